@@ -1,0 +1,205 @@
+"""Text in, token ids out. The text is read once, and is never held whole."""
+
+import itertools
+import queue
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptcm_scale.corpora.errors import PtcmError, option
+from ptcm_scale.corpora.interner import Interner
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon, encode, offsets_of
+from ptcm_scale.corpora.scanner import CHUNK_BYTES, chunks, scanner
+from ptcm_scale.corpora.words import LONGEST_WORD, RESET, UNSPACED, Tokenizer
+from ptcm_scale.kernels.interning import ABSENT_ID, RESET_ID, renumber
+
+_LARGEST_TABLE = 1 << 29  # bytes; growing a larger one would keep Ctrl-C waiting
+_PIECE_TOKENS = 1 << 18
+
+
+@dataclass
+class Tokens:
+    """Ids in the order of the text, in pieces. Each piece is numbered by one of several lexicons.
+
+    There is a lexicon for each thread, and a new one whenever a table fills its share of memory.
+    """
+
+    ids: np.ndarray
+    pieces: list[tuple[int, int]]  # the number of its lexicon, and its length
+    lexicons: list[Lexicon]
+
+    def renumbered(self, words: list[str], job: Job, keep_gaps: bool = False) -> Iterator[np.ndarray]:
+        """Pieces of ids in `words`. Other words leave the stream, or with `keep_gaps` get the next id."""
+        table = Interner.of(Lexicon.of(words))
+        last_use = {number: i for i, (number, _) in enumerate(self.pieces)}
+
+        def tasks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            mappings, start = {}, 0
+            for i, (number, length) in enumerate(self.pieces):
+                if number not in mappings:
+                    mapping = np.concatenate([np.int32([ABSENT_ID, RESET_ID]), table.find(self.lexicons[number])])
+                    mappings[number] = np.where(keep_gaps & (mapping == ABSENT_ID), np.int32(len(words)), mapping)
+                yield self.ids[start : start + length], mappings[number]
+                start += length
+                if last_use[number] == i:
+                    del mappings[number]
+
+        def renumber_piece(task: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+            out = np.empty(len(task[0]), np.int32)
+            return out[: renumber(*task, out)]
+
+        return job.map(renumber_piece, tasks())
+
+    def stream(self, words: list[str], job: Job) -> np.ndarray:
+        """What the model sees: ids in `words`, and RESET_ID where the context starts afresh."""
+        spool = job.spool(np.int32, lasting=True)
+        for piece in self.renumbered(words, job):
+            spool.append(piece)
+        return job.finish(spool)
+
+
+def _respelled(lexicon: Lexicon, tokenizer: Tokenizer, job: Job) -> Lexicon:
+    """Finish normalising. The scan has lower-cased ASCII, so most words need nothing more."""
+    if not lexicon.size:
+        return lexicon
+    unfinished = np.maximum.reduceat(lexicon.text, lexicon.offsets[:-1]) >= (0 if tokenizer.stem else 0x80)
+    text, lengths = lexicon.text.tobytes(), np.diff(lexicon.offsets)
+    respelled, copied, unspaced = bytearray(), 0, 0
+    for i in np.flatnonzero(unfinished):
+        start, stop = lexicon.offsets[i : i + 2].tolist()
+        word = tokenizer.normalise(text[start:stop].decode(errors="replace"))
+        unspaced += bool(UNSPACED.match(word))
+        spelling = encode(word)
+        respelled += text[copied:start] + spelling
+        lengths[i], copied = len(spelling), stop
+    if unspaced and tokenizer.kind == "words":
+        job.note(
+            "Chinese, Japanese or Thai text (or another script without spaces) is read a character at a time. "
+            "For words, pass a segmenter in Python, as tokenizer=jieba.lcut, or segment the text first "
+            f"and set {option('tokenizer')} to whitespace"
+        )
+    respelled += text[copied:]
+    return Lexicon(np.frombuffer(respelled, np.uint8), offsets_of(lengths), lexicon.counts)
+
+
+def _note_skipped(skipped: int, job: Job) -> None:
+    if skipped:
+        job.note(f"skipped {skipped:,} word{'s' * (skipped > 1)} longer than {LONGEST_WORD:,} bytes")
+
+
+def tokenize(blocks: Iterable[bytes], tokenizer: Tokenizer, job: Job, chunk_bytes: int = CHUNK_BYTES) -> Tokens:
+    """Tokenize a stream of UTF-8, in which RESET separates the records."""
+    if not tokenizer.compiled:
+        parts = _split_in_python(chunks(blocks, tokenizer, chunk_bytes), tokenizer, job)
+        return _intern_lists(parts, job, tokenizer)
+    numbers = itertools.count()
+    lexicons: dict[int, Lexicon] = {}
+    idle: queue.LifoQueue[tuple[int, Interner]] = queue.LifoQueue()
+    for _ in range(job.threads):
+        idle.put((next(numbers), Interner()))
+    largest = min(job.working_memory // (2 * job.threads), _LARGEST_TABLE)
+
+    def scan(chunk: bytes) -> tuple[int, np.ndarray]:
+        text = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
+        if not tokenizer.keep_case:
+            text = text + np.uint8(32) * (text - np.uint8(ord("A")) < 26).view(np.uint8)
+        number, table = slot = idle.get()
+        try:
+            ids = table.intern(text, scanner(tokenizer.kind).edges(text), LONGEST_WORD)
+            if table.footprint > largest:
+                lexicons[number] = Lexicon(*map(job.spill, _respelled(table.lexicon(), tokenizer, job)))
+                slot = next(numbers), Interner(1 << 16)
+            return number, ids
+        finally:
+            idle.put(slot)
+
+    spool, pieces, skipped = job.spool(np.int32), [], 0
+    for number, ids in job.map(scan, chunks(blocks, tokenizer, chunk_bytes)):
+        spool.append(ids)
+        pieces.append((number, len(ids)))
+        skipped += int(np.count_nonzero(ids == ABSENT_ID))
+    _note_skipped(skipped, job)
+    while not idle.empty():
+        number, table = idle.get()
+        lexicons[number] = _respelled(table.lexicon(), tokenizer, job)
+    return Tokens(job.finish(spool), pieces, [lexicons[number] for number in sorted(lexicons)])
+
+
+def _split_in_python(texts: Iterable[bytes], tokenizer: Tokenizer, job: Job) -> Iterator[Iterable[str] | None]:
+    skipped = 0
+    for text in texts:
+        for i, record in enumerate(tokenizer.mark_boundaries(text).split(RESET)):
+            if i:
+                yield None
+            tokens = tokenizer.split(record.decode(errors="replace"))
+            kept = [token for token in tokens if len(encode(token)) <= LONGEST_WORD]
+            skipped += len(tokens) - len(kept)
+            yield kept
+    _note_skipped(skipped, job)
+
+
+def from_lists(records: Iterable[Iterable[str]], reset_between: bool, job: Job) -> Tokens:
+    """Intern tokens as they are."""
+
+    def parts() -> Iterator[Iterable[str] | None]:
+        for record in records:
+            if isinstance(record, str | bytes | dict) or not isinstance(record, Iterable):
+                raise PtcmError(
+                    f"source holds a {type(record).__name__} where a list of tokens belongs; "
+                    "pass raw strings as texts="
+                )
+            yield record
+            if reset_between:
+                yield None
+
+    return _intern_lists(parts(), job)
+
+
+def _intern_lists(parts: Iterable[Iterable[str] | None], job: Job, tokenizer: Tokenizer | None = None) -> Tokens:
+    """Intern lists of tokens with a dict. None resets the context."""
+    spool, pieces, lexicons = job.spool(np.int32), [], []
+    ids, empty = array("i"), 0
+    counts = np.zeros(0, np.int64)
+
+    def new_index() -> defaultdict[str, int]:
+        return defaultdict(itertools.count().__next__, {"": ABSENT_ID})
+
+    def flush(last: bool) -> None:
+        nonlocal index, counts, empty
+        piece = np.array(ids, np.int32)
+        del ids[:]
+        spool.append(piece)
+        pieces.append((len(lexicons), len(piece)))
+        empty += int(np.count_nonzero(piece == ABSENT_ID))
+        counts = np.pad(counts, (0, len(index) - 1 - len(counts)))
+        np.add.at(counts, piece[piece >= 0], 1)
+        if last or 500 * len(index) > min(job.working_memory, _LARGEST_TABLE):
+            words = list(index)[1:]
+            for word in words:
+                if not isinstance(word, str):
+                    raise PtcmError(f"source holds the token {word!r}: tokens must be strings")
+            lexicon = Lexicon.of(map(tokenizer.normalise, words) if tokenizer else words, counts)
+            lexicons.append(Lexicon(*map(job.spill, lexicon)))
+            index, counts = new_index(), counts[:0]
+        job.advance(0)
+
+    index = new_index()
+    for part in parts:
+        if part is None:
+            ids.append(RESET_ID)
+            continue
+        tokens = iter(part)
+        while batch := list(itertools.islice(tokens, _PIECE_TOKENS)):
+            if isinstance(batch[0], list):
+                raise PtcmError("source is nested too deeply: each record must be a flat list of strings")
+            ids.extend(map(index.__getitem__, batch))
+            if len(ids) >= _PIECE_TOKENS:
+                flush(last=False)
+    flush(last=True)
+    if empty:
+        job.note(f"skipped {empty:,} empty token{'s' * (empty > 1)}")
+    return Tokens(job.finish(spool), pieces, lexicons)

@@ -1,0 +1,1 @@
+"""Internal. Numba kernels: arrays in, arrays out."""

@@ -1,0 +1,80 @@
+"""Machine operations that Numba has no name for. LLVM lowers them for any processor."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+PANEL = 64  # float32 columns summed at once: eight AVX2 registers
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array.flat[index]` into the cache. An index out of bounds is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def load_eight_bytes(typing: Any, array: Any, index: Any) -> Any:
+    """`array[index : index + 8]` as one little-endian integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.bitcast(_address(context, builder, array, *arguments), _I64.as_pointer())
+        return builder.load(pointer, align=1)
+
+    return types.uint64(array, types.int64), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def sum_panel_rows(
+    typing: Any, indices: Any, data: Any, start: Any, stop: Any, panel: Any, out: Any, at: Any
+) -> Any:
+    """`out.flat[at : at + PANEL] = sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
+
+    Written as a Numba loop, the sum is loaded and stored for every j. Here it stays in registers.
+    """
+    vector = ir.VectorType(ir.FloatType(), PANEL)
+    fused = ("contract",)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(argument: int, index: Any) -> Any:
+            return _address(context, builder, signature.args[argument], arguments[argument], index)
+
+        total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
+        with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
+            row = builder.zext(builder.load(address(0, loop.index)), _I64)
+            values = builder.bitcast(address(4, builder.mul(row, _I64(PANEL))), vector.as_pointer())
+            weight = context.cast(builder, builder.load(address(1, loop.index)), data.dtype, types.float32)
+            weights = builder.insert_element(ir.Constant(vector, None), weight, _I32(0))
+            weights = builder.shuffle_vector(weights, weights, ir.Constant(ir.VectorType(_I32, PANEL), None))
+            product = builder.fmul(weights, builder.load(values, align=4), flags=fused)
+            builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
+        target = builder.bitcast(address(5, arguments[6]), vector.as_pointer())
+        builder.store(builder.load(total), target, align=4)
+
+    return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate

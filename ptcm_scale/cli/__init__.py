@@ -1,0 +1,1 @@
+"""Internal. The `ptcm` command: parses arguments, calls the library, prints."""

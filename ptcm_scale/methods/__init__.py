@@ -1,0 +1,1 @@
+"""Internal. The three methods: settings and counts in, the arrays of a model out."""

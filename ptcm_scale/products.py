@@ -1,0 +1,138 @@
+"""Internal. Threaded sparse and dense algebra. Blocks are fixed, so results don't depend on threads."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from ptcm_scale.corpora.job import Job, balanced_slices, slices
+from ptcm_scale.kernels import products as kernels
+from ptcm_scale.kernels.intrinsics import PANEL
+from ptcm_scale.rows import BLOCK_ENTRIES, Rows
+from ptcm_scale.scaling import reciprocal
+
+_SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
+_LINE = 16  # float32 numbers in a cache line
+
+
+def padded(width: int) -> int:
+    """The width that costs no more than `width` does."""
+    return -(-width // PANEL) * PANEL
+
+
+def dense_slices(matrix: np.ndarray) -> list[slice]:
+    return slices(len(matrix), max(256, (1 << 19) // max(1, matrix.shape[1])))
+
+
+def panels_of(dense: np.ndarray, job: Job) -> np.ndarray:
+    """A dense operand cut into panels of PANEL columns, aligned to cache lines."""
+    shape = (padded(dense.shape[1]) // PANEL, len(dense), PANEL)
+    flat = job.empty((shape[0] * shape[1] * PANEL + _LINE,))
+    skipped = -flat.ctypes.data // 4 % _LINE
+    panels = flat[skipped : skipped + len(flat) - _LINE].reshape(shape)
+
+    def pack(rows: slice) -> None:
+        for number, panel in enumerate(panels):
+            columns = dense[rows, number * PANEL : (number + 1) * PANEL]
+            panel[rows, : columns.shape[1]] = columns
+            panel[rows, columns.shape[1] :] = 0
+
+    job.each(pack, dense_slices(dense))
+    return panels
+
+
+def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    out = np.empty((block.size, len(panels) * PANEL), np.float32) if out is None else out
+    kernels.multiply_panels(*block, panels, out)
+    return out
+
+
+def multiply(matrix: Rows, dense: np.ndarray, job: Job) -> np.ndarray:
+    panels = panels_of(dense, job)
+    out = job.empty((matrix.size, len(panels) * PANEL))
+    job.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices())
+    return out[:, : dense.shape[1]]
+
+
+def margins(matrix: Rows, columns: int, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """The row sums and the column sums."""
+    row_sums = np.empty(matrix.size)
+
+    def block_sums(rows: slice) -> np.ndarray:
+        column_sums = np.zeros(columns)
+        kernels.add_margins(*matrix.block(rows), row_sums[rows], column_sums)
+        return column_sums
+
+    return row_sums, sum(job.map(block_sums, matrix.slices(8 * BLOCK_ENTRIES)), np.zeros(columns))
+
+
+def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Callable[[], Rows]]:
+    """For consecutive ranges of columns from 0 on, a function that gives those rows of the transpose.
+
+    The matrix's rows must be sorted. Finding a strip is quick; transposing it is left to any thread.
+    """
+
+    def transposer(starts: np.ndarray, stops: np.ndarray, span: slice) -> Callable[[], Rows]:
+        def transpose() -> Rows:
+            strip = Rows.blank(span.stop - span.start + 1, int((stops - starts).sum()), matrix.data.dtype)
+            kernels.transpose_strip(starts, stops, matrix.indices, matrix.data, span.start, *strip)
+            return strip._replace(indptr=strip.indptr[:-1])
+
+        return transpose
+
+    starts = matrix.indptr[:-1]
+    for span in spans:
+        stops = starts.copy()
+        kernels.advance(matrix.indptr, matrix.indices, stops, span.stop)
+        yield transposer(starts, stops, span)
+        starts = stops
+
+
+def transposed(matrix: Rows, costs: np.ndarray, job: Job) -> Rows:
+    """The transpose of a matrix with sorted rows. `costs` is roughly each column's number of entries."""
+    spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
+    return Rows.stacked(job.map(lambda transpose: transpose(), strips(matrix, spans)), matrix.data.dtype, job)
+
+
+def rotate(dense: np.ndarray, rotation: np.ndarray, job: Job) -> np.ndarray:
+    """`dense @ rotation`, in the memory of `dense`."""
+    rotation = rotation.astype(np.float64 if dense.size <= _SMALL else np.float32)
+    out = dense[:, : rotation.shape[1]]
+
+    def rotate_block(rows: slice) -> None:
+        out[rows] = dense[rows] @ rotation
+
+    job.each(rotate_block, dense_slices(dense))
+    return out
+
+
+def principal_axes(dense: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """The singular values of a tall matrix, largest first, and its right singular vectors.
+
+    Values that are lost in rounding come back as zero.
+    """
+    small = dense.size <= _SMALL
+
+    def gram(rows: slice) -> np.ndarray:
+        block = dense[rows].astype(np.float64 if small else np.float32, copy=False)
+        return block.T @ block
+
+    values, axes = np.linalg.eigh(sum(job.map(gram, dense_slices(dense)), np.zeros((dense.shape[1],) * 2)))
+    values[values <= values[-1] * (1e-12 if small else 1e-8)] = 0
+    return np.sqrt(values[::-1]), axes[:, ::-1]
+
+
+def orthonormal(dense: np.ndarray, job: Job) -> np.ndarray:
+    sigma, axes = principal_axes(dense, job)
+    return rotate(dense, axes * reciprocal(sigma), job)
+
+
+def random_start(rows: int, width: int, job: Job) -> np.ndarray:
+    """Seeded, so that training is deterministic."""
+    start = job.empty((rows, width))
+
+    def fill(span: slice) -> None:
+        np.random.default_rng(span.start).random(out=start[span], dtype=np.float32)
+        start[span] -= 0.5
+
+    job.each(fill, dense_slices(start))
+    return start
