@@ -124,7 +124,11 @@ _DECOMPRESS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 
 def members(
-    file: IO[bytes], name: str, tmp: Path | None, advance: Callable[[int], None] = int, path: tuple[str, ...] = ()
+    file: IO[bytes],
+    name: str,
+    tmp: Path | None,
+    advance: Callable[[int], None] = int,
+    path: tuple[str, ...] = (),
 ) -> Iterator[Member]:
     """The files inside `file`, or the file itself. `path` lists the containers it came out of."""
 
@@ -146,7 +150,9 @@ def members(
             raise PtcmError(f"{name}: archives are nested more than {DEEPEST_NESTING} deep")
         path = (*path, kind)
         if kind in _DECOMPRESS:
-            yield from members(stack.enter_context(_DECOMPRESS[kind](as_file(blocks()))), name, tmp, path=path)
+            yield from members(
+                stack.enter_context(_DECOMPRESS[kind](as_file(blocks()))), name, tmp, path=path
+            )
         elif kind == "tar":
             stream = as_file(blocks())
             archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictTarInfo))
@@ -164,7 +170,11 @@ def members(
 
 
 def _unzip(
-    archive: zipfile.ZipFile, name: str, tmp: Path | None, advance: Callable[[int], None], path: tuple[str, ...]
+    archive: zipfile.ZipFile,
+    name: str,
+    tmp: Path | None,
+    advance: Callable[[int], None],
+    path: tuple[str, ...],
 ) -> Iterator[Member]:
     for sign, kind in _ZIPPED_DOCUMENTS.items():
         if sign in archive.NameToInfo:
@@ -175,7 +185,9 @@ def _unzip(
             try:
                 inner = archive.open(entry)
             except (RuntimeError, NotImplementedError):
-                raise PtcmError(f"{name}: {entry.filename} is encrypted, or packed by an unknown method") from None
+                raise PtcmError(
+                    f"{name}: {entry.filename} is encrypted, or packed by an unknown method"
+                ) from None
             with inner:
                 yield from members(inner, f"{name}/{entry.filename}", tmp, path=path)
         advance(entry.compress_size)

@@ -18,7 +18,9 @@ _ASCII = bytes(range(128))
 _NEVER_IN_1252 = re.compile("[\udc81\udc8d\udc8f\udc90\udc9d]")
 _BAD = re.compile("[\udc00-\udcff]")
 # A Windows-1252 letter before a closing quote, an ellipsis or a hard space is valid UTF-8 by chance.
-_ACCIDENT = re.compile(rb"[\xc6-\xcd\xd2-\xe1\xe3-\xef][\x85\x92-\x94\x96\x97\xa0\xad\xbb]{1,2}(?![\x80-\xff])")
+_ACCIDENT = re.compile(
+    rb"[\xc6-\xcd\xd2-\xe1\xe3-\xef][\x85\x92-\x94\x96\x97\xa0\xad\xbb]{1,2}(?![\x80-\xff])"
+)
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
 
 
@@ -96,7 +98,9 @@ def _guessing(blocks: Iterable[bytes], name: str, note: Callable[[str], None]) -
         high = len(block.translate(None, _ASCII))
         in_runs = sum(map(len, _HIGH_RUN.findall(block)))
         if len(bad) > 30 and 4 * len(bad) > high and 2 * in_runs > high and 8 * high > len(block):
-            raise PtcmError(f"{name}: neither UTF-8 nor Windows-1252; name its encoding with {option('encoding')}")
+            raise PtcmError(
+                f"{name}: neither UTF-8 nor Windows-1252; name its encoding with {option('encoding')}"
+            )
         junk = _NEVER_IN_1252.search(text) or set(bad) <= set("\udcff\udcfe\udcfd\udcc0\udc80")
         western = 10 * valid < invalid and (western or not junk)
         if western:
@@ -113,7 +117,9 @@ def _decoding(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str
         raise PtcmError(f"{name}: cannot be read as {encoding}: {error}") from None
 
 
-def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Callable[[str], None]) -> Iterator[bytes]:
+def to_utf8(
+    blocks: Iterable[bytes], name: str, encoding: str | None, note: Callable[[str], None]
+) -> Iterator[bytes]:
     """Valid UTF-8 in blocks of whole characters. Bad bytes become spaces, and are reported."""
     bad = 0
     for piece in _decoding(blocks, name, encoding) if encoding else _guessing(blocks, name, note):

@@ -1,6 +1,8 @@
 """Errors that are the user's to fix, each one line long."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 _as_flags = False
@@ -16,9 +18,14 @@ class MissingFileError(PtcmError, FileNotFoundError):
     """A path that does not exist."""
 
 
-def spell_options_as_flags() -> None:
+@contextmanager
+def spell_options_as_flags() -> Iterator[None]:
     global _as_flags
     _as_flags = True
+    try:
+        yield
+    finally:
+        _as_flags = False
 
 
 def option(name: str) -> str:

@@ -92,7 +92,8 @@ def combine(lexicons: Sequence[Lexicon], job: Job) -> Lexicon:
             job.advance(0)
         found = table.lexicon()
         del table
-        found = found.take(np.argsort(_hashes(found)))
+        order = np.argsort(_hashes(found))
+        found = found.take(order[found.counts[order] > 0])
         offsets.append(found.offsets[1:] + text.length)
         text.append(found.text)
         counts.append(found.counts)

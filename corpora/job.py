@@ -5,13 +5,14 @@ import math
 import numbers
 import os
 import sys
+import threading
 import time
 import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -83,6 +84,10 @@ class Job:
     def __exit__(self, *error: object) -> None:
         self._exits.close()
 
+    def again(self) -> "Job":
+        """A quiet job with the same limits, for work that may outlive this one."""
+        return Job(self.threads, self.budget, None if self.name_files else self.folder)
+
     def require(self, size: float, purpose: str) -> None:
         """Refuse to go on unless `size` bytes fit beside the interpreter and the threads' blocks."""
         if size > self.working_memory:
@@ -108,7 +113,9 @@ class Job:
             from tqdm import tqdm
 
             plain = None if unit else "{l_bar}{bar}| {elapsed}" if total else "{desc}: {elapsed}"
-            self._bar = tqdm(desc=name, total=total, unit=unit, unit_scale=True, leave=False, bar_format=plain)
+            self._bar = tqdm(
+                desc=name, total=total, unit=unit, unit_scale=True, leave=False, bar_format=plain
+            )
         try:
             yield
         finally:
@@ -118,7 +125,7 @@ class Job:
             self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - started
 
     def advance(self, amount: int = 1) -> None:
-        if self._bar is not None:
+        if self._bar is not None and amount:
             self._bar.update(amount)
         if time.monotonic() - self._checked > 0.02:
             if self._process.memory_info().rss > 0.8 * self.budget:
@@ -154,6 +161,11 @@ class Job:
         self._arrays[id(array)] = array
         return array
 
+    def zeros(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+        array = self.empty(shape, dtype)
+        array[...] = 0
+        return array
+
     def spool(self, dtype: DTypeLike, lasting: bool = False) -> Spool:
         """A growing array. A `lasting` one is likely to be saved."""
         named = lasting and self.name_files and self.folder
@@ -169,6 +181,17 @@ class Job:
     def file_of(self, array: np.ndarray) -> Path | None:
         """The .npy file that holds exactly this array, if this job wrote one."""
         return next((path for owner, path in self._files if owner() is array), None)
+
+    def flush_in_background(self, arrays: Iterable[Any]) -> None:
+        """Let the disk catch up while we compute, so that saving need not wait for it."""
+
+        def flush(paths: list[Path]) -> None:
+            for path in paths:
+                with suppress(OSError), path.open("r+b") as file:
+                    os.fsync(file.fileno())
+
+        if paths := [path for path in map(self.file_of, arrays) if path]:
+            threading.Thread(target=flush, args=(paths,), daemon=True).start()
 
     def spill(self, array: np.ndarray) -> np.ndarray:
         """The same array, on disk if it is large."""

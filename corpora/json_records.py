@@ -67,7 +67,9 @@ def _texts(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, str(value)
 
 
-def json_texts(blocks: Iterable[bytes], name: str, field: str | None, note: Callable[[str], None]) -> Iterator[str]:
+def json_texts(
+    blocks: Iterable[bytes], name: str, field: str | None, note: Callable[[str], None]
+) -> Iterator[str]:
     values = _values(blocks, name)
     first, samples, size = [], defaultdict(list), 0
     for value in values:

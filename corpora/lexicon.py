@@ -44,7 +44,9 @@ class Lexicon(NamedTuple):
     def words(self) -> list[str]:
         text = self.text[self.offsets[0] : self.offsets[-1]].tobytes()
         offsets = (self.offsets - self.offsets[0]).tolist()
-        return [text[a:b].decode("utf-8", "surrogatepass") for a, b in zip(offsets, offsets[1:], strict=False)]
+        return [
+            text[a:b].decode("utf-8", "surrogatepass") for a, b in zip(offsets, offsets[1:], strict=False)
+        ]
 
     def parts(self, size: int = 1 << 19) -> Iterator[Self]:
         for at in range(0, self.size, size):

@@ -3,7 +3,9 @@
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ptcm_scale.corpora.errors import PtcmError, option
@@ -36,6 +38,19 @@ def available_memory() -> int:
 
     limits = [*_limits("memory.max"), *_limits("memory.limit_in_bytes", "memory")]
     return min([psutil.virtual_memory().available, *(limit for (limit,) in limits)])
+
+
+def peak_memory() -> int:
+    """The largest that this process's resident set has been."""
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    with suppress(OSError):  # on Linux, getrusage would include the process that started this one
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def parse_size(size: object) -> int:

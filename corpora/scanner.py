@@ -32,7 +32,9 @@ class Scanner:
 
     def _classify_page(self, point: int) -> None:
         page = range(point & ~0x3FF, (point | 0x3FF) + 1)
-        self._classes[page.start : page.stop] = [CLASS_LETTERS.index(classify(chr(p), self._kind)) for p in page]
+        self._classes[page.start : page.stop] = [
+            CLASS_LETTERS.index(classify(chr(p), self._kind)) for p in page
+        ]
 
     def edges(self, text: np.ndarray) -> np.ndarray:
         """The start and end of each word in turn."""

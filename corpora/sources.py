@@ -19,6 +19,7 @@ from ptcm_scale.corpora.fields import NoTextFieldError
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.json_records import json_texts, looks_like_json
 from ptcm_scale.corpora.tables import find_table, table_texts
+from ptcm_scale.corpora.words import RESET
 
 _SNIFFED = 1 << 16
 _MOST_NOTES = 10  # of one kind, for a folder of many like files; skipped files are all named
@@ -28,7 +29,9 @@ _DOCUMENTS = {
     rb"\{\\rtf": "a Word (RTF) document",
     rb"PAR1[\x00-\x1f]": "a Parquet table",
 }
-_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_HTML = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S
+)
 
 
 class NotTextError(PtcmError):
@@ -52,6 +55,12 @@ class ReadingOptions:
             decoding.check_encoding(self.encoding)
         if self.field is not None and (self.plain or not isinstance(self.field, str)):
             raise PtcmError(f"{option('field')} must be a name, and cannot go with {option('plain')}")
+
+    def check_field_was_used(self, used: bool) -> None:
+        if self.field is not None and not used:
+            raise PtcmError(
+                f"{option('field')} {self.field!r}: no input is JSON, or a table with such a column"
+            )
 
 
 def _is_ours(folder: Path) -> bool:
@@ -155,15 +164,11 @@ class Reader:
             if files > _MOST_NOTES:
                 self._job.note(f"and {files - _MOST_NOTES:,} more files like these: {kind.strip()}")
 
-    def check_field_was_used(self) -> None:
-        if self._options.field is not None and not self.structured:
-            raise PtcmError(
-                f"{option('field')} {self._options.field!r}: no input is JSON, or a table with such a column"
-            )
-
     def _decoded(self, member: archives.Member) -> Iterator[bytes]:
         name, head = member.name, member.head[:8192]
-        kind = member.document_kind or next((k for sign, k in _DOCUMENTS.items() if re.match(sign, head)), None)
+        kind = member.document_kind or next(
+            (k for sign, k in _DOCUMENTS.items() if re.match(sign, head)), None
+        )
         if kind:
             raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
         encoding = self._options.encoding or decoding.declared_encoding(head)
@@ -215,9 +220,20 @@ class Reader:
             return False
 
 
+def read_records(paths: Iterable[object], options: ReadingOptions, job: Job) -> Iterator[str]:
+    """Each file or record as one string, for work that needs it whole."""
+    reader, pieces = Reader(options, RESET, job), []
+    for block in reader.read(find_inputs(paths, job)):
+        if block == RESET:
+            yield b"".join(pieces).decode()
+            pieces = []
+        else:
+            pieces.append(block)
+    options.check_field_was_used(reader.structured)
+
+
 def read_lines(path: str | os.PathLike[str], job: Job) -> list[str]:
     """The lines of a small side file, such as a word list, however it was saved."""
     if os.path.isdir(path):
         raise PtcmError(f"{path}: this is a folder, where a file was expected")
-    reader = Reader(ReadingOptions(plain=True), b"\n", job)
-    return re.split(r"\r\n|\r|\n", b"".join(reader.read(find_inputs([path], job))).decode())
+    return re.split(r"\r\n|\r|\n", "\n".join(read_records([path], ReadingOptions(plain=True), job)))

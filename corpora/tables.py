@@ -42,7 +42,9 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
 
     while True:
         try:
-            for row in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"):
+            for row in csv.reader(
+                feed(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"
+            ):
                 if any(cell.strip(" \t\xa0\x1a") for cell in row):
                     yield number, row
                 number += len(taken)
@@ -84,11 +86,15 @@ def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
             tidy = all(_COLUMN_NAME.fullmatch(name) for name in names) and sum(map(bool, names)) > 1
             wide = _width(header) > 1
             if wide and (named or asked):
-                likely = asked or usual or (tidy and agreement > 0.5 and not any(is_prose([n]) for n in names))
+                likely = (
+                    asked or usual or (tidy and agreement > 0.5 and not any(is_prose([n]) for n in names))
+                )
             elif wide:
                 # In running text a comma is followed by a space, and lines differ in their commas.
                 tight = f"{delimiter} " not in lines[min(at, len(lines) - 1)]
-                unlike_data = usual or any(re.fullmatch(r"[\d.,-]+", cell) for row in below[:3] for cell in row)
+                unlike_data = usual or any(
+                    re.fullmatch(r"[\d.,-]+", cell) for row in below[:3] for cell in row
+                )
                 likely = at < 5 and tidy and (tight or usual) and unlike_data and agreement > 0.9
             else:
                 likely = (asked and at == 0) or (named and (asked or usual))
@@ -136,4 +142,6 @@ def table_texts(
         else:
             short += 1
     if short:
-        note(f"{name}: skipped {short:,} row{'s' * (short > 1)} too short to have the field {names[column]!r}")
+        note(
+            f"{name}: skipped {short:,} row{'s' * (short > 1)} too short to have the field {names[column]!r}"
+        )

@@ -32,8 +32,7 @@ class Tokens:
     pieces: list[tuple[int, int]]  # the number of its lexicon, and its length
     lexicons: list[Lexicon]
 
-    def renumbered(self, words: list[str], job: Job, keep_gaps: bool = False) -> Iterator[np.ndarray]:
-        """Pieces of ids in `words`. Other words leave the stream, or with `keep_gaps` get the next id."""
+    def _renumbered(self, words: list[str], job: Job, keep_gaps: bool) -> Iterator[np.ndarray]:
         table = Interner.of(Lexicon.of(words))
         last_use = {number: i for i, (number, _) in enumerate(self.pieces)}
 
@@ -41,8 +40,12 @@ class Tokens:
             mappings, start = {}, 0
             for i, (number, length) in enumerate(self.pieces):
                 if number not in mappings:
-                    mapping = np.concatenate([np.int32([ABSENT_ID, RESET_ID]), table.find(self.lexicons[number])])
-                    mappings[number] = np.where(keep_gaps & (mapping == ABSENT_ID), np.int32(len(words)), mapping)
+                    mapping = np.concatenate(
+                        [np.int32([ABSENT_ID, RESET_ID]), table.find(self.lexicons[number])]
+                    )
+                    mappings[number] = np.where(
+                        keep_gaps & (mapping == ABSENT_ID), np.int32(len(words)), mapping
+                    )
                 yield self.ids[start : start + length], mappings[number]
                 start += length
                 if last_use[number] == i:
@@ -54,10 +57,13 @@ class Tokens:
 
         return job.map(renumber_piece, tasks())
 
-    def stream(self, words: list[str], job: Job) -> np.ndarray:
-        """What the model sees: ids in `words`, and RESET_ID where the context starts afresh."""
+    def stream(self, words: list[str], job: Job, keep_gaps: bool = False) -> np.ndarray:
+        """What the model sees: ids in `words`, and RESET_ID where the context starts afresh.
+
+        Other words leave the stream, or with `keep_gaps` all get the id `len(words)`.
+        """
         spool = job.spool(np.int32, lasting=True)
-        for piece in self.renumbered(words, job):
+        for piece in self._renumbered(words, job, keep_gaps):
             spool.append(piece)
         return job.finish(spool)
 
@@ -91,7 +97,9 @@ def _note_skipped(skipped: int, job: Job) -> None:
         job.note(f"skipped {skipped:,} word{'s' * (skipped > 1)} longer than {LONGEST_WORD:,} bytes")
 
 
-def tokenize(blocks: Iterable[bytes], tokenizer: Tokenizer, job: Job, chunk_bytes: int = CHUNK_BYTES) -> Tokens:
+def tokenize(
+    blocks: Iterable[bytes], tokenizer: Tokenizer, job: Job, chunk_bytes: int = CHUNK_BYTES
+) -> Tokens:
     """Tokenize a stream of UTF-8, in which RESET separates the records."""
     if not tokenizer.compiled:
         parts = _split_in_python(chunks(blocks, tokenizer, chunk_bytes), tokenizer, job)
@@ -129,7 +137,9 @@ def tokenize(blocks: Iterable[bytes], tokenizer: Tokenizer, job: Job, chunk_byte
     return Tokens(job.finish(spool), pieces, [lexicons[number] for number in sorted(lexicons)])
 
 
-def _split_in_python(texts: Iterable[bytes], tokenizer: Tokenizer, job: Job) -> Iterator[Iterable[str] | None]:
+def _split_in_python(
+    texts: Iterable[bytes], tokenizer: Tokenizer, job: Job
+) -> Iterator[Iterable[str] | None]:
     skipped = 0
     for text in texts:
         for i, record in enumerate(tokenizer.mark_boundaries(text).split(RESET)):
@@ -159,7 +169,9 @@ def from_lists(records: Iterable[Iterable[str]], reset_between: bool, job: Job) 
     return _intern_lists(parts(), job)
 
 
-def _intern_lists(parts: Iterable[Iterable[str] | None], job: Job, tokenizer: Tokenizer | None = None) -> Tokens:
+def _intern_lists(
+    parts: Iterable[Iterable[str] | None], job: Job, tokenizer: Tokenizer | None = None
+) -> Tokens:
     """Intern lists of tokens with a dict. None resets the context."""
     spool, pieces, lexicons = job.spool(np.int32), [], []
     ids, empty = array("i"), 0

@@ -1,6 +1,7 @@
 """Which words a model keeps."""
 
 import heapq
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -28,10 +29,16 @@ class Vocabulary(NamedTuple):
         return cls([word for _, word in ranked], np.array([-count for count, _ in ranked], np.int64))
 
 
-def read_word_list(path: str, job: Job) -> list[str]:
-    """Words separated by spaces, commas or line ends. A line that starts with "# " is a comment."""
-    lines = [line for line in read_lines(path, job) if not line.lstrip().startswith("# ")]
-    return [word.strip(",;") or word for line in lines for word in line.split()]
+def _listed_lines(path: str, job: Job) -> list[str]:
+    """A line that starts with "# " is a comment."""
+    return [
+        line.strip() for line in read_lines(path, job) if line.strip() and not line.lstrip().startswith("# ")
+    ]
+
+
+def read_vocabulary(path: str, job: Job) -> list[str]:
+    """One word a line. A count may follow it."""
+    return [re.sub(r"(?:\s+|(?<=\D)[,;])\d+$", "", line) for line in _listed_lines(path, job)]
 
 
 def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, job: Job) -> set[str]:
@@ -41,7 +48,8 @@ def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, job: J
     elif choice in ("auto", "none") or choice.startswith("top:"):
         words = []
     elif choice.startswith("file:"):
-        words = [part for word in read_word_list(choice[5:], job) for part in (word, *word.split(",")) if part]
+        entries = (entry for line in _listed_lines(choice[5:], job) for entry in line.split())
+        words = [word for entry in entries for word in re.findall(r'[^,;"]+', entry) or [entry]]
     else:
         words = languages.stopwords(choice)
         words += [form for word in words for form in (word.capitalize(), word.upper()) if tokenizer.keep_case]
@@ -80,7 +88,9 @@ def with_counts(words: Iterable[str], seen: Lexicon) -> Vocabulary:
     for part in seen.parts():
         found = table.find(part)
         counts[found[found >= 0]] = part.counts[found >= 0]
-    return Vocabulary.ranked((-count, word) for count, word in zip(counts.tolist(), words, strict=True) if count)
+    return Vocabulary.ranked(
+        (-count, word) for count, word in zip(counts.tolist(), words, strict=True) if count
+    )
 
 
 def check_not_empty(vocabulary: Vocabulary, seen: Lexicon, min_count: int, name: str) -> None:

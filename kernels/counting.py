@@ -144,9 +144,8 @@ def append_rows(
 
 @kernel
 def sum_duplicates(starts: Array, ends: Array, indices: Array, data: Array, size: int, indptr: Array) -> None:
-    """Turn rows with spare room and repeated columns into sorted CSR, in place."""
+    """Turn rows with spare room and repeated columns into sorted CSR, in place, from `indptr[0]` on."""
     scratch, fine, coarse = _workspace(size)
-    indptr[0] = 0
     for row in range(len(ends)):
         for j in range(starts[row], ends[row]):
             _add(scratch, fine, coarse, indices[np.uintp(j)], data[np.uintp(j)])

@@ -51,30 +51,41 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def sum_panel_rows(
+def add_panel_rows(
     typing: Any, indices: Any, data: Any, start: Any, stop: Any, panel: Any, out: Any, at: Any
 ) -> Any:
-    """`out.flat[at : at + PANEL] = sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
+    """`out.flat[at : at + PANEL] += sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
 
     Written as a Numba loop, the sum is loaded and stored for every j. Here it stays in registers.
+    A uint32 panel is packed: each number's halves are the top 16 bits of two floats, PANEL / 2 apart.
     """
-    vector = ir.VectorType(ir.FloatType(), PANEL)
-    fused = ("contract",)
+    floats, halves = ir.VectorType(ir.FloatType(), PANEL), ir.VectorType(_I32, PANEL // 2)
+    lanes, fused = ir.VectorType(_I32, PANEL), ("contract",)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def address(argument: int, index: Any) -> Any:
             return _address(context, builder, signature.args[argument], arguments[argument], index)
 
-        total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
+        def panel_row(row: Any, kind: Any) -> Any:
+            pointer = address(4, builder.mul(builder.zext(row, _I64), _I64(kind.count)))
+            return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
+
+        target = builder.bitcast(address(5, arguments[6]), floats.as_pointer())
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
         with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
-            row = builder.zext(builder.load(address(0, loop.index)), _I64)
-            values = builder.bitcast(address(4, builder.mul(row, _I64(PANEL))), vector.as_pointer())
+            row = builder.load(address(0, loop.index))
+            if panel.dtype == types.uint32:
+                high = panel_row(row, halves)  # the low half stays in, as noise below the precision
+                low = builder.shl(high, ir.Constant(halves, [16] * halves.count))
+                values = builder.shuffle_vector(low, high, ir.Constant(lanes, list(range(PANEL))))
+                values = builder.bitcast(values, floats)
+            else:
+                values = panel_row(row, floats)
             weight = context.cast(builder, builder.load(address(1, loop.index)), data.dtype, types.float32)
-            weights = builder.insert_element(ir.Constant(vector, None), weight, _I32(0))
-            weights = builder.shuffle_vector(weights, weights, ir.Constant(ir.VectorType(_I32, PANEL), None))
-            product = builder.fmul(weights, builder.load(values, align=4), flags=fused)
+            weights = builder.insert_element(ir.Constant(floats, None), weight, _I32(0))
+            weights = builder.shuffle_vector(weights, weights, ir.Constant(lanes, None))
+            product = builder.fmul(weights, values, flags=fused)
             builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
-        target = builder.bitcast(address(5, arguments[6]), vector.as_pointer())
         builder.store(builder.load(total), target, align=4)
 
     return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate

@@ -84,6 +84,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def reordering_helper(function: Function) -> Function:
+    """A helper whose sums may be reordered, and so vectorised. The order is fixed once compiled."""
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+    )
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

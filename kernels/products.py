@@ -2,18 +2,52 @@
 
 import numpy as np
 
-from ptcm_scale.kernels.intrinsics import PANEL, prefetch, sum_panel_rows
-from ptcm_scale.kernels.jit import Array, kernel
+from ptcm_scale.kernels.intrinsics import PANEL, add_panel_rows, prefetch
+from ptcm_scale.kernels.jit import Array, helper, kernel
+
+
+@helper
+def _seek(indices: Array, at: int, end: int, column: int) -> int:
+    """The first place from `at` on whose column is `column` or more."""
+    while at + 16 < end and indices[np.uintp(at + 16)] < column:
+        at += 16
+    while at < end and indices[np.uintp(at)] < column:
+        at += 1
+    return at
 
 
 @kernel
-def multiply_panels(indptr: Array, indices: Array, data: Array, panels: Array, out: Array) -> None:
-    """Sparse rows times a dense matrix that is cut into panels, each small enough to stay in cache."""
-    for number in range(len(panels)):
-        panel = panels[number]
-        for row in range(len(indptr) - 1):
-            at = (row * len(panels) + number) * PANEL
-            sum_panel_rows(indices, data, indptr[row], indptr[row + 1], panel, out, at)
+def multiply_panels(indptr: Array, indices: Array, data: Array, panels: Array, step: int, out: Array) -> None:
+    """Add to `out` sparse rows times a dense matrix that is cut into panels.
+
+    Columns are taken `step` at a time, so that the part of a panel in use stays in the L2 cache.
+    """
+    rows = len(indptr) - 1
+    starts, stops = np.empty(rows, np.int64), np.empty(rows, np.int64)
+    for row in range(rows):
+        stops[row] = indptr[row]
+    for first in range(0, panels.shape[1], step):
+        for row in range(rows):
+            starts[row] = stops[row]
+            stops[row] = _seek(indices, starts[row], indptr[row + 1], first + step)
+        for number in range(len(panels)):
+            panel = panels[number]
+            for row in range(rows):
+                if stops[row] > starts[row]:
+                    at = (row * len(panels) + number) * PANEL
+                    add_panel_rows(indices, data, starts[row], stops[row], panel, out, at)
+
+
+@kernel
+def pack_halves(bits: Array, panels: Array, first_row: int) -> None:
+    """Pack float32 rows, given as their bits, two to a uint32. Each reads back as near as it can."""
+    half = PANEL // 2
+    for row in range(len(bits)):
+        for number in range(len(panels)):
+            source, target = bits[row, number * PANEL :], panels[number, first_row + row]
+            for i in range(half):
+                low, high = (source[i] + 0x8000) >> 16, source[half + i]
+                target[i] = (max(high + 0x8000 - low, high & 0x80000000) & 0xFFFF0000) | low
 
 
 @kernel
@@ -31,12 +65,7 @@ def advance(indptr: Array, indices: Array, cursors: Array, column: int) -> None:
     """Move each sorted row's cursor on to its first entry at or past `column`."""
     for row in range(len(cursors)):
         prefetch(indices, cursors[min(row + 8, len(cursors) - 1)])
-        at, end = cursors[row], indptr[row + 1]
-        while at + 16 < end and indices[np.uintp(at + 16)] < column:
-            at += 16
-        while at < end and indices[np.uintp(at)] < column:
-            at += 1
-        cursors[row] = at
+        cursors[row] = _seek(indices, cursors[row], indptr[row + 1], column)
 
 
 @kernel

@@ -21,10 +21,10 @@ def count_type(counts: np.ndarray) -> DTypeLike:
     return np.float32 if counts.max(initial=0) < 1 << 24 else np.float64
 
 
-def shards(tokens: int, job: Job) -> list[slice]:
-    """Stretches of the stream whose ids and positions fit in memory."""
-    number = -(-tokens // min(_LONGEST_SHARD, job.working_memory // 12))
-    return slices(tokens, -(-tokens // number)) if tokens else [slice(0, 0)]
+def next_shard(start: int, tokens: int, job: Job) -> slice:
+    """The next of the equal stretches of the stream whose ids and positions fit in memory."""
+    number = max(1, -(-(tokens - start) // min(_LONGEST_SHARD, job.working_memory // 12)))
+    return slice(start, start - (start - tokens) // number)
 
 
 def _index(ids: np.ndarray, first: int, size: int, job: Job) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +60,9 @@ def _count_blocks(
             return count(starts[rows.start : rows.stop + 1], room[rows].sum(), dtype)
         total = np.zeros(size)  # a word so common that one call would keep Ctrl-C waiting
         for part in slices(starts[rows.stop] - starts[rows.start], max(1, _MOST_ADDITIONS // len(weights))):
-            columns, values = count(starts[rows.start] + np.array([part.start, part.stop]), size, float).row(0)
+            columns, values = count(starts[rows.start] + np.array([part.start, part.stop]), size, float).row(
+                0
+            )
             total[columns] += values
         columns = np.flatnonzero(total).astype(np.int32)
         return Rows(np.array([0, len(columns)]), columns, total[columns].astype(dtype))
@@ -91,7 +93,9 @@ def renaming(old: Sequence[str], new: Mapping[str, int]) -> np.ndarray:
 
 def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, dtype: DTypeLike) -> Rows:
     """Add up some rows. A part is a matrix, its row for each row of the sum, and its columns' new ids."""
-    starts = offsets_of(sum(np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts))
+    starts = offsets_of(
+        sum(np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts)
+    )
     total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
     for matrix, rows, columns in parts:
         kernels.append_rows(*matrix, rows, columns, ends, total.indices, total.data)

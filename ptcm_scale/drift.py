@@ -10,7 +10,6 @@ import numpy as np
 from ptcm_scale.corpora.errors import PtcmError, option
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.sources import read_lines
-from ptcm_scale.corpora.vocabulary import Vocabulary
 from ptcm_scale.corpora.words import Tokenizer
 from ptcm_scale.settings import Settings
 
@@ -53,13 +52,15 @@ class Drift:
 ADJACENT = Drift((0.0,), 1.0, np.zeros(0))
 
 
-def rho_by_word(settings: Settings, vocabulary: Vocabulary, tokenizer: Tokenizer, job: Job) -> dict[str, float]:
-    """The words that have a rho of their own."""
-    rule = settings.word_rho or {}
-    if rule == "frequency":
-        pace = np.sqrt(_COMMON_SHARE * vocabulary.counts.sum() / vocabulary.counts)
-        slowed = zip(vocabulary.words, pace[pace < 1].tolist(), strict=False)
-        return {word: round(1 - (1 - settings.rho) * share, 6) for word, share in slowed}
+def rho_by_frequency(rho: float, words: Sequence[str], counts: np.ndarray) -> dict[str, float]:
+    pace = np.sqrt(_COMMON_SHARE * counts.sum() / counts)
+    slowed = zip(words, pace[pace < 1].tolist(), strict=False)
+    return {word: min(round(1 - (1 - rho) * share, 6), 1 - 1e-6) for word, share in slowed}
+
+
+def given_rho(settings: Settings, tokenizer: Tokenizer, job: Job) -> dict[str, float]:
+    """The words to which the user gave a rho of their own."""
+    rule = {} if settings.word_rho in (None, "frequency") else settings.word_rho
     if isinstance(rule, str):
         rule = _read_rates(rule.removeprefix("file:"), job)
     return {tokenizer.normalise(word): rate for word, rate in rule.items()} | rule

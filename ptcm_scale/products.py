@@ -1,5 +1,6 @@
 """Internal. Threaded sparse and dense algebra. Blocks are fixed, so results don't depend on threads."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -11,6 +12,8 @@ from ptcm_scale.rows import BLOCK_ENTRIES, Rows
 from ptcm_scale.scaling import reciprocal
 
 _SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
+_CACHED_BYTES = 1 << 18  # half of a small L2 cache
+_RUN = 24  # entries of a row that a step of columns should hold
 _LINE = 16  # float32 numbers in a cache line
 
 
@@ -23,31 +26,44 @@ def dense_slices(matrix: np.ndarray) -> list[slice]:
     return slices(len(matrix), max(256, (1 << 19) // max(1, matrix.shape[1])))
 
 
-def panels_of(dense: np.ndarray, job: Job) -> np.ndarray:
-    """A dense operand cut into panels of PANEL columns, aligned to cache lines."""
-    shape = (padded(dense.shape[1]) // PANEL, len(dense), PANEL)
-    flat = job.empty((shape[0] * shape[1] * PANEL + _LINE,))
-    skipped = -flat.ctypes.data // 4 % _LINE
-    panels = flat[skipped : skipped + len(flat) - _LINE].reshape(shape)
+def panels_of(
+    dense: np.ndarray, job: Job, scales: np.ndarray | None = None, rough: bool = False
+) -> np.ndarray:
+    """A dense operand with its rows scaled, cut into panels of PANEL columns and aligned to cache lines.
+
+    `rough` panels keep 8 bits of each mantissa, which halves the traffic that limits a product.
+    """
+    rough = rough and dense.size > _SMALL
+    shape = (padded(dense.shape[1]) // PANEL, len(dense), PANEL // 2 if rough else PANEL)
+    flat = job.empty((math.prod(shape) + _LINE,), np.uint32 if rough else np.float32)
+    panels = flat[-flat.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
 
     def pack(rows: slice) -> None:
-        for number, panel in enumerate(panels):
-            columns = dense[rows, number * PANEL : (number + 1) * PANEL]
-            panel[rows, : columns.shape[1]] = columns
-            panel[rows, columns.shape[1] :] = 0
+        block = dense[rows] if scales is None else dense[rows] * scales[rows, None].astype(np.float32)
+        if block.shape[1] % PANEL:
+            block = np.pad(block, ((0, 0), (0, -block.shape[1] % PANEL)))
+        block = np.ascontiguousarray(block, np.float32)
+        if rough:
+            kernels.pack_halves(block.view(np.uint32), panels, rows.start)
+        else:
+            panels[:, rows] = block.reshape(len(block), -1, PANEL).swapaxes(0, 1)
 
     job.each(pack, dense_slices(dense))
     return panels
 
 
-def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    out = np.empty((block.size, len(panels) * PANEL), np.float32) if out is None else out
-    kernels.multiply_panels(*block, panels, out)
-    return out
+def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
+    # Where rows are short, narrow steps would cost more in loop overhead than they save.
+    step = max(_CACHED_BYTES // panels.strides[1], _RUN * panels.shape[1] * block.size // (block.entries + 1))
+    out[:] = 0
+    kernels.multiply_panels(*block, panels, step, out)
 
 
-def multiply(matrix: Rows, dense: np.ndarray, job: Job) -> np.ndarray:
-    panels = panels_of(dense, job)
+def multiply(
+    matrix: Rows, dense: np.ndarray, job: Job, scales: np.ndarray | None = None, rough: bool = False
+) -> np.ndarray:
+    """`matrix @ diag(scales) @ dense`."""
+    panels = panels_of(dense, job, scales, rough)
     out = job.empty((matrix.size, len(panels) * PANEL))
     job.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices())
     return out[:, : dense.shape[1]]

@@ -54,11 +54,23 @@ class Rows(NamedTuple):
     def lengths(self) -> np.ndarray:
         return np.diff(self.indptr)
 
+    def is_valid(self, rows: int, columns: int) -> bool:
+        indptr, indices, data = self
+        return bool(
+            (indptr.dtype, indices.dtype, data.dtype.kind) == (np.int64, np.int32, "f")
+            and (indptr.shape, indices.shape, data.shape) == ((rows + 1,), (indptr[-1],), (indptr[-1],))
+            and indptr[0] == 0
+            and self.lengths.min(initial=0) >= 0
+            and indices.view(np.uint32).max(initial=0) < columns
+        )
+
     def block(self, rows: slice) -> Self:
         return self._replace(indptr=self.indptr[rows.start : rows.stop + 1])
 
     def slices(self, entries: int = BLOCK_ENTRIES) -> list[slice]:
-        return balanced_slices(self.lengths + 64, entries)  # a row's own cost keeps blocks of empty rows short
+        return balanced_slices(
+            self.lengths + 64, entries
+        )  # a row's own cost keeps blocks of empty rows short
 
     def trimmed(self) -> Self:
         start, stop = self.indptr[0], self.indptr[-1]
@@ -67,6 +79,19 @@ class Rows(NamedTuple):
     def row(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         span = slice(self.indptr[number], self.indptr[number + 1])
         return self.indices[span], self.data[span]
+
+    def entries_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The entry at each (row, column), by bisecting all the sorted rows at once."""
+        low, end = self.indptr[rows], self.indptr[rows + 1]
+        high, last = end, len(self.indices) - 1
+        if last < 0:
+            return np.zeros(len(low))
+        while (open_ := low < high).any():
+            middle = (low + high) // 2
+            below = open_ & (self.indices[np.minimum(middle, last)] < columns)
+            low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
+        at = np.minimum(low, last)
+        return np.where((low < end) & (self.indices[at] == columns), self.data[at], 0.0)
 
     def to_scipy(self, columns: int, dtype: DTypeLike | None = None) -> "csr_matrix":
         """It shares the indices and, unless `dtype` differs, the data."""

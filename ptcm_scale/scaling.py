@@ -5,7 +5,9 @@ import numpy as np
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
     """1 / values, where zero stays zero."""
-    return np.divide(1, values, out=np.zeros(np.shape(values), np.result_type(values, 1.0)), where=values != 0)
+    return np.divide(
+        1, values, out=np.zeros(np.shape(values), np.result_type(values, 1.0)), where=values != 0
+    )
 
 
 def summing_to_one(values: np.ndarray, axis: int = -1) -> np.ndarray:

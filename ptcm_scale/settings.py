@@ -19,13 +19,13 @@ _COMMON = {"preset": "default", "dim": 300, "min_count": 5, "stopwords": "auto"}
 _COMMON |= {"tokenizer": "words", "keep_case": False, "boundary": "document", "phrases": False}
 _PAPER = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
 _BY_METHOD: dict[str, dict[str, Any]] = {
-    "ptcm-mi": {"rho": 0.75, "tail": 0.03, "phi": "auto", "spelling": 0.6},
+    "ptcm-mi": {"rho": 0.75, "tail": 0.03, "phi": "auto", "spelling": 0.5},
     "ptcm-a": _PAPER,
     "ptcm": _PAPER | {"start": "zero"},
 }
 _BY_PRESET: dict[str, dict[str, Any]] = {
     "fast": {"dim": 180, "tail": 0.15},
-    "best": {"dim": 600},
+    "best": {"dim": 380, "spelling": 0.6},
     "paper": {"tail": 0.0, "keep": "all", "min_count": 1, "stopwords": "none"},
 }
 _ONLY_FOR = {"spelling": "ptcm-mi", "keep": "ptcm", "start": "ptcm", "phi_decay": "ptcm"}
@@ -126,7 +126,9 @@ class Settings:
     word_rho: Any = _setting(_word_rho, "RULE", "a rho for each word: frequency, or file:PATH")
     phi: Any = _setting(_or_word("auto", fraction), "X", "weight of semantic feedback (auto; paper's: 0.4)")
     phi_decay: int | None = _setting(_count, "N", "ptcm: tokens after which phi has fallen to half")
-    tail: float = _setting(fraction, "X", "weight below which a word leaves the context (0.03; paper's: 0.01)")
+    tail: float = _setting(
+        fraction, "X", "weight below which a word leaves the context (0.03; paper's: 0.01)"
+    )
     dim: int = _setting(lambda n, v: whole(n, v, 1, MOST_DIMENSIONS), "N", "length of the vectors (300)")
     spelling: float = _setting(fraction, "X", "ptcm-mi: how far rare words lean on their spelling; 0 is off")
     keep: Any = _setting(_or_word("all", _count), "N", "ptcm: entries kept of a dense vector, or all")
@@ -139,7 +141,9 @@ class Settings:
     keep_case: bool = _setting(_switch, None, "do not lower-case")
     stem: str | None = _setting(_language, "LANGUAGE", "stem with NLTK's Snowball stemmer")
     boundary: str = _setting(
-        one_of(BOUNDARIES), "NAME", "where context resets: none, document (the default), paragraph, sentence, line"
+        one_of(BOUNDARIES),
+        "NAME",
+        "where context resets: none, document (the default), paragraph, sentence, line",
     )
     phrases: bool = _setting(_switch, None, "join frequent pairs of high mutual information, as new_york")
 
@@ -149,7 +153,9 @@ class Settings:
                 object.__setattr__(self, setting.name, setting.metadata["check"](setting.name, value))
 
     def as_dict(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        return {
+            name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
+        }
 
     def with_defaults(self) -> Self:
         given = {name: value for name, value in vars(self).items() if value is not None}

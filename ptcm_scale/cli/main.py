@@ -1,0 +1,85 @@
+"""The entry point: choose a command, and turn errors into one line and an exit status."""
+
+import argparse
+import gc
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from ptcm_scale import __version__
+from ptcm_scale.cli import building, predicting, querying, showing
+from ptcm_scale.cli.parsing import Parser
+from ptcm_scale.corpora.errors import PtcmError, spell_options_as_flags
+from ptcm_scale.lookup import UnknownWordError
+from ptcm_scale.request import AlreadyDone
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="ptcm",
+        description="Word meanings from plain text with the predictive Temporal Context Model.",
+        epilog="example:\n  ptcm train books/ -o model\n  ptcm neighbours model bread",
+    )
+    parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (building, querying, predicting, showing):
+        module.add_commands(commands)
+    return parser
+
+
+def _fail(message: object) -> int:
+    print("ptcm: error: " + " ".join(str(message).splitlines()), file=sys.stderr)
+    return 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    handler, log = logging.StreamHandler(), logging.getLogger("ptcm_scale")
+    handler.setFormatter(logging.Formatter("ptcm: %(message)s"))
+    if getattr(arguments, "quiet", False):
+        handler.addFilter(lambda entry: entry.name == log.name)  # notes on the text are never hidden
+    log.addHandler(handler)
+    try:
+        with spell_options_as_flags():
+            arguments.command(arguments)
+        sys.stdout.flush()
+    except AlreadyDone as message:
+        log.warning(message)
+    except (PtcmError, UnknownWordError) as error:
+        return _fail(error)
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        return _fail(f"{error.filename or 'output'}: {error.strerror or error}")
+    except MemoryError:
+        return _fail("out of memory; when training, --memory sets a budget that is kept to")
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _terminated(*_: object) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
+    raise KeyboardInterrupt
+
+
+def run() -> NoReturn:
+    # Importing Numba makes the collector walk the same few objects over and over.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGINT, _terminated)
+    signal.signal(signal.SIGTERM, _terminated)
+    with suppress(AttributeError):
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
+    # Files are closed by now. An ordinary exit would wait for busy threads, and for Numba to unload.
+    os._exit(status)

@@ -1,0 +1,114 @@
+"""`ptcm-a`: the paper's pTCM_A. M0 stays sparse and exact, and the feedback M0 S' is kept at low rank."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ptcm_scale import products
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.methods import summary
+from ptcm_scale.operators import Factored
+from ptcm_scale.record import Record
+from ptcm_scale.scaling import reciprocal, summing_to_one
+
+FULL_RANK_UP_TO = 512  # words; the factors of so small a vocabulary hold the whole feedback term
+_MOST_ROUNDS = 200
+_FULL_RANK_TOLERANCE, _TOLERANCE = 1e-9, 1e-4  # mean L1 change of a row of M in one round
+_SAMPLED_ROWS = 64
+
+
+def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, float]:
+    """phi M0 S' at the fixed point of eqs. 18 and 26, for a small dense M0 or a stack of them.
+
+    Also returns the number of rounds, and the last change.
+    """
+    direct = m0 * (1 - phi * m0.any(-1))[..., None, :]  # a zero column of S acts as f
+    m, feedback, rounds, change = m0, np.zeros_like(m0), 0, np.inf if phi else 0.0
+    while change > _FULL_RANK_TOLERANCE and rounds < 5 * _MOST_ROUNDS:
+        feedback = phi * m0 @ summing_to_one(m @ m.swapaxes(-1, -2))
+        change = float(np.abs(direct + feedback - m).sum(-1).mean())
+        m, rounds = direct + feedback, rounds + 1
+    return feedback, rounds, change
+
+
+class _LowRankIteration:
+    """Each round also refines the basis of the feedback's rows by one step of subspace iteration."""
+
+    def __init__(self, m0: Factored, sparse: summary.Multiplier, phi: float, job: Job) -> None:
+        self._m0, self._sparse, self._phi, self._job = m0, sparse, phi, job
+        self.m, size = m0, len(m0.row_scales)
+        self._sample = np.linspace(0, size - 1, _SAMPLED_ROWS).astype(int)
+        # Sparse counts have the least smooth feedback, and can afford the higher rank.
+        rank = 256 if sparse.matrix.entries < 1 << 21 else 128 if sparse.matrix.entries < 1 << 23 else 64
+        self._left = products.random_start(size, rank, job)
+        self._rows = self._sampled(m0)
+
+    def _cues(self) -> np.ndarray:
+        cues = self._job.zeros((len(self._left), _SAMPLED_ROWS))
+        cues[self._sample, range(_SAMPLED_ROWS)] = 1
+        return cues
+
+    def _sampled(self, m: Factored) -> np.ndarray:
+        return self._sparse.transposed_dot(m, self._cues())
+
+    def _distance(self, first: np.ndarray, second: np.ndarray) -> float:
+        spans = products.dense_slices(first)
+        return (
+            float(sum(np.abs(first[rows] - second[rows]).sum(dtype=float) for rows in spans)) / _SAMPLED_ROWS
+        )
+
+    def _feedback_rows(self, x: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """S M0' x."""
+        sparse, m = self._sparse, self.m
+        return sparse.dot(m, sparse.transposed_dot(m.rows_scaled(scales), sparse.transposed_dot(self._m0, x)))
+
+    def step(self) -> float:
+        sparse, job, m, phi = self._sparse, self._job, self.m, self._phi
+        scales, filled = reciprocal(summary.gram_sums(m, job)), self._m0.row_scales > 0
+        # The basis is the constant vector, which keeps each row's sum exact, and the rest centred.
+        right = self._feedback_rows(self._left, scales)
+        right -= (right.sum(0, dtype=float) / filled.sum()).astype(np.float32)
+        right *= filled[:, None]
+        products.orthonormal(products.orthonormal(right[:, 1:], job), job)
+        right[:, 0] = filled / np.sqrt(filled.sum())
+        inner = sparse.dot(m.rows_scaled(scales), sparse.transposed_dot(m, right))  # S' V, by eq. 18
+        left = sparse.dot(self._m0.rows_scaled(np.float64(phi)), inner)  # eq. 26
+        self.m = replace(self._m0, column_scales=1 - phi * filled, left=left, right=right)
+        self._left = job.empty(left.shape)
+        self._left[:] = left
+        products.orthonormal(self._left, job)
+        before, self._rows = self._rows, self._sampled(self.m)
+        return self._distance(before, self._rows)
+
+    def rank_error(self) -> float:
+        """How far the sampled rows are from eq. 26 taken without the low rank."""
+        exact = self._feedback_rows(
+            self._cues(), self._phi * reciprocal(summary.gram_sums(self.m, self._job))
+        )
+        exact += self._sampled(replace(self._m0, column_scales=self.m.column_scales))
+        return self._distance(exact, self._rows)
+
+
+def derive(counts: Record, job: Job) -> Record:
+    size, phi, counted = counts.size, counts.settings.phi, counts.matrix("drift")
+    rounds, change, rank_error = 0, 0.0, 0.0
+    with job.stage("feedback"):
+        weights, sparse = products.margins(counted, size, job)[0], summary.Multiplier(counted, job)
+        m = Factored(reciprocal(weights), [counted], np.ones(size), *np.zeros((2, size, 0), np.float32))
+        if phi and counted.entries and size <= FULL_RANK_UP_TO:
+            left, rounds, change = full_rank_feedback(m.dot(np.eye(size)), phi)
+            m = replace(m, column_scales=1 - phi * (weights > 0), left=left, right=np.eye(size))
+        elif phi and counted.entries:
+            iteration, change = _LowRankIteration(m, sparse, phi, job), np.inf
+            while change > _TOLERANCE and rounds < _MOST_ROUNDS:
+                change, rounds = iteration.step(), rounds + 1
+                job.advance()
+            m, rank_error = iteration.m, iteration.rank_error()
+    if change > _TOLERANCE:
+        job.note(f"ptcm-a has not converged after {rounds} rounds: rows of M still move by {change:.2g}")
+    arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": summary.gram_sums(m, job)}
+    fit = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
+    return counts.changed(
+        arrays | {"vectors": summary.vectors(m, sparse, weights, counts.settings.dim, job)},
+        fit=fit | {"rank": m.left.shape[1], "rank_error": rank_error},
+    )

@@ -1,0 +1,91 @@
+"""Internal. Find frequent pairs of high mutual information, and join them: new york becomes new_york."""
+
+import numpy as np
+
+from ptcm_scale import counting
+from ptcm_scale.corpora import vocabulary
+from ptcm_scale.corpora.interner import Interner, combine
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon, offsets_of
+from ptcm_scale.corpora.tokens import Tokens
+from ptcm_scale.drift import ADJACENT
+from ptcm_scale.kernels.counting import tally
+from ptcm_scale.kernels.interning import ABSENT_ID
+from ptcm_scale.kernels.phrases import join_pairs
+
+Pairs = list[list[str]]
+Rule = int | Pairs  # the least count of the pairs to find, or the pairs themselves
+
+_LEAST_COUNT = 10  # below this, chance gives any two rare words a high score
+_LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
+
+
+def _find(tokens: Tokens, least: int, job: Job) -> Pairs:
+    seen = combine(tokens.lexicons, job)
+    words, counts = vocabulary.commonest(seen, least, None, (), job)
+    stream, total = tokens.stream(words, job, keep_gaps=True), seen.counts.sum()
+    size = len(words) + 1
+    same, shards, start = np.arange(size, dtype=np.int32), [], 0
+    while start < len(stream):
+        shard = counting.next_shard(start, len(stream), job)
+        shards.append((counting.count_shard(stream, shard, size, {"": ADJACENT}, np.float64, job)[""], same))
+        start = shard.stop
+    if not shards:
+        return []
+    after = counting.add(shards, size, np.float64, job)
+    frequent = np.flatnonzero((after.data >= least) & (after.indices < len(words)))
+    frequent = frequent[frequent < after.indptr[len(words)]]
+    first, second = after.indices[frequent], np.searchsorted(after.indptr, frequent, "right") - 1
+    share = after.data[frequent] / total
+    chosen = np.log(share / (counts[first] / total * counts[second] / total)) > -_LEAST_SCORE * np.log(share)
+    return sorted([words[a], words[b]] for a, b in zip(first[chosen], second[chosen], strict=True) if a != b)
+
+
+def _join(tokens: Tokens, pairs: Pairs, job: Job) -> Tokens:
+    words = sorted({word for pair in pairs for word in pair})
+    number = {word: i for i, word in enumerate(words)}
+    firsts, seconds = np.array([[number[word] for word in pair] for pair in pairs]).T.copy()
+    indptr, table = offsets_of(np.bincount(firsts, minlength=len(words))), Interner.of(Lexicon.of(words))
+    names = Lexicon.of(map("_".join, pairs))
+    lexicons = [
+        Lexicon(
+            job.spill(np.concatenate([old.text, names.text])),
+            job.spill(np.concatenate([old.offsets, names.offsets[1:] + len(old.text)])),
+            job.zeros((old.size + names.size,), np.int64),
+        )
+        for old in tokens.lexicons
+    ]
+    members = [
+        job.spill(np.pad(table.find(old), (0, names.size), constant_values=-1)) for old in tokens.lexicons
+    ]
+    spool, pieces = job.spool(np.int32), [piece for piece in tokens.pieces if piece[1]]
+    start, swallowed = 0, False
+    for (source, length), following in zip(pieces, [*pieces[1:], None], strict=True):
+        ids, base = tokens.ids[start : start + length].copy(), tokens.lexicons[source].size
+        start += length
+        if swallowed:
+            ids[0] = ABSENT_ID
+        join_pairs(ids, members[source], indptr, seconds, base)
+        swallowed = False
+        if following and min(ids[-1], tokens.ids[start]) >= 0:  # a pair may straddle two pieces
+            edge = np.int32([0, 1])
+            join_pairs(
+                edge,
+                np.int32([members[source][ids[-1]], members[following[0]][tokens.ids[start]]]),
+                indptr,
+                seconds,
+                base,
+            )
+            if swallowed := bool(edge[1] < 0):
+                ids[-1] = edge[0]
+        tally(ids, lexicons[source].counts)
+        spool.append(ids)
+    return Tokens(job.finish(spool), pieces, lexicons)
+
+
+def apply(rule: Rule, tokens: Tokens, job: Job) -> tuple[Tokens, Pairs]:
+    if not rule:
+        return tokens, []
+    with job.stage("phrases"):
+        pairs = _find(tokens, max(rule, _LEAST_COUNT), job) if isinstance(rule, int) else rule
+        return (_join(tokens, pairs, job) if pairs else tokens), pairs

@@ -1,0 +1,130 @@
+"""The part of Model that is about words, their vectors and their neighbours."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ptcm_scale import similarity
+from ptcm_scale.corpora.errors import PtcmError
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.lookup import Lookup
+from ptcm_scale.operators import Operators
+from ptcm_scale.record import Record
+from ptcm_scale.scaling import unit
+from ptcm_scale.settings import whole
+from ptcm_scale.similarity import Ranking
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Query = str | np.ndarray | Iterable[str | np.ndarray]
+
+
+def _listed(query: Query | None) -> list[Any]:
+    if query is None:
+        return []
+    single = isinstance(query, str) or not isinstance(query, Iterable)
+    return (
+        [query]
+        if single or (isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind in "fiu")
+        else list(query)
+    )
+
+
+class WordSpace:
+    def __init__(self, record: Record, tokenizer: Callable[[str], Iterable[str]] | None = None) -> None:
+        self._record, self._lookup, self._operators = record, Lookup(record, tokenizer), Operators(record)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), (self._record, self._lookup.tokenizer.function)
+
+    @property
+    def words(self) -> list[str]:
+        """By falling count, ties by spelling."""
+        return self._record.words
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self._record.counts
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """float32, a row for each word. Those of ptcm-mi have unit length."""
+        vectors = self._record.arrays["vectors"].view()
+        vectors.flags.writeable = False
+        return vectors
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        return self.vectors if self._record.settings.method == "ptcm-mi" else unit(self.vectors)
+
+    def __len__(self) -> int:
+        return self._record.size
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return self._lookup.find(word) is not None
+
+    def __getitem__(self, word: str | Iterable[str]) -> np.ndarray:
+        """A word's vector, or a row for each of several words."""
+        if isinstance(word, str) or not isinstance(word, Iterable):
+            return self.vectors[self._lookup.id(word)].copy()
+        return self.vectors[[self._lookup.id(each) for each in word]]
+
+    def _direction(self, item: Any) -> np.ndarray:
+        if not isinstance(item, np.ndarray):
+            return self._directions[self._lookup.id(item)]
+        if item.shape != self.vectors.shape[1:] or not np.isfinite(item).all():
+            raise PtcmError(f"a query vector must hold {self.vectors.shape[1]} finite numbers")
+        return item.astype(np.float32)
+
+    def most_similar(
+        self,
+        positive: Query | None = None,
+        negative: Query | None = None,
+        *,
+        topn: int = 10,
+        min_count: int | None = None,
+        measure: str | None = None,
+        restrict_vocab: int | None = None,
+    ) -> Ranking:
+        """The words nearest to the `positive` words or vectors less the `negative` ones, with scores.
+
+        `min_count` hides rarer words, and `restrict_vocab` all but the commonest so many. `measure`
+        is "cosine" for ptcm-mi. For the paper's methods it is "mi" (the default), "s" or "cosine".
+        """
+        terms = [(item, 1) for item in _listed(positive)] + [(item, -1) for item in _listed(negative)]
+        if not terms:
+            raise PtcmError("most_similar needs at least one word or vector")
+        words = [self._lookup.id(item) for item, _ in terms if not isinstance(item, np.ndarray)]
+        by_vector = len(words) < len(terms)
+        measure = similarity.choose_measure(self._record, measure or ("cosine" if by_vector else None))
+        size = similarity.how_many_words(self._record, min_count, restrict_vocab)
+        if measure == "cosine":
+            scores = self._directions[:size] @ unit(sum(sign * self._direction(item) for item, sign in terms))
+        elif by_vector:
+            raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
+        else:
+            each = similarity.paper_scores(self._record, self._operators, words, measure)[:size]
+            with np.errstate(invalid="ignore"):
+                scores = (each * [sign for _, sign in terms]).mean(1)
+        return similarity.top(scores, self.words, topn, words)
+
+    def similarity(self, first: str, second: str, *, measure: str | None = None) -> float:
+        """The score that `second` has in `most_similar(first)`."""
+        a, b = self._lookup.id(first), self._lookup.id(second)
+        measure = similarity.choose_measure(self._record, measure)
+        if measure == "cosine":
+            return float(self._directions[a] @ self._directions[b])
+        return similarity.pair_score(self._record, self._operators, a, b, measure)
+
+    def neighbour_graph(self, topn: int = 10, *, threads: int | None = None) -> "csr_matrix":
+        """Row w holds the cosines between the vector of word w and those of its `topn` nearest words."""
+        from ptcm_scale.nearest import neighbour_graph
+
+        with Job(threads) as job:
+            return neighbour_graph(self._directions, whole("topn", topn), job).to_scipy(len(self))
