@@ -149,6 +149,12 @@ class Job:
         while pending:
             yield pending.popleft().result()
 
+    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        future = self._pool.submit(work, item)
+        if self.threads == 1:
+            future.result()
+        return future
+
     def each(self, work: Callable[[Item], object], items: Iterable[Item], advancing: bool = False) -> None:
         deque(self.map(work, items, advancing), maxlen=0)
 

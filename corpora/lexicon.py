@@ -1,5 +1,6 @@
 """Words and their frequencies as three flat arrays, which suits tens of millions of them."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
@@ -16,6 +17,10 @@ def offsets_of(lengths: np.ndarray | list[int]) -> np.ndarray:
     return offsets
 
 
+def _character_starts(text: np.ndarray) -> np.ndarray:
+    return np.append(np.flatnonzero(text & 0xC0 != 0x80), len(text))
+
+
 class Lexicon(NamedTuple):
     text: np.ndarray  # UTF-8, end to end
     offsets: np.ndarray  # word i is text[offsets[i] : offsets[i + 1]]
@@ -23,12 +28,12 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def of(cls, words: Iterable[str], counts: np.ndarray | None = None) -> Self:
-        encoded = [encode(word) for word in words]
-        return cls(
-            np.frombuffer(b"".join(encoded), np.uint8),
-            offsets_of([len(word) for word in encoded]),
-            np.zeros(len(encoded), np.int64) if counts is None else counts,
-        )
+        words = list(words)
+        text = np.frombuffer(encode("".join(words)), np.uint8)
+        offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+        if offsets[-1] < len(text):
+            offsets = _character_starts(text)[offsets]
+        return cls(text, offsets, np.zeros(len(words), np.int64) if counts is None else counts)
 
     @classmethod
     def stored(cls, arrays: Mapping[str, np.ndarray], name: str) -> Self:
@@ -42,11 +47,11 @@ class Lexicon(NamedTuple):
         return len(self.counts)
 
     def words(self) -> list[str]:
-        text = self.text[self.offsets[0] : self.offsets[-1]].tobytes()
-        offsets = (self.offsets - self.offsets[0]).tolist()
-        return [
-            text[a:b].decode("utf-8", "surrogatepass") for a, b in zip(offsets, offsets[1:], strict=False)
-        ]
+        data, offsets = self.text[self.offsets[0] : self.offsets[-1]], self.offsets - self.offsets[0]
+        text = data.tobytes().decode("utf-8", "surrogatepass")
+        if len(text) < len(data):
+            offsets = np.searchsorted(_character_starts(data), offsets)
+        return [text[start:stop] for start, stop in itertools.pairwise(offsets.tolist())]
 
     def parts(self, size: int = 1 << 19) -> Iterator[Self]:
         for at in range(0, self.size, size):

@@ -25,7 +25,7 @@ class Layout(NamedTuple):
     samples: dict[str, list[str]]  # by column name, or by number if there is no header
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Rows with something in them, and their line numbers.
 
     A line whose quotes make no sense as CSV is split at the delimiter: its quotes belong to its text.
@@ -77,7 +77,7 @@ def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
     for delimiter in _DELIMITERS:
         if not named and field is None and delimiter not in "".join(lines[:40]):
             continue
-        rows = [row for _, row in _rows(lines, delimiter)]
+        rows = [row for _, row in split_rows(lines, delimiter)]
         for at, header in enumerate(rows[:_LATEST_HEADER]):
             below, names = rows[at + 1 :], [cell.strip() for cell in header]
             agreement = sum(_width(row) <= len(header) <= len(row) for row in below) / max(len(below), 1)
@@ -109,10 +109,10 @@ def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
 def _headerless(lines: list[str], named: bool) -> Layout | None:
     """Columns are then called 1, 2 and so on."""
     for delimiter in "\t;|,":
-        rows = [row for _, row in _rows(lines, delimiter)]
+        rows = [row for _, row in split_rows(lines, delimiter)]
         if rows and len(rows[0]) > 1 and sum(len(row) == len(rows[0]) for row in rows) > 0.9 * len(rows):
             return _layout(delimiter, 0, [""] * len(rows[0]), rows)
-    return _layout(",", 0, [""], [row for _, row in _rows(lines, ",")]) if named else None
+    return _layout(",", 0, [""], [row for _, row in split_rows(lines, ",")]) if named else None
 
 
 def table_texts(
@@ -127,7 +127,7 @@ def table_texts(
         raise NoTextFieldError(f"{error} ({option('plain')} reads it as running text)") from None
     lines = io.TextIOWrapper(as_file(blocks), "utf-8", newline="")
     short, header = 0, None
-    for i, (number, row) in enumerate(_rows(lines, layout.delimiter)):
+    for i, (number, row) in enumerate(split_rows(lines, layout.delimiter)):
         if i < layout.skipped or row == header:
             header = row
         elif len(names) == 1:

@@ -1,8 +1,7 @@
 """Which words a model keeps."""
 
-import heapq
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +22,11 @@ class Vocabulary(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def ranked(cls, entries: Iterable[tuple[int, str]]) -> "Vocabulary":
-        """From (-count, word) pairs."""
-        ranked = sorted(entries)
-        return cls([word for _, word in ranked], np.array([-count for count, _ in ranked], np.int64))
+    def ranked(cls, words: list[str], counts: np.ndarray, most: int | None = None) -> "Vocabulary":
+        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        order = order[counts[order] > 0]
+        order = order[np.argsort(-counts[order], kind="stable")][:most]
+        return cls([words[i] for i in order.tolist()], counts[order])
 
 
 def _listed_lines(path: str, job: Job) -> list[str]:
@@ -56,12 +56,6 @@ def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, job: J
     return {form for word in words for form in (word, tokenizer.normalise(word))}
 
 
-def _entries(seen: Lexicon, least: int) -> Iterator[tuple[int, str]]:
-    for part in seen.parts():
-        chosen = part.take(np.flatnonzero(part.counts >= least))
-        yield from zip((-chosen.counts).tolist(), chosen.words(), strict=True)
-
-
 def how_many(seen: Lexicon, least: int) -> int:
     return sum(int(np.count_nonzero(part.counts >= least)) for part in seen.parts())
 
@@ -77,8 +71,13 @@ def commonest(seen: Lexicon, least: int, most: int | None, without: Collection[s
         for part in seen.parts():
             top = np.sort(np.concatenate([top, part.counts]))[-wanted - 1 :]
         least = max(least, int(top[0]))
-    entries = (entry for entry in _entries(seen, least) if entry[1] not in without)
-    return Vocabulary.ranked(heapq.nsmallest(size, entries) if size < available else entries)
+    best = Vocabulary([], np.zeros(0, np.int64))
+    for part in seen.parts(max(1 << 19, size)):
+        part = part.take(np.flatnonzero(part.counts >= least))
+        words = part.words()
+        counts = np.where([word in without for word in words], 0, part.counts) if without else part.counts
+        best = Vocabulary.ranked(best.words + words, np.concatenate([best.counts, counts]), size)
+    return best
 
 
 def with_counts(words: Iterable[str], seen: Lexicon) -> Vocabulary:
@@ -88,9 +87,7 @@ def with_counts(words: Iterable[str], seen: Lexicon) -> Vocabulary:
     for part in seen.parts():
         found = table.find(part)
         counts[found[found >= 0]] = part.counts[found >= 0]
-    return Vocabulary.ranked(
-        (-count, word) for count, word in zip(counts.tolist(), words, strict=True) if count
-    )
+    return Vocabulary.ranked(words, counts)
 
 
 def check_not_empty(vocabulary: Vocabulary, seen: Lexicon, min_count: int, name: str) -> None:

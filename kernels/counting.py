@@ -33,11 +33,6 @@ def index_positions(ids: Array, start: int, stop: int, cursors: Array, positions
 
 
 @helper
-def _workspace(size: int) -> tuple[Array, Array, Array]:
-    return np.zeros(size), np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
-
-
-@helper
 def _add(scratch: Array, fine: Array, coarse: Array, column: int, value: float) -> None:
     at = np.uint64(column)
     scratch[at] += value
@@ -83,7 +78,8 @@ def count_rows(
     The word `lag` steps back has weight `weights[lag]`, unless `word_rho` gives each word a rho of
     its own. A negative id resets the context. The output needs one spare entry.
     """
-    scratch, fine, coarse = _workspace(size)
+    scratch = np.zeros(size)
+    fine, coarse = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
     out = indptr[0] = 0
     lags, last = len(weights), len(positions) - 1
     for row in range(len(starts) - 1):
@@ -145,7 +141,8 @@ def append_rows(
 @kernel
 def sum_duplicates(starts: Array, ends: Array, indices: Array, data: Array, size: int, indptr: Array) -> None:
     """Turn rows with spare room and repeated columns into sorted CSR, in place, from `indptr[0]` on."""
-    scratch, fine, coarse = _workspace(size)
+    scratch = np.zeros(size)
+    fine, coarse = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
     for row in range(len(ends)):
         for j in range(starts[row], ends[row]):
             _add(scratch, fine, coarse, indices[np.uintp(j)], data[np.uintp(j)])

@@ -65,6 +65,28 @@ def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[.
         numba.config.CACHE_DIR = usual
 
 
+def _load_without_the_compiler(dispatcher: Any) -> None:
+    """Numba sets up its whole compiler before it reads the cache, which takes half a second.
+
+    Cached kernels need only its runtime. Should Numba's insides change, the usual way is taken.
+    """
+    cache = getattr(dispatcher, "_cache", None)
+    if cache is None or not hasattr(cache, "_load_overload"):
+        return
+    usual = cache.load_overload
+
+    def load(signature: Any, context: Any) -> Any:
+        try:
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(context)
+            return cache._load_overload(signature, context)
+        except Exception:
+            return usual(signature, context)
+
+    cache.load_overload = load
+
+
 def _one_type(value: Any) -> Any:
     """Hide an array's read-only flag, for which Numba would compile each kernel a second time."""
     if not isinstance(value, np.ndarray) or value.flags.writeable:
@@ -76,6 +98,7 @@ def _one_type(value: Any) -> Any:
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the machine code."""
     compiled = _cached(function, _OPTIONS)
+    _load_without_the_compiler(compiled)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -87,10 +110,10 @@ def kernel(function: Function) -> Function:
 def reordering_helper(function: Function) -> Function:
     """A helper whose sums may be reordered, and so vectorised. The order is fixed once compiled."""
     return cast(
-        Function, numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+        Function, numba.njit(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
     )
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call. It can't allocate, and so counts no references."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function))

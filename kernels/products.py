@@ -39,6 +39,14 @@ def multiply_panels(indptr: Array, indices: Array, data: Array, panels: Array, s
 
 
 @kernel
+def add_to_buckets(indptr: Array, indices: Array, data: Array, buckets: Array, signs: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for j in range(indptr[row], indptr[row + 1]):
+            column = np.uintp(indices[np.uintp(j)])
+            out[row, np.uintp(buckets[column])] += signs[column] * data[np.uintp(j)]
+
+
+@kernel
 def pack_halves(bits: Array, panels: Array, first_row: int) -> None:
     """Pack float32 rows, given as their bits, two to a uint32. Each reads back as near as it can."""
     half = PANEL // 2

@@ -12,8 +12,8 @@ from ptcm_scale.rows import BLOCK_ENTRIES, Rows
 from ptcm_scale.scaling import reciprocal
 
 _SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
-_CACHED_BYTES = 1 << 18  # half of a small L2 cache
-_RUN = 24  # entries of a row that a step of columns should hold
+_CACHED_BYTES = 1 << 19  # of a panel, in use at one time
+_RUN = 64  # entries of a row that a step of columns should hold
 _LINE = 16  # float32 numbers in a cache line
 
 
@@ -65,7 +65,8 @@ def multiply(
     """`matrix @ diag(scales) @ dense`."""
     panels = panels_of(dense, job, scales, rough)
     out = job.empty((matrix.size, len(panels) * PANEL))
-    job.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices())
+    entries = min(2 * BLOCK_ENTRIES, max(1 << 17, matrix.entries // 16))  # more rows reuse more of a panel
+    job.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices(entries))
     return out[:, : dense.shape[1]]
 
 
@@ -152,3 +153,17 @@ def random_start(rows: int, width: int, job: Job) -> np.ndarray:
 
     job.each(fill, dense_slices(start))
     return start
+
+
+def sketch(matrix: Rows, width: int, job: Job) -> np.ndarray:
+    """A random product at a fraction of the cost: each column is added, with a seeded sign, to one of `width`."""
+    columns = int(matrix.indices.max(initial=0)) + 1
+    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), columns)
+    buckets, out = np.arange(columns, dtype=np.int32) % width, job.empty((matrix.size, width))
+
+    def fill(rows: slice) -> None:
+        out[rows] = 0
+        kernels.add_to_buckets(*matrix.block(rows), buckets, signs, out[rows])
+
+    job.each(fill, matrix.slices())
+    return out

@@ -23,7 +23,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     "fast": Recipe(8_000, 12_000, 3_000, 0.6, 1, 0.3),
     "default": Recipe(15_000, 20_000, 6_000, 0.5, 2, 0.4),
-    "best": Recipe(25_000, 40_000, 15_000, 0.1, 6, 0.2),
+    "best": Recipe(25_000, 40_000, 15_000, 0.1, 6, 0.1),
 }
 
 

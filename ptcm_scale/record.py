@@ -40,11 +40,17 @@ class Record:
         return Store(kind, self.meta, self.arrays)
 
     def changed(self, arrays: Mapping[str, Source] | None = None, **meta: Any) -> "Record":
-        return Record(self.meta | meta, self.arrays | (arrays or {}), self.name)
+        return self._with(self.meta | meta, self.arrays | (arrays or {}))
+
+    def _with(self, meta: Mapping[str, Any], arrays: Arrays) -> "Record":
+        """A record of the same words, which need not be decoded again."""
+        record = Record(meta, arrays, self.name)
+        vars(record).update({name: value for name, value in vars(self).items() if name in ("words", "index")})
+        return record
 
     def counts_only(self) -> "Record":
         meta = {key: value for key, value in self.meta.items() if key not in ("fit", "run")}
-        return Record(meta, self.arrays.only(*_GROUPS), self.name)
+        return self._with(meta, self.arrays.only(*_GROUPS))
 
     @cached_property
     def settings(self) -> Settings:
@@ -86,7 +92,7 @@ class Record:
             self.settings.method
         ]
         groups = {name.partition(".")[0] for name in self.arrays} - unneeded - {"seen", "loop"}
-        return Record(self.meta | {"slim": True}, self.arrays.only(*groups), self.name)
+        return self._with(self.meta | {"slim": True}, self.arrays.only(*groups))
 
     def require_full(self) -> None:
         if self.meta.get("slim"):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ptcm_scale import __version__
-from ptcm_scale.cli import building, predicting, querying, showing
+from ptcm_scale.cli import building, predicting, querying, sharing, showing
 from ptcm_scale.cli.parsing import Parser
 from ptcm_scale.corpora.errors import PtcmError, spell_options_as_flags
 from ptcm_scale.lookup import UnknownWordError
@@ -26,7 +26,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (building, querying, predicting, showing):
+    for module in (building, querying, predicting, sharing, showing):
         module.add_commands(commands)
     return parser
 

@@ -124,10 +124,18 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_min_count(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--min-count", type=at_least(0), metavar="N", help="hide words seen fewer times")
+
+
+def add_measure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--measure", metavar="NAME", help="for the paper's methods: mi (the default), s or cosine")
+
+
 def add_ranking(parser: argparse.ArgumentParser, rare: bool = True) -> None:
     parser.add_argument(
         "-n", "--topn", type=at_least(1), default=10, metavar="N", help="how many to show (10)"
     )
     if rare:
-        parser.add_argument("--min-count", type=at_least(0), metavar="N", help="hide words seen fewer times")
+        add_min_count(parser)
     add_json(parser)

@@ -43,9 +43,7 @@ def add_commands(commands: Commands) -> None:
     )
     parsing.add_model(parser)
     parser.add_argument("words", nargs="+", metavar="WORD")
-    parser.add_argument(
-        "--measure", metavar="NAME", help="for the paper's methods: mi (the default), s or cosine"
-    )
+    parsing.add_measure(parser)
     parsing.add_ranking(parser)
 
     parser = parsing.add_command(commands, "info", info, "ptcm info model --json")

@@ -17,18 +17,15 @@ from ptcm_scale.scaling import reciprocal, summing_to_one, unit
 
 Product = Callable[[np.ndarray], np.ndarray]
 
+_FEW_ENTRIES = 10**7  # a noisier matrix converges more slowly, and its passes are cheap
 
-def _both_ways(matrix: Rows, costs: np.ndarray, job: Job) -> tuple[Product, Product]:
-    """Products with a matrix and with its transpose. `costs` is roughly each column's number of entries."""
 
-    def product(sparse: Rows) -> Product:
-        def apply(dense: np.ndarray) -> np.ndarray:
-            job.advance()
-            return products.multiply(sparse, dense, job, rough=True)
+def _product(matrix: Rows, job: Job) -> Product:
+    def apply(dense: np.ndarray) -> np.ndarray:
+        job.advance()
+        return products.multiply(matrix, dense, job, rough=True)
 
-        return apply
-
-    return product(matrix), product(products.transposed(matrix, costs, job))
+    return apply
 
 
 def _scaled_axes(basis: np.ndarray, dim: int, job: Job) -> np.ndarray:
@@ -59,15 +56,16 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, job
     """The matrix that turns a word's row into its vector. This is Claim 1: M M' in factored form."""
     # Common contexts have the most entries, as common words do.
     shape = np.concatenate([1 / np.sqrt(np.arange(width) + 100.0) for width in widths])
-    forward, backward = _both_ways(fitted, shape * (fitted.entries / shape.sum()), job)
-    basis = backward(products.random_start(fitted.size, min(products.padded(dim), fitted.size), job))
+    transposed = products.transposed(fitted, shape * (fitted.entries / shape.sum()), job)
+    forward, backward = _product(fitted, job), _product(transposed, job)
+    basis = products.sketch(transposed, min(products.padded(dim), fitted.size), job)
     for _ in range(passes):
         basis = backward(products.orthonormal(forward(basis), job))
     if not phi:
         return products.rotate(basis, _scaled_axes(basis, dim, job), job)
     vectors = products.rotate(forward(basis), _scaled_axes(basis, dim, job), job)[: widths[0]]
     mixing = _mixing(vectors, phi, sum(widths), job)
-    mix, unmix = _both_ways(mixing, mixing.lengths, job)
+    mix, unmix = _product(mixing, job), _product(products.transposed(mixing, mixing.lengths, job), job)
     basis = unmix(backward(products.orthonormal(forward(mix(unmix(basis))), job)))
     return mix(products.rotate(basis, _scaled_axes(basis, dim, job), job))
 
@@ -75,13 +73,16 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, job
 def derive(counts: Record, job: Job) -> Record:
     settings = counts.settings
     plan, dim = recipe.RECIPES[settings.preset], min(settings.dim, recipe.RECIPES[settings.preset].fitted)
+    # Sorting strings holds the GIL, so it is done while kernels run.
+    spellings = job.submit(word_forms.Spellings.of, counts.words) if settings.spelling else None
     with job.stage("weight"):
         information = Information(counts, plan, job)
         blocks = information.blocks()
         first = itertools.islice(blocks, information.fitted_blocks)
         fitted = Rows.stacked(job.map(lambda make: make(), first, advancing=True), np.float32, job)
-    with job.stage("factorise", 2 * plan.passes + (8 if settings.phi else 1)):
-        projection = _fit(fitted, information.widths, dim, settings.phi, plan.passes, job)
+    passes = plan.passes + (fitted.entries < _FEW_ENTRIES and settings.preset == "default") * 2
+    with job.stage("factorise", 2 * passes + (7 if settings.phi else 0)):
+        projection = _fit(fitted, information.widths, dim, settings.phi, passes, job)
     vectors, own = job.empty((counts.size, dim)), projection[: information.widths[0]]
 
     def project(task: tuple[slice, Task]) -> None:
@@ -101,6 +102,6 @@ def derive(counts: Record, job: Job) -> Record:
         made = [lambda rows=rows: fitted.block(rows) for rows in spans[: information.fitted_blocks]]
         job.each(project, zip(spans, itertools.chain(made, blocks), strict=True), advancing=True)
     with job.stage("spelling"):
-        vectors = word_forms.finish(vectors, counts.words, counts.counts, settings.spelling, job)
+        vectors = word_forms.finish(vectors, spellings and spellings.result(), counts.counts, settings.spelling, job)
     arrays = {"vectors": vectors, "m.sums": information.drift_sums, "mi.sums": information.sums}
-    return counts.changed(arrays, fit={"recipe": plan._asdict() | {"least": information.least}})
+    return counts.changed(arrays, fit={"recipe": plan._asdict() | {"least": information.least, "passes": passes}})

@@ -5,6 +5,8 @@ that begins like it only as far as their contexts already agree (walk, walked). 
 mean of the words that end like it, which carries inflection.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ptcm_scale import products
@@ -38,29 +40,39 @@ def _alphabetical(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return order, np.concatenate([[0], np.where(differs.any(1), differs.argmax(1), _LETTERS)])
 
 
-def finish(
-    vectors: np.ndarray, words: list[str], counts: np.ndarray, spelling: float, job: Job
+class Spellings(NamedTuple):
+    order: np.ndarray
+    shared: np.ndarray
+    lengths: np.ndarray
+    endings: np.ndarray
+
+    @classmethod
+    def of(cls, words: list[str]) -> "Spellings":
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        return cls(*_alphabetical(words), lengths, _endings(words, lengths))
+
+
+def finish(vectors: np.ndarray, spellings: Spellings | None, counts: np.ndarray, spelling: float, job: Job
 ) -> np.ndarray:
     """Unit vectors, with what all words share taken out, and spelling blended in."""
     common = vectors[:_COMMON]
     total = sum(job.map(lambda rows: unit(common[rows]).sum(0), products.dense_slices(common)))
     mean = np.asarray(total / (len(common) + _SHRINKAGE), np.float32)
     job.each(lambda rows: kernels.centre(vectors[rows], mean), products.dense_slices(vectors))
-    if not spelling:
+    if spellings is None:
         return vectors
-    lengths = np.fromiter(map(len, words), np.int64, len(words))
-    endings = _endings(words, lengths)
+    order, shared, lengths, endings = spellings
     sharers = np.bincount(endings[endings >= 0], minlength=1)
 
     def sum_endings(half: int) -> np.ndarray:
         sums = np.zeros((len(sharers), vectors.shape[1]), np.float32)
-        for rows in slices(len(words), 1 << 13)[half::2]:
+        for rows in slices(len(vectors), 1 << 13)[half::2]:
             kernels.sum_by_ending(vectors[rows], endings[rows], sums)
         return sums
 
     scales = spelling * _ENDINGS_WEIGHT / len(_ENDINGS) / (sharers + _SHRINKAGE)
     by_ending = sum(job.map(sum_endings, (0, 1))) * scales[:, None].astype(np.float32)
     pulls, out = spelling * _FORMS_WEIGHT * (1 + _RARE / (_RARE + counts)), job.empty(vectors.shape)
-    shared = (*_alphabetical(words), lengths, pulls, endings, by_ending, out)
-    job.each(lambda span: kernels.blend(vectors, span.start, span.stop, *shared), slices(len(words), 1 << 12))
+    rest = (order, shared, lengths, pulls, endings, by_ending, out)
+    job.each(lambda span: kernels.blend(vectors, span.start, span.stop, *rest), slices(len(vectors), 1 << 12))
     return out

@@ -1,0 +1,95 @@
+"""Train one peer on a tokenized file, and write its vectors in word2vec's binary format.
+
+    python -m bench.peers NAME TOKENS VECTORS THREADS
+
+Prints the seconds of training alone: a peer's imports and saving are not held against it.
+"""
+
+import importlib.util
+import json
+import shutil
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+GENSIM: dict[str, dict[str, Any]] = {
+    "cbow": {},
+    "skip-gram": {"sg": 1},
+    "tuned": {"sg": 1, "vector_size": 300, "epochs": 15, "sample": 1e-4},
+}
+TITLES = {
+    "cbow": "gensim CBOW",
+    "skip-gram": "gensim skip-gram",
+    "tuned": "gensim skip-gram, tuned",
+    "fasttext": "fastText skip-gram",
+    "ppmi-svd": "SciPy PPMI + SVD",
+}
+SLOW = ("tuned", "fasttext")
+_LINE_WORDS, _WINDOW = 1000, 5
+
+
+def is_installed(name: str) -> bool:
+    if name == "fasttext":
+        return shutil.which("fasttext") is not None
+    return importlib.util.find_spec("gensim" if name in GENSIM else "sklearn") is not None
+
+
+def write_tokens(corpus: str, tokens: str) -> None:
+    """Our tokens in lines of 1,000 words: gensim's best case."""
+    from ptcm_scale.corpora.job import Job
+    from ptcm_scale.corpora.sources import ReadingOptions
+    from ptcm_scale.corpora.text import Text
+    from ptcm_scale.corpora.words import Tokenizer
+
+    with Job(1) as job, open(tokens, "w", encoding="utf-8") as out:
+        read = Text(corpus, None, ReadingOptions(), job).tokens(Tokenizer())
+        words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
+        ids = read.stream(words, job)
+        for start in range(0, len(ids), _LINE_WORDS):
+            print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
+
+
+def ppmi_svd(tokens: str) -> tuple[list[str], Any]:
+    """The usual recipe: a window of five, context smoothing 0.75, 300 dimensions, U times the root of sigma."""
+    import numpy as np
+    from scipy.sparse import csr_matrix
+    from sklearn.utils.extmath import randomized_svd
+
+    text = Path(tokens).read_text("utf-8").split()
+    index = {word: i for i, (word, count) in enumerate(Counter(text).most_common()) if count >= 5}
+    ids = np.array([index[word] for word in text if word in index], np.int32)
+    del text
+    counts = csr_matrix((len(index),) * 2, dtype=np.float32)
+    for lag in range(1, _WINDOW + 1):
+        counts += csr_matrix((np.ones(len(ids) - lag, np.float32), (ids[lag:], ids[:-lag])), counts.shape)
+    counts = (counts + counts.T).tocsr()
+    sums = np.asarray(counts.sum(1)).ravel()
+    expected = np.repeat(sums, np.diff(counts.indptr)) * (sums**0.75 / (sums**0.75).sum())[counts.indices]
+    counts.data = np.maximum(np.log(counts.data / expected), 0)
+    counts.eliminate_zeros()
+    left, sigma, _ = randomized_svd(counts, 300, random_state=0)
+    return list(index), left * np.sqrt(sigma)
+
+
+def main(name: str, tokens: str, vectors: str, threads: str) -> None:
+    from threadpoolctl import threadpool_limits
+
+    from ptcm_scale.exports import write_word2vec_binary
+
+    importlib.import_module("gensim.models" if name in GENSIM else "sklearn.utils.extmath")
+    started, clock = time.perf_counter(), time.process_time()
+    if name in GENSIM:
+        model = sys.modules["gensim.models"].Word2Vec(corpus_file=tokens, workers=int(threads), **GENSIM[name])
+        words, matrix = model.wv.index_to_key, model.wv.vectors
+    else:
+        with threadpool_limits(int(threads)):
+            words, matrix = ppmi_svd(tokens)
+    print(json.dumps({"wall": time.perf_counter() - started, "cpu": time.process_time() - clock}))
+    with open(vectors, "wb") as out:
+        write_word2vec_binary(out, words, matrix)
+
+
+if __name__ == "__main__":
+    write_tokens(*sys.argv[2:]) if sys.argv[1] == "tokens" else main(*sys.argv[1:])
