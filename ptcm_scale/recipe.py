@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-SMOOTHING = 0.85  # exponent on context frequencies in the mutual information
+SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ORDER_WEIGHT = 0.5  # of the two rho = 0 channels, which carry word order
 HALF_TRUSTED = 0.3  # a count of this size keeps half of its squared weight
 SIGMA_POWER = 0.15
@@ -22,8 +22,8 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "fast": Recipe(8_000, 12_000, 3_000, 0.6, 1, 0.3),
-    "default": Recipe(15_000, 20_000, 6_000, 0.5, 2, 0.4),
-    "best": Recipe(25_000, 40_000, 15_000, 0.1, 6, 0.1),
+    "default": Recipe(15_000, 20_000, 6_000, 0.5, 2, 0.6),
+    "best": Recipe(25_000, 40_000, 15_000, 0.1, 6, 0.0),
 }
 
 

@@ -15,6 +15,7 @@ FULL_RANK_UP_TO = 512  # words; the factors of so small a vocabulary hold the wh
 _MOST_ROUNDS = 200
 _FULL_RANK_TOLERANCE, _TOLERANCE = 1e-9, 1e-4  # mean L1 change of a row of M in one round
 _SAMPLED_ROWS = 64
+_BASIS_ROUNDS = 3  # after these, refining the basis only trades one minor direction for another
 
 
 def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, float]:
@@ -32,7 +33,7 @@ def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, flo
 
 
 class _LowRankIteration:
-    """Each round also refines the basis of the feedback's rows by one step of subspace iteration."""
+    """The first rounds also refine the basis of the feedback's rows, by subspace iteration."""
 
     def __init__(self, m0: Factored, sparse: summary.Multiplier, phi: float, job: Job) -> None:
         self._m0, self._sparse, self._phi, self._job = m0, sparse, phi, job
@@ -41,7 +42,7 @@ class _LowRankIteration:
         # Sparse counts have the least smooth feedback, and can afford the higher rank.
         rank = 256 if sparse.matrix.entries < 1 << 21 else 128 if sparse.matrix.entries < 1 << 23 else 64
         self._left = products.random_start(size, rank, job)
-        self._rows = self._sampled(m0)
+        self._rows, self._rounds = self._sampled(m0), 0
 
     def _cues(self) -> np.ndarray:
         cues = self._job.zeros((len(self._left), _SAMPLED_ROWS))
@@ -62,21 +63,27 @@ class _LowRankIteration:
         sparse, m = self._sparse, self.m
         return sparse.dot(m, sparse.transposed_dot(m.rows_scaled(scales), sparse.transposed_dot(self._m0, x)))
 
+    def _basis(self, scales: np.ndarray, filled: np.ndarray) -> np.ndarray:
+        """The constant vector, which keeps each row's sum exact, and the rest centred."""
+        job, start = self._job, self._left
+        if self._rounds:
+            start[:] = self.m.left
+            products.orthonormal(start, job)
+        basis = self._feedback_rows(start, scales)
+        basis -= (basis.sum(0, dtype=float) / filled.sum()).astype(np.float32)
+        basis *= filled[:, None]
+        products.orthonormal(products.orthonormal(basis[:, 1:], job), job)
+        basis[:, 0] = filled / np.sqrt(filled.sum())
+        return basis
+
     def step(self) -> float:
-        sparse, job, m, phi = self._sparse, self._job, self.m, self._phi
-        scales, filled = reciprocal(summary.gram_sums(m, job)), self._m0.row_scales > 0
-        # The basis is the constant vector, which keeps each row's sum exact, and the rest centred.
-        right = self._feedback_rows(self._left, scales)
-        right -= (right.sum(0, dtype=float) / filled.sum()).astype(np.float32)
-        right *= filled[:, None]
-        products.orthonormal(products.orthonormal(right[:, 1:], job), job)
-        right[:, 0] = filled / np.sqrt(filled.sum())
+        sparse, m, phi = self._sparse, self.m, self._phi
+        scales, filled = reciprocal(summary.gram_sums(m, self._job)), self._m0.row_scales > 0
+        right = self._basis(scales, filled) if self._rounds < _BASIS_ROUNDS else m.right
+        self._rounds += 1
         inner = sparse.dot(m.rows_scaled(scales), sparse.transposed_dot(m, right))  # S' V, by eq. 18
         left = sparse.dot(self._m0.rows_scaled(np.float64(phi)), inner)  # eq. 26
         self.m = replace(self._m0, column_scales=1 - phi * filled, left=left, right=right)
-        self._left = job.empty(left.shape)
-        self._left[:] = left
-        products.orthonormal(self._left, job)
         before, self._rows = self._rows, self._sampled(self.m)
         return self._distance(before, self._rows)
 
