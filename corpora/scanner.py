@@ -61,9 +61,14 @@ def _cut_without_spaces(text: bytes, kind: str) -> tuple[bytes, bytes]:
     return text[:start], text[start:]
 
 
+def last_cut(text: bytes, tokenizer: Tokenizer) -> int:
+    """The last place where the tokenizer would have the text cut, or 0."""
+    pattern = {"nltk": _TO_LAST_PARAGRAPH, "callable": _TO_LAST_LINE}.get(tokenizer.kind, _TO_LAST_GAP)
+    return match.end() if (match := pattern.match(text)) else 0
+
+
 def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     """Chunks of about `size` bytes. Blocks may end anywhere; chunks never end inside a token."""
-    preferred = {"nltk": _TO_LAST_PARAGRAPH, "callable": _TO_LAST_LINE}.get(tokenizer.kind, _TO_LAST_GAP)
     patience = _LONGEST_CARRY if tokenizer.compiled else _LONGEST_PARAGRAPH
     waiting: list[bytes] = []
     fresh = 0
@@ -73,8 +78,8 @@ def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTE
         if fresh < size:
             continue
         text, fresh = b"".join(waiting), 0
-        match = preferred.match(text) or (len(text) > patience and _TO_LAST_GAP.match(text))
-        done, rest = (text[: match.end()], text[match.end() :]) if match else (b"", text)
+        cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)
+        done, rest = text[:cut], text[cut:]
         if len(rest) > patience:
             more, rest = _cut_without_spaces(rest, tokenizer.kind if tokenizer.compiled else "words")
             done += more

@@ -8,6 +8,7 @@ import numpy as np
 
 from ptcm_scale import storage
 from ptcm_scale.corpora.errors import PtcmError
+from ptcm_scale.explanation import Context, explain
 from ptcm_scale.operators import Operators
 from ptcm_scale.prediction import Predictor, Step, Surprisal, Text
 from ptcm_scale.record import Record
@@ -142,6 +143,11 @@ class Model(WordSpace):
     def associates(self, word: str, topn: int = 10, *, min_count: int | None = None) -> Ranking:
         """What the word calls to mind next: the prediction with that word alone as the cue."""
         return self._likeliest(self._predictor.associates(self._lookup.id(word)), topn, min_count)
+
+    def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> list[Context]:
+        """(word, side, share) for the shared contexts that make two words alike, or for one word's own."""
+        words = [self._lookup.id(each) for each in (word, other) if each is not None]
+        return explain(self._record, self._operators, words, whole("topn", topn, 0))
 
     def trace(self, text: Text) -> Iterator[Step]:
         """For each token: (token, context, prediction, dropped), as they stood just before it."""

@@ -15,7 +15,6 @@ from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.corpora.text import Text
 from ptcm_scale.corpora.words import TOKENIZER_VERSION, Tokenizer
-from ptcm_scale.drift import ADJACENT
 from ptcm_scale.methods import analytic, online, weighted
 from ptcm_scale.record import MATRICES, Record
 from ptcm_scale.rows import Rows
@@ -33,6 +32,10 @@ class Run(NamedTuple):
     observer: online.Observer | None = None
 
 
+def _with_notes(record: Record, job: Job) -> Record:
+    return record.changed(notes=list(dict.fromkeys(record.meta["notes"] + job.notes)))
+
+
 def _tokenize(
     text: Text,
     tokenizer: Tokenizer,
@@ -46,16 +49,14 @@ def _tokenize(
     with job.stage("vocabulary"):
         record = choose(tokens.lexicons)
         stream = tokens.stream(record.words, job)
-    notes = [note for note in job.notes if not note.startswith("--resume")]
-    notes = list(dict.fromkeys(record.meta["notes"] + notes))
     from_lists = record.meta.get("from_lists", text.is_lists)
-    record = record.changed({"stream": stream}, phrase_list=phrase_list, notes=notes, from_lists=from_lists)
-    return record.store("checkpoint")
+    record = record.changed({"stream": stream}, phrase_list=phrase_list, from_lists=from_lists)
+    return _with_notes(record, job).store("checkpoint")
 
 
 def count_stream(stream: np.ndarray, record: Record, run: Run) -> dict[str, Rows]:
     job, dtype = run.job, counting.count_type(record.counts)
-    drifts = dict(zip(MATRICES, (record.drift, ADJACENT), strict=True))
+    drifts = record.drifts
 
     def count_shard(shard: slice) -> Store:
         matrices = counting.count_shard(stream, shard, record.size, drifts, dtype, job)
@@ -109,7 +110,7 @@ def _count(
 
         def count_there() -> Store:
             record, matrices = cluster.count(text, tokenizer, choose, run.client, run.job)
-            return record.changed(_arrays(matrices)).store("checkpoint")
+            return _with_notes(record, run.job).changed(_arrays(matrices)).store("checkpoint")
 
         return Record(*run.checkpoints.once("counts", count_there)[1:])
     record = Record(

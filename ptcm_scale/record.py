@@ -12,7 +12,7 @@ from ptcm_scale.arrays import Arrays, Source
 from ptcm_scale.corpora.errors import PtcmError
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.drift import Drift
+from ptcm_scale.drift import ADJACENT, Drift
 from ptcm_scale.rows import Rows
 from ptcm_scale.settings import Settings
 from ptcm_scale.storage import PathLike, Store
@@ -85,6 +85,11 @@ class Record:
     @cached_property
     def drift(self) -> Drift:
         return Drift.of(self.settings, self.meta["word_rho"], self.words)
+
+    @property
+    def drifts(self) -> dict[str, Drift]:
+        """The drift under which each matrix is counted."""
+        return dict(zip(MATRICES, (self.drift, ADJACENT), strict=True))
 
     def slim(self) -> "Record":
         """Only what neighbour queries need. The paper's methods need M and S for those."""

@@ -12,7 +12,7 @@ from typing import Any
 
 from ptcm_scale import storage
 from ptcm_scale.corpora.errors import PtcmError
-from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.job import Job, log
 from ptcm_scale.corpora.sources import Input
 from ptcm_scale.storage import Store
 
@@ -30,6 +30,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path | None = None, job: Job | None = None) -> None:
         self._folder, self._job, self.active = folder, job, folder is not None
+        self._resumed = False
 
     def restore(self, name: str) -> Store | None:
         if not (self._folder and self._job and (self._folder / name).is_dir()):
@@ -40,7 +41,9 @@ class Checkpoints:
         except PtcmError:
             shutil.rmtree(self._folder / name)
             return None
-        self._job.note(f"resuming from the checkpoint in {self._folder}")
+        if not self._resumed:
+            log.warning(f"resuming from the checkpoint in {self._folder.parent}")
+        self._resumed = True
         return store
 
     def keep(self, name: str, store: Store) -> None:
@@ -82,7 +85,7 @@ def work_folder(output: str, run: str | None, resume: bool, job: Job) -> Iterato
         if resume and earlier and name not in earlier:
             raise PtcmError(f"--resume: the run that left {folder} had other inputs or settings")
         if resume and not earlier:
-            job.note("--resume: there is no checkpoint, so starting from the beginning")
+            log.warning("--resume: there is no checkpoint, so starting from the beginning")
         _remove(entry for entry in folder.iterdir() if not (resume and entry.name == name))
         (folder / name).mkdir(exist_ok=True)
         job.folder, job.name_files, resumable = folder, True, False

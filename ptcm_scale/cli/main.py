@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
@@ -44,7 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         handler.addFilter(lambda entry: entry.name == log.name)  # notes on the text are never hidden
     log.addHandler(handler)
     try:
-        with spell_options_as_flags():
+        with spell_options_as_flags(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: log.warning(message)
             arguments.command(arguments)
         sys.stdout.flush()
     except AlreadyDone as message:

@@ -1,0 +1,128 @@
+"""Each stage's rate beside the machine's limit; threads; the cold start; queries beside gensim's."""
+
+import importlib.util
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from statistics import median as middle
+from typing import Any
+
+from bench import harness
+from bench.harness import PTCM, Bench, Result, median, output_of, print_table, timed
+
+
+def _seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    def once() -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return middle(once() for _ in range(repeats))
+
+
+def _machine(bench: Bench) -> Result:
+    """Per second on all threads: bytes copied, bytes written to disk, and float32 operations by BLAS."""
+    import os
+
+    import numpy as np
+
+    from ptcm_scale.corpora.job import Job
+
+    blocks, square = np.ones((bench.threads, 2, 1 << 25), np.float32), np.ones((2000, 2000), np.float32)
+
+    def write() -> None:
+        with tempfile.TemporaryFile(dir=bench.work) as file:
+            file.write(blocks[0].data)
+            os.fsync(file.fileno())
+
+    with Job(bench.threads) as job:
+        copying = _seconds(lambda: job.each(lambda pair: np.copyto(*pair), blocks))
+        multiplying = _seconds(lambda: job.each(lambda _: square @ square, range(bench.threads)))
+    flops = bench.threads * 2 * len(square) ** 3 / multiplying
+    return {"memory": blocks.nbytes / copying, "disk": blocks[0].nbytes / _seconds(write), "flops": flops}
+
+
+def _stages(bench: Bench) -> None:
+    from ptcm_scale.corpora.job import Job
+    from ptcm_scale.methods.information import Information
+    from ptcm_scale.products import padded
+    from ptcm_scale.recipe import RECIPES
+    from ptcm_scale.record import Record
+
+    corpus, limit = bench.corpus(), _machine(bench)
+    runs = [output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)]
+    record, plan = Record.read(bench.work / "model", "model"), RECIPES["default"]
+    with Job(bench.threads) as job:
+        information = Information(record, plan, job)
+        entries = [make().entries for make in information.blocks()]
+    tokens, counted, width = record.meta["tokens"], record.matrix("drift").entries, padded(record.settings.dim)
+    fitted, vectors = sum(entries[: information.fitted_blocks]), record.arrays["vectors"].nbytes
+    dense = 3 * width**2 * (plan.passes * plan.fitted + sum(information.widths))
+    work = {
+        "read": ("memory", corpus.stat().st_size + 4 * tokens),
+        "vocabulary": ("memory", 8 * tokens),
+        "count": ("memory", 4 * tokens * (len(record.drift.weights(tokens)) + 4) + 8 * counted),
+        "weight": ("memory", 8 * counted + 16 * record.matrix("drift").indptr[plan.fitted] + 8 * fitted),
+        "factorise": ("flops", 4 * plan.passes * fitted * width + dense),
+        "project": ("flops", 2 * sum(entries) * width),
+        "spelling": ("memory", 5 * vectors),
+        "save": ("disk", vectors),
+    }
+    rows: list[list[Any]] = []
+    for stage, (kind, amount) in work.items():
+        seconds, unit = middle(run[stage] for run in runs), "GFLOP/s" if kind == "flops" else f"GB/s ({kind})"
+        rows.append([stage, f"{seconds:.2f}", f"{amount / seconds / 1e9:.1f}", f"{limit[kind] / 1e9:.1f} {unit}"])
+    print_table(["Stage", "Seconds", "Rate", "Limit"], rows)
+
+
+def _tokenizing(bench: Bench) -> None:
+    from ptcm_scale.corpora.job import Job
+    from ptcm_scale.corpora.sources import ReadingOptions
+    from ptcm_scale.corpora.text import Text
+    from ptcm_scale.corpora.words import Tokenizer
+
+    with Job(1) as job:
+        seconds = _seconds(lambda: Text(bench.corpus(), None, ReadingOptions(), job).tokens(Tokenizer()), 5)
+    bench.target("tokenizing, MB/s on one core", bench.corpus().stat().st_size / 1e6 / seconds, 100)
+
+
+def _queries(bench: Bench) -> None:
+    from threadpoolctl import threadpool_limits
+
+    import ptcm_scale
+
+    answering = median(timed([*PTCM, "neighbours", bench.work / "model", "bread"]) for _ in range(3))
+    bench.target("ptcm neighbours, seconds", answering["wall"], most=1)
+    if not importlib.util.find_spec("gensim"):
+        print("gensim: missing")
+        return
+    model = ptcm_scale.load(bench.work / "model")
+    peer, words, spent = model.to_gensim(), model.words[:: len(model) // 1000], ([], [])  # type: ignore[var-annotated]
+    with threadpool_limits(bench.threads):
+        for word in words:  # in turns, so that both meet the same state of the machine
+            for system, times in zip((model, peer), spent, strict=True):
+                times.append(_seconds(lambda: system.most_similar(word), 1))  # noqa: B023
+    ours, theirs = map(middle, spent)
+    graph = _seconds(lambda: model.neighbour_graph(10, threads=bench.threads), 1)
+    print(f"most_similar: {1e3 * ours:.2f} ms, gensim {1e3 * theirs:.2f} ms; neighbour_graph: {graph:.1f} s")
+    bench.target("most_similar, times faster than gensim's", theirs / ours, 1)
+    bench.target(f"neighbour_graph, times faster than a gensim loop (of {len(words)})", theirs * len(model) / graph, 5)
+
+
+def measure(bench: Bench) -> None:
+    bench.train(bench.corpus())
+    pairs = [(bench.train(bench.corpus(), "--threads", 1), bench.train(bench.corpus(), "--threads", 2)) for _ in range(3)]
+    one, two = (median(runs) for runs in zip(*pairs, strict=True))
+    print(f"one thread: {one['walls']} s; two: {two['walls']} s")
+    bench.target("two threads, times faster than one", one["wall"] / two["wall"], 1.7)
+    with tempfile.TemporaryDirectory() as cache:
+        bench.target("demo with an empty cache, seconds", timed([*PTCM, "demo"], {"NUMBA_CACHE_DIR": cache})["wall"], most=30)
+    _tokenizing(bench)
+    _stages(bench)
+    _queries(bench)
+
+
+if __name__ == "__main__":
+    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    sys.exit(run.missed > 0)

@@ -1,0 +1,85 @@
+"""Two halves of the benchmark corpus: updated, merged, compared, and counted on a cluster."""
+
+import re
+import shutil
+import sys
+import time
+
+from bench import harness
+from bench.harness import PTCM, Bench, output_of, print_table, timed
+
+_SWAPPED = (b"river", b"doctor")
+
+
+def _difference(first: str, second: str) -> float:
+    """The L1 distance between two models' counts on the words they share, over their total."""
+    from ptcm_scale.record import Record
+
+    a, b = (Record.read(path, "model", "counts") for path in (first, second))
+    shared = [word for word in a.words if word in b.index]
+    ours, theirs = (
+        r.matrix("drift").to_scipy(r.size)[ids][:, ids] for r in (a, b) for ids in [[r.index[w] for w in shared]]
+    )
+    return float(abs(ours - theirs).sum(dtype=float) / ours.sum(dtype=float))
+
+
+def _cluster(bench: Bench) -> None:
+    from distributed import Client, LocalCluster
+
+    import ptcm_scale
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=bench.threads, **options) as cluster, Client(cluster) as client:
+        ptcm_scale.count(bench.corpus(0, 2_000_000), client=client)
+        started = time.perf_counter()
+        counts = ptcm_scale.count(bench.corpus(), client=client)
+        seconds = time.perf_counter() - started
+    counts.save(bench.work / "cluster")
+    print(f"Dask, {bench.threads} workers: {seconds:.1f} s, {counts.info()['tokens'] / seconds / bench.threads:,.0f} tokens/s each")
+    ptcm_scale.count(bench.corpus()).save(bench.work / "alone")
+    bench.target("cluster against one machine", _difference(f"{bench.work}/alone", f"{bench.work}/cluster"), most=1e-6)
+
+
+def measure(bench: Bench) -> None:
+    def ptcm(*arguments: object) -> None:
+        timed([*PTCM, *arguments, "-q", "--force", "--threads", bench.threads])
+
+    middle = bench.corpus().stat().st_size // 2
+    halves = bench.corpus(0, middle), bench.corpus(middle)
+    whole, first, second, updated, merged, derived = (bench.work / f"half-{name}" for name in "abcdef")
+    rows, scores = [], {}
+    for least in (1, 5):
+        ptcm("train", *halves, "-o", whole, "--min-count", least)
+        for half, model in zip(halves, (first, second), strict=True):
+            ptcm("train", half, "-o", model, "--min-count", least)
+        ptcm("update", first, halves[1], "-o", updated)
+        ptcm("merge", first, second, "-o", merged)
+        if least == 1:
+            for model, name in ((updated, "updated"), (merged, "merged")):
+                bench.target(f"{name} counts at --min-count 1", _difference(str(whole), str(model)), most=1e-6)
+    ptcm("derive", merged, "-o", derived)
+    for name, model in {"one run": whole, "first half": first, "updated": updated, "merged": derived}.items():
+        scores[name] = bench.scores(model)
+        words = output_of([*PTCM, "info", model, "--json"])["vocabulary"]
+        difference = "" if model == first else f"{_difference(str(whole), str(model)):.1%}"
+        rows.append([name, f"{words:,}", difference, *scores[name].values()])
+    print_table(["Model", "Words", "Counts differ by", "WordSim-353", "SimLex-999", "Analogies"], rows)
+    for name, score in scores["one run"].items():
+        bench.target(f"updated against one run, {name}", abs(score - scores["updated"][name]), most=0.02)
+
+    swapped = bench.work / "swapped.txt"
+    pattern = re.compile(rb"\b(?:%s|%s)\b" % _SWAPPED, re.IGNORECASE)
+    swapped.write_bytes(pattern.sub(lambda m: _SWAPPED[m[0].lower() == _SWAPPED[0]], halves[1].read_bytes()))
+    ptcm("train", swapped, "-o", second)
+    ranked = [entry["word"].encode() for entry in output_of([*PTCM, "compare", first, second, "--json", "-n", 500])]
+    print("differ most:", b", ".join(ranked[:10]).decode())
+    for word in _SWAPPED:
+        bench.target(f"rank of the swapped {word.decode()}", [*ranked, word].index(word) + 1, most=10)
+    for folder in (whole, first, second, updated, merged, derived):
+        shutil.rmtree(folder)
+    _cluster(bench)
+
+
+if __name__ == "__main__":
+    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    sys.exit(run.missed > 0)

@@ -1,0 +1,74 @@
+"""Share the inputs out in parts that can be tokenized on different machines."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ptcm_scale.corpora import archives, decoding
+from ptcm_scale.corpora.errors import PtcmError
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.scanner import last_cut
+from ptcm_scale.corpora.sources import Input, Reader, ReadingOptions
+from ptcm_scale.corpora.tokens import Tokens, tokenize
+from ptcm_scale.corpora.words import Tokenizer
+
+_SEARCHED = 1 << 16  # bytes, for a place to cut
+
+
+class Part(NamedTuple):
+    inputs: list[Input]
+    span: tuple[int, int] | None = None  # the bytes to read, if it is a stretch of one plain file
+
+
+def _stretches(source: Input, size: int, tokenizer: Tokenizer) -> Iterator[Part]:
+    start, total = 0, source.size or 0
+    with archives.reading(source.path), open(source.path, "rb") as file:
+        for near in range(size, total - size // 2, size):
+            file.seek(near)
+            if (cut := last_cut(file.read(min(_SEARCHED, size // 2)), tokenizer)) > 0:
+                yield Part([source], (start, near + cut))
+                start = near + cut
+    yield Part([source], (start, total))
+
+
+def share_out(inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, job: Job) -> list[Part]:
+    """Parts of about `size` bytes, in order. Compressed and structured files are not split."""
+    reader, parts, room = Reader(options, b"", job), [], 0
+    for source in inputs:
+        if source.size is None and not source.path.startswith("nltk:"):
+            raise PtcmError(f"{source.path}: a cluster cannot read a pipe; save it where the workers can open it")
+        if source.size is not None:
+            source = source._replace(path=os.path.abspath(source.path))
+        if (source.size or 0) > 1.5 * size and reader.is_plain_bytes(source):
+            parts += _stretches(source, size, tokenizer)
+            room = 0
+            continue
+        if room <= 0:
+            parts.append(Part([]))
+            room = size
+        parts[-1].inputs.append(source)
+        room -= size if source.size is None else source.size
+    return parts
+
+
+def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, job: Job) -> tuple[Tokens, bool]:
+    """Its tokens, and whether it held a structured file."""
+    if part.span is None:
+        reader = Reader(options, tokenizer.between_records, job)
+        return tokenize(reader.read(part.inputs), tokenizer, job), reader.structured
+    (source,), (start, stop) = part.inputs, part.span
+
+    def raw() -> Iterator[bytes]:
+        with archives.reading(source.path), open(source.path, "rb") as file:
+            if os.fstat(file.fileno()).st_size != source.size:
+                raise PtcmError(f"{source.path}: a worker sees another file than the client does")
+            file.seek(start)
+            while block := file.read(min(archives.BLOCK_BYTES, stop - file.tell())):
+                yield block
+
+    def blocks() -> Iterator[bytes]:
+        yield from decoding.to_utf8(raw(), source.path, options.encoding, job.note)
+        if stop == source.size:
+            yield tokenizer.between_records
+
+    return tokenize(blocks(), tokenizer, job), False

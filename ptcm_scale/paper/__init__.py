@@ -1,0 +1,1 @@
+"""Internal. The simulations and figures of the pTCM paper."""

@@ -1,0 +1,1 @@
+"""Internal. Maps of words: a picture, and a web page."""
