@@ -19,7 +19,9 @@ _PAPER = {"rho": 0.7, "phi": 0.4, "tail": 0.0, "min_count": 1, "stopwords": "non
 def _commonest(corpus: Path, size: int, length: int) -> list[str]:
     """The first tokens of the corpus that are among its commonest words."""
     words = set(ptcm_scale.count(corpus, max_vocab=size).words)
-    return [token for token in Tokenizer().records(corpus.read_text()[: 12 * length])[0] if token in words][:length]
+    return [token for token in Tokenizer().records(corpus.read_text()[: 12 * length])[0] if token in words][
+        :length
+    ]
 
 
 def _error(ours: np.ndarray, theirs: np.ndarray, axis: int) -> float:
@@ -28,10 +30,16 @@ def _error(ours: np.ndarray, theirs: np.ndarray, axis: int) -> float:
 
 def _analytic(bench: Bench) -> None:
     for stopwords in ("none", "top:100"):
-        model = ptcm_scale.train(bench.corpus(0, SMALL_BYTES), method="ptcm-a", max_vocab=2000, stopwords=stopwords)
+        model = ptcm_scale.train(
+            bench.corpus(0, SMALL_BYTES), method="ptcm-a", max_vocab=2000, stopwords=stopwords
+        )
         (m, s), identity = dense.analytic(model.M0.toarray(), 0.4), np.eye(2000)
-        bench.target(f"ptcm-a, stopwords {stopwords}, error of M", _error(model.M @ identity, m, 1), most=0.005)
-        bench.target(f"ptcm-a, stopwords {stopwords}, error of S", _error(model.S @ identity, s, 0), most=0.005)
+        bench.target(
+            f"ptcm-a, stopwords {stopwords}, error of M", _error(model.M @ identity, m, 1), most=0.005
+        )
+        bench.target(
+            f"ptcm-a, stopwords {stopwords}, error of S", _error(model.S @ identity, s, 0), most=0.005
+        )
 
 
 def _online_errors(bench: Bench) -> None:
@@ -57,13 +65,17 @@ def _online_speed(bench: Bench) -> None:
     for size in (500, 2000, 8000):
         tokens = _commonest(bench.corpus(0, SMALL_BYTES), size, 400_000)
         started = time.perf_counter()
-        model = ptcm_scale.train([tokens], method="ptcm", min_count=1, stopwords="none", threads=bench.threads)
+        model = ptcm_scale.train(
+            [tokens], method="ptcm", min_count=1, stopwords="none", threads=bench.threads
+        )
         ours, sample = len(tokens) / (time.perf_counter() - started), tokens[: 3 * 10**6 // size]
         with threadpool_limits(bench.threads):
             started = time.perf_counter()
             dense.online([sample], model.words, 0.7, 0.4)
             theirs = len(sample) / (time.perf_counter() - started)
-        rows.append([f"{size:,}", model.info()["keep"], f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.1f}"])
+        rows.append(
+            [f"{size:,}", model.info()["keep"], f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.1f}"]
+        )
     print_table(["Words", "keep", "Ours, tokens/s", "Dense NumPy, tokens/s", "Times faster"], rows)
     bench.target("online loop at 8,000 words, times faster than dense", ours / theirs, 100)
 

@@ -27,7 +27,9 @@ Result = dict[str, Any]
 def parser(description: str | None) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=description)
     made.add_argument("data", type=Path, help="the folder with english.txt.xz and the evaluation files")
-    made.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "ptcm-bench"), help="scratch folder")
+    made.add_argument(
+        "--work", type=Path, default=Path(tempfile.gettempdir(), "ptcm-bench"), help="scratch folder"
+    )
     made.add_argument("--threads", type=int, default=2)
     return made
 
@@ -54,20 +56,29 @@ class Bench:
                 if start:
                     source.seek(start - 1)
                     source.readline()
-                text = source.read() if stop is None else source.read(stop - 1 - source.tell()) + source.readline()
+                text = (
+                    source.read()
+                    if stop is None
+                    else source.read(stop - 1 - source.tell()) + source.readline()
+                )
             path.write_bytes(text)
         return path
 
     def train(self, corpus: Path, *flags: object, output: str = "model") -> Result:
         """Time the whole command, from raw text to a saved model."""
         shutil.rmtree(self.work / output, ignore_errors=True)
-        return timed([*PTCM, "train", corpus, "-o", self.work / output, "-q", "--threads", self.threads, *flags])
+        return timed(
+            [*PTCM, "train", corpus, "-o", self.work / output, "-q", "--threads", self.threads, *flags]
+        )
 
     def scores(self, model: Path, *flags: str, analogies: bool = True) -> Result:
         """In another process, so that this one stays too small to count in any child's peak memory."""
 
         def evaluate(*arguments: object) -> list[float]:
-            return [entry["score"] for entry in output_of([*PTCM, "evaluate", model, *arguments, "--json", *flags])]
+            return [
+                entry["score"]
+                for entry in output_of([*PTCM, "evaluate", model, *arguments, "--json", *flags])
+            ]
 
         found = evaluate(self.data / "wordsim353.tsv", self.data / "simlex999.txt")
         found += evaluate(self.data / "questions-words.txt", "--restrict-vocab", 30_000) if analogies else []
@@ -88,7 +99,9 @@ def timed(command: Sequence[object], environment: dict[str, str] | None = None) 
     """Wall and CPU seconds, and peak memory in MB: all that is resident, and the part that no file backs."""
     os.sync()
     started, private, done = time.perf_counter(), [0], threading.Event()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | (environment or {}))
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | (environment or {})
+    )
 
     def watch() -> None:
         with suppress(psutil.Error):
@@ -105,7 +118,12 @@ def timed(command: Sequence[object], environment: dict[str, str] | None = None) 
     if status:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    found = {"wall": wall, "cpu": usage.ru_utime + usage.ru_stime, "peak": peak, "private": max(private) / (1 << 20)}
+    found = {
+        "wall": wall,
+        "cpu": usage.ru_utime + usage.ru_stime,
+        "peak": peak,
+        "private": max(private) / (1 << 20),
+    }
     return found | (json.loads(printed) if printed.startswith(b"{") else {})
 
 
@@ -125,5 +143,7 @@ def hardware() -> str:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print()
     for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+        print(
+            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
+        )
     print(flush=True)

@@ -51,12 +51,18 @@ def _stages(bench: Bench) -> None:
     from ptcm_scale.record import Record
 
     corpus, limit = bench.corpus(), _machine(bench)
-    runs = [output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)]
+    runs = [
+        output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)
+    ]
     record, plan = Record.read(bench.work / "model", "model"), RECIPES["default"]
     with Job(bench.threads) as job:
         information = Information(record, plan, job)
         entries = [make().entries for make in information.blocks()]
-    tokens, counted, width = record.meta["tokens"], record.matrix("drift").entries, padded(record.settings.dim)
+    tokens, counted, width = (
+        record.meta["tokens"],
+        record.matrix("drift").entries,
+        padded(record.settings.dim),
+    )
     fitted, vectors = sum(entries[: information.fitted_blocks]), record.arrays["vectors"].nbytes
     dense = 3 * width**2 * (plan.passes * plan.fitted + sum(information.widths))
     work = {
@@ -72,7 +78,9 @@ def _stages(bench: Bench) -> None:
     rows: list[list[Any]] = []
     for stage, (kind, amount) in work.items():
         seconds, unit = middle(run[stage] for run in runs), "GFLOP/s" if kind == "flops" else f"GB/s ({kind})"
-        rows.append([stage, f"{seconds:.2f}", f"{amount / seconds / 1e9:.1f}", f"{limit[kind] / 1e9:.1f} {unit}"])
+        rows.append(
+            [stage, f"{seconds:.2f}", f"{amount / seconds / 1e9:.1f}", f"{limit[kind] / 1e9:.1f} {unit}"]
+        )
     print_table(["Stage", "Seconds", "Rate", "Limit"], rows)
 
 
@@ -107,17 +115,26 @@ def _queries(bench: Bench) -> None:
     graph = _seconds(lambda: model.neighbour_graph(10, threads=bench.threads), 1)
     print(f"most_similar: {1e3 * ours:.2f} ms, gensim {1e3 * theirs:.2f} ms; neighbour_graph: {graph:.1f} s")
     bench.target("most_similar, times faster than gensim's", theirs / ours, 1)
-    bench.target(f"neighbour_graph, times faster than a gensim loop (of {len(words)})", theirs * len(model) / graph, 5)
+    bench.target(
+        f"neighbour_graph, times faster than a gensim loop (of {len(words)})", theirs * len(model) / graph, 5
+    )
 
 
 def measure(bench: Bench) -> None:
     bench.train(bench.corpus())
-    pairs = [(bench.train(bench.corpus(), "--threads", 1), bench.train(bench.corpus(), "--threads", 2)) for _ in range(3)]
+    pairs = [
+        (bench.train(bench.corpus(), "--threads", 1), bench.train(bench.corpus(), "--threads", 2))
+        for _ in range(3)
+    ]
     one, two = (median(runs) for runs in zip(*pairs, strict=True))
     print(f"one thread: {one['walls']} s; two: {two['walls']} s")
     bench.target("two threads, times faster than one", one["wall"] / two["wall"], 1.7)
     with tempfile.TemporaryDirectory() as cache:
-        bench.target("demo with an empty cache, seconds", timed([*PTCM, "demo"], {"NUMBA_CACHE_DIR": cache})["wall"], most=30)
+        bench.target(
+            "demo with an empty cache, seconds",
+            timed([*PTCM, "demo"], {"NUMBA_CACHE_DIR": cache})["wall"],
+            most=30,
+        )
     _tokenizing(bench)
     _stages(bench)
     _queries(bench)

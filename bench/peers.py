@@ -81,7 +81,9 @@ def main(name: str, tokens: str, vectors: str, threads: str) -> None:
     importlib.import_module("gensim.models" if name in GENSIM else "sklearn.utils.extmath")
     started, clock = time.perf_counter(), time.process_time()
     if name in GENSIM:
-        model = sys.modules["gensim.models"].Word2Vec(corpus_file=tokens, workers=int(threads), **GENSIM[name])
+        model = sys.modules["gensim.models"].Word2Vec(
+            corpus_file=tokens, workers=int(threads), **GENSIM[name]
+        )
         words, matrix = model.wv.index_to_key, model.wv.vectors
     else:
         with threadpool_limits(int(threads)):

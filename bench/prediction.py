@@ -45,9 +45,15 @@ def _against_ngrams(bench: Bench, held_out: list[str]) -> None:
     # NLTK counts a word's predecessors afresh for every token; remembering them changes no score.
     peer.estimator.unigram_score = cache(peer.estimator.unigram_score)
     bits = [-math.log2(peer.score(tokens[i], [tokens[i - 1]])) for i in places]
-    found = [_unigram(model, [tokens[i] for i in places]), perplexity(rows[i] for i in places), 2 ** np.mean(bits)]
+    found = [
+        _unigram(model, [tokens[i] for i in places]),
+        perplexity(rows[i] for i in places),
+        2 ** np.mean(bits),
+    ]
     print(f"trained on 2M tokens, scored on {len(places):,} held-out tokens")
-    print_table(["Unigram", "pTCM, ρ 0, φ 0", "NLTK Kneser-Ney bigram"], [[f"{value:,.0f}" for value in found]])
+    print_table(
+        ["Unigram", "pTCM, ρ 0, φ 0", "NLTK Kneser-Ney bigram"], [[f"{value:,.0f}" for value in found]]
+    )
 
 
 def measure(bench: Bench) -> None:
@@ -62,7 +68,14 @@ def measure(bench: Bench) -> None:
     bench.target("perplexity, over the unigram model's", ours / unigram, most=0.7)
     rows = []
     for name, settings in _EXTENSIONS.items():
-        model = ptcm_scale.train(bench.corpus(0, SMALL_BYTES), method="ptcm", max_vocab=8000, stopwords="top:100", dim=10, **settings)
+        model = ptcm_scale.train(
+            bench.corpus(0, SMALL_BYTES),
+            method="ptcm",
+            max_vocab=8000,
+            stopwords="top:100",
+            dim=10,
+            **settings,
+        )
         model.save(bench.work / "extended")
         scores = bench.scores(bench.work / "extended", analogies=False)
         rows.append([name, *scores.values(), f"{perplexity(model.surprisal(held_out[:8000])):,.0f}"])

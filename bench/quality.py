@@ -36,8 +36,12 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
         terms = np.sort(first * second)
         rows.append((model.similarity(*pair), terms.sum(), terms[-10:].sum() / max(terms.sum(), 1e-12)))
     table = np.array(rows)
-    print(f"explain, on {len(pairs):,} rated pairs: Spearman {spearman(table[:, :2]):.2f} between the score and")
-    print(f"the cosine of the two weighted rows; the top ten contexts hold {np.median(table[:, 2]):.0%} (median)")
+    print(
+        f"explain, on {len(pairs):,} rated pairs: Spearman {spearman(table[:, :2]):.2f} between the score and"
+    )
+    print(
+        f"the cosine of the two weighted rows; the top ten contexts hold {np.median(table[:, 2]):.0%} (median)"
+    )
 
 
 def measure(bench: Bench) -> None:

@@ -26,7 +26,9 @@ def _count_checksums(model: Path) -> dict[str, int]:
     from ptcm_scale.storage import peek
 
     arrays = peek(model)["arrays"]
-    return {name: arrays[name]["checksum"] for name in arrays if name.startswith(("drift", "adjacent", "words"))}
+    return {
+        name: arrays[name]["checksum"] for name in arrays if name.startswith(("drift", "adjacent", "words"))
+    }
 
 
 def measure(bench: Bench) -> None:
@@ -53,7 +55,9 @@ def measure(bench: Bench) -> None:
     bench.target("170M tokens, times the benchmark corpus's time", large["wall"] / whole["wall"], most=12)
     bench.target("170M tokens under 6G, private MB", large["private"], most=6 << 10)
     bench.target("under 1G, private MB", tight["private"], most=1 << 10)
-    bench.target("under 1G, count arrays that differ", len(whole["counts"].items() ^ tight["counts"].items()), most=0)
+    bench.target(
+        "under 1G, count arrays that differ", len(whole["counts"].items() ^ tight["counts"].items()), most=0
+    )
 
 
 if __name__ == "__main__":

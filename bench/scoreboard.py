@@ -52,7 +52,9 @@ def report(size: str, results: dict[str, Result]) -> None:
     print_table(header, (cells(name, results[name]) for name in (*OURS, *peers.TITLES) if name in results))
     for name, row in results.items():
         if "info" in row:
-            settings = {key: row["info"]["settings"][key] for key in ("rho", "tail", "phi", "dim", "stopwords")}
+            settings = {
+                key: row["info"]["settings"][key] for key in ("rho", "tail", "phi", "dim", "stopwords")
+            }
             print(f"{name}: {settings}, runs {row['walls']}")
 
 
@@ -61,7 +63,9 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
     ratios = [("default", "skip-gram", 40), ("default", "cbow", 12), ("fast", "skip-gram", 70)]
     for ours, peer, least in [*ratios, ("best", "cbow", 1), ("ptcm-a", "skip-gram", 5)]:
         if ours in whole and peer in whole:
-            bench.target(f"{ours}, times faster than {peer}", whole[peer]["wall"] / whole[ours]["wall"], least)
+            bench.target(
+                f"{ours}, times faster than {peer}", whole[peer]["wall"] / whole[ours]["wall"], least
+            )
     for ours, floors in {"default": (0.72, 0.44, 0.48), "best": (0.74, 0.46, 0.55)}.items():
         for score, floor in zip(("wordsim", "simlex", "analogies"), floors, strict=True):
             if ours in whole:
@@ -75,7 +79,9 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
         if ours in whole:
             bench.target(f"{ours}, peak MB", whole[ours]["peak"], most=most / (1 << 20))
     if "ptcm" in whole:
-        bench.target("ptcm, tokens/s", whole["ptcm"]["info"]["tokens_learned"] / whole["ptcm"]["wall"], 50_000)
+        bench.target(
+            "ptcm, tokens/s", whole["ptcm"]["info"]["tokens_learned"] / whole["ptcm"]["wall"], 50_000
+        )
     if "ptcm" in whole and "ptcm-a" in whole:
         gap = abs(whole["ptcm"]["wordsim"] - whole["ptcm-a"]["wordsim"])
         bench.target("ptcm's distance from ptcm-a, wordsim", gap, most=0.05)
@@ -86,7 +92,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="leave out tuned skip-gram and fastText")
     parser.add_argument("--only", nargs="+", choices=[*OURS, *peers.TITLES], help="measure just these")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--resume", action="store_true", help="keep the other rows of an earlier run in --work")
+    parser.add_argument(
+        "--resume", action="store_true", help="keep the other rows of an earlier run in --work"
+    )
     parser.add_argument("--picture", type=Path, help="draw quality against time in this PNG")
     arguments = parser.parse_args()
     bench = Bench(arguments)

@@ -18,7 +18,9 @@ def _difference(first: str, second: str) -> float:
     a, b = (Record.read(path, "model", "counts") for path in (first, second))
     shared = [word for word in a.words if word in b.index]
     ours, theirs = (
-        r.matrix("drift").to_scipy(r.size)[ids][:, ids] for r in (a, b) for ids in [[r.index[w] for w in shared]]
+        r.matrix("drift").to_scipy(r.size)[ids][:, ids]
+        for r in (a, b)
+        for ids in [[r.index[w] for w in shared]]
     )
     return float(abs(ours - theirs).sum(dtype=float) / ours.sum(dtype=float))
 
@@ -35,9 +37,13 @@ def _cluster(bench: Bench) -> None:
         counts = ptcm_scale.count(bench.corpus(), client=client)
         seconds = time.perf_counter() - started
     counts.save(bench.work / "cluster")
-    print(f"Dask, {bench.threads} workers: {seconds:.1f} s, {counts.info()['tokens'] / seconds / bench.threads:,.0f} tokens/s each")
+    print(
+        f"Dask, {bench.threads} workers: {seconds:.1f} s, {counts.info()['tokens'] / seconds / bench.threads:,.0f} tokens/s each"
+    )
     ptcm_scale.count(bench.corpus()).save(bench.work / "alone")
-    bench.target("cluster against one machine", _difference(f"{bench.work}/alone", f"{bench.work}/cluster"), most=1e-6)
+    bench.target(
+        "cluster against one machine", _difference(f"{bench.work}/alone", f"{bench.work}/cluster"), most=1e-6
+    )
 
 
 def measure(bench: Bench) -> None:
@@ -56,7 +62,9 @@ def measure(bench: Bench) -> None:
         ptcm("merge", first, second, "-o", merged)
         if least == 1:
             for model, name in ((updated, "updated"), (merged, "merged")):
-                bench.target(f"{name} counts at --min-count 1", _difference(str(whole), str(model)), most=1e-6)
+                bench.target(
+                    f"{name} counts at --min-count 1", _difference(str(whole), str(model)), most=1e-6
+                )
     ptcm("derive", merged, "-o", derived)
     for name, model in {"one run": whole, "first half": first, "updated": updated, "merged": derived}.items():
         scores[name] = bench.scores(model)
@@ -71,7 +79,9 @@ def measure(bench: Bench) -> None:
     pattern = re.compile(rb"\b(?:%s|%s)\b" % _SWAPPED, re.IGNORECASE)
     swapped.write_bytes(pattern.sub(lambda m: _SWAPPED[m[0].lower() == _SWAPPED[0]], halves[1].read_bytes()))
     ptcm("train", swapped, "-o", second)
-    ranked = [entry["word"].encode() for entry in output_of([*PTCM, "compare", first, second, "--json", "-n", 500])]
+    ranked = [
+        entry["word"].encode() for entry in output_of([*PTCM, "compare", first, second, "--json", "-n", 500])
+    ]
     print("differ most:", b", ".join(ranked[:10]).decode())
     for word in _SWAPPED:
         bench.target(f"rank of the swapped {word.decode()}", [*ranked, word].index(word) + 1, most=10)

@@ -20,7 +20,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.corpora.errors import PtcmError, option
-from ptcm_scale.corpora.resources import MB, available_cores, available_memory, format_size, parse_size
+from ptcm_scale.corpora.resources import (
+    MB,
+    available_cores,
+    available_memory,
+    format_size,
+    parse_size,
+    resident_memory,
+)
 from ptcm_scale.corpora.spool import Spool, disk_array, release_mapped_pages
 
 Item = TypeVar("Item")
@@ -58,7 +65,10 @@ class Job:
         self.budget = int(0.8 * available_memory()) if memory is None else parse_size(memory)
         # The default thread count shrinks to leave most of a small budget to the data.
         self.threads = int(threads or min(available_cores(), max(1, self.budget // (8 * _PER_THREAD))))
-        self.working_memory = self.budget - _INTERPRETER - self.threads * _PER_THREAD
+        overhead = _INTERPRETER + self.threads * _PER_THREAD
+        if memory is None:  # no budget was asked for, so try even on a crowded machine
+            self.budget = max(self.budget, overhead + _LEAST_WORKING)
+        self.working_memory = self.budget - overhead
         self.require(_LEAST_WORKING, f"{self.threads} thread{'s' * (self.threads > 1)}")
         self.progress = progress and sys.stderr is not None and sys.stderr.isatty()
         self.name_files = False  # named files in `folder` can be linked into a model, not copied
@@ -68,17 +78,15 @@ class Job:
         self._arrays: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
         self._bar: Any = None
         self._exits = ExitStack()
+        self._checked = time.monotonic()
 
     def __enter__(self) -> Self:
-        import psutil
         from threadpoolctl import threadpool_limits
 
         # Our threads each call BLAS on blocks of fixed size, so their number can't change a sum.
         self._exits.enter_context(threadpool_limits(1, "blas"))
         self._pool = ThreadPoolExecutor(self.threads, "ptcm")
         self._exits.callback(self._pool.shutdown, wait=False, cancel_futures=True)
-        self._process = psutil.Process()
-        self._checked = time.monotonic()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -101,7 +109,7 @@ class Job:
         """Tell the user, once, of something that was guessed, skipped or dropped."""
         if message not in self.notes:
             self.notes.append(message)
-            if self._bar:
+            if self._bar is not None:
                 self._bar.clear()
             log.warning(message)
 
@@ -128,7 +136,7 @@ class Job:
         if self._bar is not None and amount:
             self._bar.update(amount)
         if time.monotonic() - self._checked > 0.02:
-            if self._process.memory_info().rss > 0.8 * self.budget:
+            if resident_memory() > 0.9 * self.budget:
                 release_mapped_pages()
             self._checked = time.monotonic()
 

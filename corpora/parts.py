@@ -31,12 +31,16 @@ def _stretches(source: Input, size: int, tokenizer: Tokenizer) -> Iterator[Part]
     yield Part([source], (start, total))
 
 
-def share_out(inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, job: Job) -> list[Part]:
+def share_out(
+    inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, job: Job
+) -> list[Part]:
     """Parts of about `size` bytes, in order. Compressed and structured files are not split."""
     reader, parts, room = Reader(options, b"", job), [], 0
     for source in inputs:
         if source.size is None and not source.path.startswith("nltk:"):
-            raise PtcmError(f"{source.path}: a cluster cannot read a pipe; save it where the workers can open it")
+            raise PtcmError(
+                f"{source.path}: a cluster cannot read a pipe; save it where the workers can open it"
+            )
         if source.size is not None:
             source = source._replace(path=os.path.abspath(source.path))
         if (source.size or 0) > 1.5 * size and reader.is_plain_bytes(source):

@@ -40,6 +40,12 @@ def available_memory() -> int:
     return min([psutil.virtual_memory().available, *(limit for (limit,) in limits)])
 
 
+def resident_memory() -> int:
+    import psutil
+
+    return psutil.Process().memory_info().rss
+
+
 def peak_memory() -> int:
     """The largest that this process's resident set has been."""
     if sys.platform == "win32":

@@ -110,10 +110,15 @@ def kernel(function: Function) -> Function:
 def reordering_helper(function: Function) -> Function:
     """A helper whose sums may be reordered, and so vectorised. The order is fixed once compiled."""
     return cast(
-        Function, numba.njit(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+        Function,
+        numba.njit(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"}, **_OPTIONS)(
+            function
+        ),
     )
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It can't allocate, and so counts no references."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)
+    )

@@ -39,7 +39,9 @@ def multiply_panels(indptr: Array, indices: Array, data: Array, panels: Array, s
 
 
 @kernel
-def add_to_buckets(indptr: Array, indices: Array, data: Array, buckets: Array, signs: Array, out: Array) -> None:
+def add_to_buckets(
+    indptr: Array, indices: Array, data: Array, buckets: Array, signs: Array, out: Array
+) -> None:
     for row in range(len(out)):
         for j in range(indptr[row], indptr[row + 1]):
             column = np.uintp(indices[np.uintp(j)])

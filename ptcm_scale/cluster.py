@@ -69,7 +69,9 @@ def _count(
 def _reduce(*blocks: Block, size: int, dtype: DTypeLike) -> Block:
     same, total = np.arange(size, dtype=np.int32), {}
     for name, first in blocks[0].items():
-        summed = counting.add_block([(block[name], same[: first.size], same) for block in blocks], size, dtype)
+        summed = counting.add_block(
+            [(block[name], same[: first.size], same) for block in blocks], size, dtype
+        )
         total[name] = Rows(*(array.copy() for array in summed.trimmed()))
     return total
 

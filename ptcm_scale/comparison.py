@@ -48,7 +48,11 @@ def compare(
     asked = [first.words[first._lookup.id(word)] for word in words]
     for word in asked:
         second._lookup.id(word)
-    others = second._lookup.ids(first.words) if asked else np.array([second.key_to_index.get(w, -1) for w in first])
+    others = (
+        second._lookup.ids(first.words)
+        if asked
+        else np.array([second.key_to_index.get(w, -1) for w in first])
+    )
     ours = np.flatnonzero(others >= 0)
     if len(ours) < 2:
         raise PtcmError("the two models share too few words to be aligned")

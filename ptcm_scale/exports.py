@@ -102,5 +102,7 @@ def export(model: "Model", output: str | os.PathLike[str], format: str | None, r
         for file in labels:
             file.write("".join(f"{word}\n" for word in writable_words(words)).encode())
     if model._record.settings.method != "ptcm-mi" and format != "matrix-market":
-        log.warning("these vectors are a low-rank summary of M: their cosines differ from the model's neighbours")
+        log.warning(
+            "these vectors are a low-rank summary of M: their cosines differ from the model's neighbours"
+        )
     return paths

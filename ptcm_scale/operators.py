@@ -1,6 +1,7 @@
 """Internal. M and S of a stored model, applied to vectors without ever being formed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from ptcm_scale.corpora.job import Job, slices
+from ptcm_scale.corpora.resources import available_cores
 from ptcm_scale.record import Record
 from ptcm_scale.rows import Rows
 from ptcm_scale.scaling import reciprocal
@@ -20,6 +22,7 @@ T = TypeVar("T")
 Product = Callable[[np.ndarray], np.ndarray]
 
 _BLOCK_ENTRIES = 1 << 20  # widened to float64 at a time
+_QUERY_THREADS = 4
 
 
 def scaled(scales: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -41,17 +44,22 @@ class Factored:
     def rows_scaled(self, scales: np.ndarray | np.floating) -> "Factored":
         return replace(self, row_scales=self.row_scales * scales, left_scales=self.left_scales * scales)
 
-    def _blocks(self, job: Job | None, product: Callable[[slice, "csr_matrix"], T]) -> Iterator[T]:
+    def _blocks(
+        self, mapper: Callable[..., Iterator[T]], product: Callable[[slice, "csr_matrix"], T]
+    ) -> Iterator[T]:
         def run(task: tuple[Rows, slice]) -> T:
             return product(task[1], task[0].block(task[1]).to_scipy(len(self.row_scales), np.float64))
 
         tasks = [(term, rows) for term in self.sparse for rows in term.slices(_BLOCK_ENTRIES)]
-        return job.map(run, tasks) if job else map(run, tasks)
+        return mapper(run, tasks)
 
     def dot(self, x: np.ndarray, job: Job | None = None) -> np.ndarray:
         operand, out = np.ascontiguousarray(scaled(self.column_scales, x)), np.zeros(x.shape)
-        for rows, part in self._blocks(job, lambda rows, block: (rows, block @ operand)):
-            out[rows] += part
+        with ThreadPoolExecutor(min(_QUERY_THREADS, available_cores())) as pool:
+            large = sum(term.entries for term in self.sparse) > 4 * _BLOCK_ENTRIES
+            mapper = job.map if job else pool.map if large else map
+            for rows, part in self._blocks(mapper, lambda rows, block: (rows, block @ operand)):
+                out[rows] += part
         return scaled(self.row_scales, out) + scaled(self.left_scales, _through(self.left, self.right, x))
 
     def transposed_dot(self, x: np.ndarray, job: Job | None = None) -> np.ndarray:
@@ -60,7 +68,7 @@ class Factored:
         if 8 * len(used) < len(x):  # a word or a context: read its rows alone
             parts = (term.to_scipy(len(x))[used].T @ operand[used] for term in self.sparse)
         else:
-            parts = self._blocks(job, lambda rows, block: block.T @ operand[rows])  # type: ignore[assignment]
+            parts = self._blocks(job.map if job else map, lambda rows, block: block.T @ operand[rows])  # type: ignore[assignment]
         out = scaled(self.column_scales, sum(parts, np.zeros(x.shape)))
         return out + _through(self.right, self.left, scaled(self.left_scales, x))
 

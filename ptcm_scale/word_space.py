@@ -101,7 +101,9 @@ class WordSpace:
         guessed = self._guesser.guess(self._lookup.spelling(word))
         if guessed is None:
             raise UnknownWordError(f"{word!r} is not in the vocabulary, and no word there is spelled like it")
-        warnings.warn(f"{word!r} is not in the vocabulary: its vector is guessed from its spelling", stacklevel=2)
+        warnings.warn(
+            f"{word!r} is not in the vocabulary: its vector is guessed from its spelling", stacklevel=2
+        )
         return guessed
 
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
@@ -119,7 +121,9 @@ class WordSpace:
             rows.append((times * weights[ids]) @ self._directions[ids])
         vectors = unit(np.array(rows, np.float32).reshape(-1, self.vectors.shape[1]))
         if empty := int(np.count_nonzero(~vectors.any(1))):
-            warnings.warn(f"{empty:,} of the texts have no word in the vocabulary, and get zeros", stacklevel=2)
+            warnings.warn(
+                f"{empty:,} of the texts have no word in the vocabulary, and get zeros", stacklevel=2
+            )
         return vectors
 
     def _mean_direction(self, words: Iterable[str]) -> np.ndarray:

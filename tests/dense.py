@@ -67,7 +67,9 @@ def analytic(m0, phi):
 
 def transitions(m, s, weights, rho, phi):
     """Eq. 45."""
-    return by_columns(np.diag(weights) @ m @ (rho * m.T + (1 - rho) * (phi * acting(s) + (1 - phi) * np.eye(len(m)))))
+    return by_columns(
+        np.diag(weights) @ m @ (rho * m.T + (1 - rho) * (phi * acting(s) + (1 - phi) * np.eye(len(m))))
+    )
 
 
 def symmetric_mi(m):

@@ -35,7 +35,9 @@ def zipf_tokens(length, size, seed=0, topics=12):
 
 def random_records(seed, size=7, records=3, longest=60):
     random = np.random.default_rng(seed)
-    return [[f"w{i}" for i in random.integers(size, size=random.integers(2, longest))] for _ in range(records)]
+    return [
+        [f"w{i}" for i in random.integers(size, size=random.integers(2, longest))] for _ in range(records)
+    ]
 
 
 def full(operator):

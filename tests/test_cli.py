@@ -34,7 +34,8 @@ def test_a_missing_file_is_named(refused):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{}, {"source": []}, {"source": [[1]]}, {"source": [["a"], "b c"]}, {"texts": [["a"]]}, {"source": 3}]
+    "arguments",
+    [{}, {"source": []}, {"source": [[1]]}, {"source": [["a"], "b c"]}, {"texts": [["a"]]}, {"source": 3}],
 )
 def test_a_bad_source_is_refused(arguments):
     with pytest.raises(ptcm_scale.PtcmError):
@@ -51,7 +52,11 @@ def test_info_and_bench(ptcm, story_file):
     ptcm("train", story_file, "-o", "m")
     info, tokens = json.loads(ptcm("info", "m", "--json").out), len(story().split())
     assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 1)
-    assert (info["settings"]["dim"], info["settings"]["phi"], info["requested"]["dim"]) == (info["vocabulary"], 0.4, None)
+    assert (info["settings"]["dim"], info["settings"]["phi"], info["requested"]["dim"]) == (
+        info["vocabulary"],
+        0.4,
+        None,
+    )
     assert f"{tokens:,}" in ptcm("info", "m").out
     timing = json.loads(ptcm("bench", story_file, "--json").out)
     assert timing["tokens_per_second"] == pytest.approx(tokens / timing["seconds"])
@@ -66,7 +71,9 @@ def test_the_demo(ptcm):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command, ptcm):
     example = ptcm(command, "--help").out.split("example:\n")[1].partition(">")[0]
-    assert make_parser().parse_args(shlex.split(example)[1:]).command is COMMANDS[command].get_default("command")
+    assert make_parser().parse_args(shlex.split(example)[1:]).command is COMMANDS[command].get_default(
+        "command"
+    )
     reference = (ROOT / "docs" / "reference.md").read_text()
     flags = [action.option_strings[-1] for action in COMMANDS[command]._actions[1:] if action.option_strings]
     assert [name for name in (command, *flags) if name not in reference] == []

@@ -25,7 +25,9 @@ def test_a_cluster_counts_as_one_machine_does(client, ptcm, zipf_file, tmp_path)
     (tmp_path / "b.txt").write_bytes(("café " + story(20_000)).encode("cp1252"))
     inputs = ["a.gz", zipf_file, "b.txt"]
     result = ptcm("count", *inputs, "-o", "c", "--scheduler", client.scheduler.address, "--boundary", "none")
-    assert_same_counts(ptcm_scale.Counts(Record.read("c", "counts")), ptcm_scale.count(inputs, boundary="none"))
+    assert_same_counts(
+        ptcm_scale.Counts(Record.read("c", "counts")), ptcm_scale.count(inputs, boundary="none")
+    )
     assert "Windows-1252" in result.err
 
 

@@ -10,10 +10,14 @@ from ptcm_scale import counting
 from tests import dense
 from tests.samples import assert_same_counts, counted, random_records, story, zipf_tokens
 
-RECORDS = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=40), max_size=4).map(lambda r: [*r, ["a", "a"]])
+RECORDS = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=40), max_size=4).map(
+    lambda r: [*r, ["a", "a"]]
+)
 
 
-@given(RECORDS, st.sampled_from([0, 0.3, 0.5, 0.75, 0.99]), st.sampled_from([0, 0.01, 0.25]), st.integers(1, 2))
+@given(
+    RECORDS, st.sampled_from([0, 0.3, 0.5, 0.75, 0.99]), st.sampled_from([0, 0.01, 0.25]), st.integers(1, 2)
+)
 def test_counts_equal_a_loop_over_equation_5(records, rho, tail, min_count):
     counts = ptcm_scale.count(records, rho=rho, tail=tail, min_count=min_count)
     for name, rate in (("drift", rho), ("adjacent", 0)):
@@ -55,7 +59,9 @@ def test_words_and_stop_words(tmp_path):
         assert ptcm_scale.count(texts=text, min_count=1, stopwords=stopwords, max_vocab=2).words == ["a", "b"]
 
 
-@pytest.mark.parametrize("method, size, dropped", [("ptcm-a", 10_001, 100), ("ptcm-a", 10_000, 0), ("ptcm-mi", 10_001, 0)])
+@pytest.mark.parametrize(
+    "method, size, dropped", [("ptcm-a", 10_001, 100), ("ptcm-a", 10_000, 0), ("ptcm-mi", 10_001, 0)]
+)
 def test_automatic_stop_words(method, size, dropped, caplog):
     counts = ptcm_scale.count([[f"w{i}" for i in range(size)]], method=method, min_count=1)
     assert len(counts.words) == size - dropped
@@ -67,7 +73,9 @@ def test_updating_and_merging_equal_one_run(method):
     first, second = random_records(0), random_records(1, size=11)
     options = {"method": method, "min_count": 1}
     whole = ptcm_scale.train(first + second, **options)
-    merged = ptcm_scale.derive(ptcm_scale.merge([ptcm_scale.count(part, **options) for part in (first, second)]))
+    merged = ptcm_scale.derive(
+        ptcm_scale.merge([ptcm_scale.count(part, **options) for part in (first, second)])
+    )
     for other in (merged, ptcm_scale.train(first, **options).update(second)):
         assert_same_counts(other, whole)
         assert other.info()["settings"] == whole.info()["settings"]

@@ -43,14 +43,20 @@ def test_scores_agree_with_gensim(model, saved, ptcm, tmp_path):
     (tmp_path / "pairs").write_text("\n".join(pairs))
     questions = []
     for a, b, c in random.choice(model.words, (300, 3)):
-        questions.append(f"{a} {b} {c.title()} {model.most_similar([b, c], a, topn=2)[random.integers(2)][0]}")
+        questions.append(
+            f"{a} {b} {c.title()} {model.most_similar([b, c], a, topn=2)[random.integers(2)][0]}"
+        )
     (tmp_path / "questions").write_text(": all\n" + "\n".join(questions))
     ptcm("export", saved, "-o", "v.bin")
     peer = model.to_gensim()
     _, spearman, unknown = peer.evaluate_word_pairs("pairs", restrict_vocab=60)
     for source in (saved, "v.bin"):
-        rated, solved = json.loads(ptcm("evaluate", source, "pairs", "questions", "--json", "--restrict-vocab", 60).out)
-        assert (rated["score"], rated["coverage"]) == pytest.approx((spearman[0], 1 - unknown / 100), abs=1e-3)
+        rated, solved = json.loads(
+            ptcm("evaluate", source, "pairs", "questions", "--json", "--restrict-vocab", 60).out
+        )
+        assert (rated["score"], rated["coverage"]) == pytest.approx(
+            (spearman[0], 1 - unknown / 100), abs=1e-3
+        )
         assert solved["score"] == pytest.approx(peer.evaluate_word_analogies("questions", 60)[0], abs=1e-3)
         assert all(entry["interval"][0] < entry["score"] < entry["interval"][1] for entry in (rated, solved))
 

@@ -11,7 +11,15 @@ from ptcm_scale.evaluation.vector_files import read_vectors
 from ptcm_scale.exports import writable_words
 from tests.samples import story
 
-ODD = {"cat": "café", "dog": '"quoted"', "goat": "中文", "pie": "a b", "bun": "a%20b", "saw": "x\ty\n", "axe": "007"}
+ODD = {
+    "cat": "café",
+    "dog": '"quoted"',
+    "goat": "中文",
+    "pie": "a b",
+    "bun": "a%20b",
+    "saw": "x\ty\n",
+    "axe": "007",
+}
 
 
 @pytest.fixture(scope="module")
@@ -22,17 +30,29 @@ def odd(tmp_path_factory):
 
 
 def test_respelling_never_collides():
-    assert writable_words(["a b", "a%20b", "a%20b%", "50%", "x\ty"]) == ["a%20b%%", "a%20b", "a%20b%", "50%", "x%09y"]
+    assert writable_words(["a b", "a%20b", "a%20b%", "50%", "x\ty"]) == [
+        "a%20b%%",
+        "a%20b",
+        "a%20b%",
+        "50%",
+        "x%09y",
+    ]
 
 
 @pytest.mark.parametrize(
-    "name, options", [("v.txt", {}), ("v.vec.gz", {}), ("v.bin", {"binary": True}), ("glove.txt", {"no_header": True})]
+    "name, options",
+    [("v.txt", {}), ("v.vec.gz", {}), ("v.bin", {"binary": True}), ("glove.txt", {"no_header": True})],
 )
 def test_gensim_loads_the_exports(name, options, odd, ptcm):
     path, model = odd
     assert "respelled 2" in ptcm("export", path, "-o", name).err
     peer, written = KeyedVectors.load_word2vec_format(name, **options), writable_words(model.words)
-    assert peer.index_to_key == written == read_vectors(name)[0] and {"café", '"quoted"', "中文", "007"} < set(written)
+    assert peer.index_to_key == written == read_vectors(name)[0] and {
+        "café",
+        '"quoted"',
+        "中文",
+        "007",
+    } < set(written)
     np.testing.assert_array_equal(peer.vectors, model.vectors)
     np.testing.assert_array_equal(read_vectors(name)[1], model.vectors)
     assert [word for word, _ in peer.most_similar("café")] == [word for word, _ in model.most_similar("café")]

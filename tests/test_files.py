@@ -57,7 +57,10 @@ PACKED = {
 }
 FORMS = PACKED | {
     "tar": tarred({"b.txt": DATA}),
-    **{name: TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    **{
+        name: TEXT.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+    },
     "curly cp1252": TEXT.replace("'", "’").encode("cp1252"),
     "crlf": DATA.replace(b"\n", b"\r\n"),
     "cr": DATA.replace(b"\n", b"\r"),
@@ -74,7 +77,9 @@ ROWS = [[i, line, "x"] for i, line in enumerate(LINES)]
 STRUCTURED = {
     "a.csv": table([["id", "text", "tag"], *ROWS]),
     "no-suffix": table([["id", "text", "tag"], *ROWS]),
-    "semicolons.csv": table([["Export of May"], [], ["ID", " TEXT", "Tag"], *ROWS[:5], ["", "", ""], *ROWS[5:]], ";"),
+    "semicolons.csv": table(
+        [["Export of May"], [], ["ID", " TEXT", "Tag"], *ROWS[:5], ["", "", ""], *ROWS[5:]], ";"
+    ),
     "a.tsv": table([["id", "text", "tag"], *ROWS], "\t"),
     "unquoted.tsv": "id\ttext\n" + "".join(f'{i}\t"{line}\n' for i, line, _ in ROWS),
     "one-column.csv": table([["text"], *([line] for line in LINES)]),
@@ -169,7 +174,11 @@ def test_nltk_data_is_used_or_asked_for(refused, story_file, tmp_path, monkeypat
     assert "python -m nltk.downloader brown" in refused("train", "nltk:brown", "-o", "m")
     assert "nltk.downloader stopwords" in refused("train", story_file, "-o", "m", "--stopwords", "english")
     assert "nltk.downloader punkt_tab" in refused("train", story_file, "-o", "m", "--tokenizer", "nltk")
-    for name, text in {"brown/ca01": "The/at cat/nn sat/vbd\n", "brown/cats.txt": "ca01 news", "stopwords/english": "the"}.items():
+    for name, text in {
+        "brown/ca01": "The/at cat/nn sat/vbd\n",
+        "brown/cats.txt": "ca01 news",
+        "stopwords/english": "the",
+    }.items():
         (tmp_path / "corpora" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "corpora" / name).write_text(text)
     assert count("nltk:brown", stopwords="english").words == ["cat", "sat"]

@@ -94,7 +94,10 @@ def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(keep, exact_up_t
     monkeypatch.setattr(learner, "EXACT_UP_TO", exact_up_to)
     first, second = zipf_tokens(1500, 96), zipf_tokens(2500, 240, 1)
     train([first], keep=keep, tail=0.01).save(tmp_path / "m")
-    resumed, whole = ptcm_scale.load(tmp_path / "m").update([second]), train([first, second], keep=keep, tail=0.01)
+    resumed, whole = (
+        ptcm_scale.load(tmp_path / "m").update([second]),
+        train([first, second], keep=keep, tail=0.01),
+    )
     assert resumed.words == whole.words
     assert whole.info()["exact"] == (keep is None and exact_up_to == 1000)
     np.testing.assert_allclose(full(resumed.M), full(whole.M), atol=1e-9)
@@ -125,7 +128,9 @@ def _claim_errors(length, seed):
 
 
 def test_claims_1_2_and_3_hold_ever_more_closely():
-    short, medium, long = (np.mean([_claim_errors(n, seed) for seed in range(3)], 0) for n in (300, 5000, 100_000))
+    short, medium, long = (
+        np.mean([_claim_errors(n, seed) for seed in range(3)], 0) for n in (300, 5000, 100_000)
+    )
     assert (medium < short / 2).all() and (long < medium / 2).all()
     assert (long < [0.02, 0.02, 0.25]).all()
 

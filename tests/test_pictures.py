@@ -38,7 +38,9 @@ def browser():
 
 def test_the_plot_shows_words_as_text(odd, ptcm, refused, tmp_path):
     ptcm("plot", "m", "mouse", "bread", "-n", 5, "-o", "map.svg")
-    shown = {element.text for element in ElementTree.parse("map.svg").iter("{http://www.w3.org/2000/svg}text")}
+    shown = {
+        element.text for element in ElementTree.parse("map.svg").iter("{http://www.w3.org/2000/svg}text")
+    }
     assert {"mouse", "bread", "cake", *ODD.values()} <= shown
     ptcm("plot", "m", "mouse", "-n", 0, "-o", "map.png")
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
@@ -65,10 +67,16 @@ def test_the_report_in_a_browser(odd, ptcm, browser, tmp_path):
     links['"'].click()
     assert find("#word")[0].text == '"'
     box = browser.execute_script("return labelled[1]")
-    x, y = (box[at] + (box[extent] - find("#map")[0].size[whole]) / 2 for at, extent, whole in (("x", "w", "width"), ("y", "h", "height")))
+    x, y = (
+        box[at] + (box[extent] - find("#map")[0].size[whole]) / 2
+        for at, extent, whole in (("x", "w", "width"), ("y", "h", "height"))
+    )
     ActionChains(browser).move_to_element_with_offset(find("#map")[0], x, y).click().perform()
     assert find("#word")[0].text == odd.words[box["i"]] != '"'
     find("#search")[0].send_keys("zzz")
     assert "not among" in find("#matches")[0].text
-    assert browser.execute_script("return [window.ran, performance.getEntriesByType('resource').length]") == [None, 0]
+    assert browser.execute_script("return [window.ran, performance.getEntriesByType('resource').length]") == [
+        None,
+        0,
+    ]
     assert browser.get_log("browser") == []

@@ -55,7 +55,9 @@ def test_surprisal_is_finite_and_sums_to_one(case, prompt):
     rows = [model.surprisal([*prompt, word]) for word in model.words]
     assert sum(2 ** -found[-1].bits for found in rows) == pytest.approx(1, abs=1e-6)
     assert all(np.isfinite(row.bits) for found in rows for row in found)
-    assert [(row.token, row.dropped) for row in rows[0][:-1]] == [(token, token == "unseen") for token in prompt]
+    assert [(row.token, row.dropped) for row in rows[0][:-1]] == [
+        (token, token == "unseen") for token in prompt
+    ]
 
 
 def test_generation_is_seeded_and_follows_the_language():
@@ -67,7 +69,9 @@ def test_generation_is_seeded_and_follows_the_language():
 
 
 def test_a_new_word_means_what_would_fit_its_place(model):
-    assert {word for word, _ in model.infer("the baker pulled out warm", topn=6)} == set(TOPICS["food"].split())
+    assert {word for word, _ in model.infer("the baker pulled out warm", topn=6)} == set(
+        TOPICS["food"].split()
+    )
 
 
 def test_the_commands(ptcm, saved, tmp_path):
@@ -78,7 +82,11 @@ def test_the_commands(ptcm, saved, tmp_path):
     assert list(json.loads(ptcm("transition-matrix", saved, "baker", "--json").out)) == ["baker"]
     (tmp_path / "text").write_text("The baker floob", "utf-16")
     result = ptcm("surprisal", saved, "text")
-    assert [line.split("\t")[::2] for line in result.out.splitlines()[1:]] == [["the", "0"], ["baker", "0"], ["floob", "1"]]
+    assert [line.split("\t")[::2] for line in result.out.splitlines()[1:]] == [
+        ["the", "0"],
+        ["baker", "0"],
+        ["floob", "1"],
+    ]
     found = json.loads(ptcm("surprisal", saved, "The baker floob", "--json").out)
     assert found["perplexity"] == pytest.approx(2 ** np.mean([row["bits"] for row in found["tokens"][:2]]))
     assert f"perplexity {found['perplexity']:.2f}" in result.err

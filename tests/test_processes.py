@@ -81,7 +81,9 @@ def test_the_online_loop_resumes_in_the_middle_of_a_text(ptcm, story_file, monke
         patch.setattr(online, "_CHECKPOINT_SECONDS", 0)
         patch.setattr(learner.Learner, "learn", interrupted)
         ptcm(*command, status=130)
-    monkeypatch.setattr(learner.Learner, "learn", lambda self, ids, at, stop: at and learn(self, ids, at, stop) or 1 / 0)
+    monkeypatch.setattr(
+        learner.Learner, "learn", lambda self, ids, at, stop: at and learn(self, ids, at, stop) or 1 / 0
+    )
     ptcm(*command, "--resume")
     monkeypatch.setattr(learner.Learner, "learn", learn)
     expected = ptcm_scale.train(story_file, method="ptcm", keep=8)

@@ -30,8 +30,14 @@ def test_queries_agree_with_gensim(large):
         assert_same_ranking(large.wv.most_similar(**query), peer.most_similar(**query))
     words = ["w1", "w13", "w25", "w2"]
     assert large.doesnt_match(words) == peer.doesnt_match(words) == "w2"
-    assert large.n_similarity(words[:2], words[2:]) == pytest.approx(peer.n_similarity(words[:2], words[2:]), abs=1e-5)
-    assert (large.key_to_index, large.index_to_key, list(large)) == (peer.key_to_index, large.words, large.words)
+    assert large.n_similarity(words[:2], words[2:]) == pytest.approx(
+        peer.n_similarity(words[:2], words[2:]), abs=1e-5
+    )
+    assert (large.key_to_index, large.index_to_key, list(large)) == (
+        peer.key_to_index,
+        large.words,
+        large.words,
+    )
 
 
 def test_the_neighbour_graph_holds_each_word_s_neighbours(large):
@@ -39,11 +45,15 @@ def test_the_neighbour_graph_holds_each_word_s_neighbours(large):
     assert graph.shape == (len(large),) * 2 and graph.nnz == 4 * len(large) and not graph.diagonal().any()
     for i in range(0, len(large), 97):
         found = sorted(zip(graph[i].indices, graph[i].data, strict=True), key=lambda entry: -entry[1])
-        assert_same_ranking([(large.words[j], score) for j, score in found], large.most_similar(large.words[i], topn=4))
+        assert_same_ranking(
+            [(large.words[j], score) for j, score in found], large.most_similar(large.words[i], topn=4)
+        )
 
 
 def test_min_count_hides_rare_words(large):
-    assert all(large.counts[large.key_to_index[word]] >= 500 for word, _ in large.most_similar("w900", min_count=500))
+    assert all(
+        large.counts[large.key_to_index[word]] >= 500 for word, _ in large.most_similar("w900", min_count=500)
+    )
 
 
 def test_query_words_are_normalised_and_unknown_ones_get_suggestions(model):
@@ -81,7 +91,9 @@ def test_models_cross_threads_and_processes(saved, model):
 def test_explanations_name_shared_contexts_and_sides(model, ptcm, saved):
     contexts = model.explain("bread", "cake", topn=999)
     assert sum(context.share for context in contexts) == pytest.approx(1)
-    assert {("warm", "before"), ("from", "after"), ("butter", "nearby")} <= {context[:2] for context in contexts}
+    assert {("warm", "before"), ("from", "after"), ("butter", "nearby")} <= {
+        context[:2] for context in contexts
+    }
     assert ("warm", "after") not in {context[:2] for context in contexts}
     assert json.loads(ptcm("explain", saved, "baker", "--json").out)[0]["word"] in ("pulled", "the")
 
@@ -105,7 +117,14 @@ def test_compare_finds_swapped_words(ptcm, large):
 def test_neighbours_and_analogy_commands(ptcm, saved, model):
     expected = [{"word": word, "score": score} for word, score in model.most_similar("bread", topn=3)]
     assert json.loads(ptcm("neighbors", saved, "-n", 3, "bread", "--json").out) == {"bread": expected}
-    assert list(json.loads(ptcm("neighbours", saved, "--json", stdin=b"cat\r\ndog pie\n").out)) == ["cat", "dog", "pie"]
+    assert list(json.loads(ptcm("neighbours", saved, "--json", stdin=b"cat\r\ndog pie\n").out)) == [
+        "cat",
+        "dog",
+        "pie",
+    ]
     partly = ptcm("neighbours", saved, "braed", "cat", status=1)
     assert "dog" in partly.out and "did you mean 'bread'" in partly.err
-    assert json.loads(ptcm("analogy", saved, "bread", "cake", "cat", "--json").out)[0]["word"] in TOPICS["animal"]
+    assert (
+        json.loads(ptcm("analogy", saved, "bread", "cake", "cat", "--json").out)[0]["word"]
+        in TOPICS["animal"]
+    )

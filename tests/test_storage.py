@@ -27,7 +27,11 @@ def test_a_saved_model_answers_as_before(method, slim, story_file, tmp_path):
     loaded = ptcm_scale.load(tmp_path / "m")
     assert loaded.most_similar("bread") == model.most_similar("bread")
     if slim:
-        for refused in (lambda: loaded.predict("the"), lambda: loaded.update(story_file), lambda: loaded.explain("cat")):
+        for refused in (
+            lambda: loaded.predict("the"),
+            lambda: loaded.update(story_file),
+            lambda: loaded.explain("cat"),
+        ):
             with pytest.raises(ptcm_scale.PtcmError, match="slim"):
                 refused()
     else:
@@ -53,7 +57,11 @@ def test_counts_of_format_1_open():
 def test_damage_to_any_file_is_refused(copy):
     for file in [*copy.rglob("*.npy"), copy / "manifest.json"]:
         whole = file.read_bytes()
-        flipped = whole.replace(b'"tokens": ', b'"tokens": 1') if file.suffix == ".json" else whole[:-1] + bytes([whole[-1] ^ 1])
+        flipped = (
+            whole.replace(b'"tokens": ', b'"tokens": 1')
+            if file.suffix == ".json"
+            else whole[:-1] + bytes([whole[-1] ^ 1])
+        )
         for damaged in (whole[:-3], flipped, b"", None):
             file.unlink() if damaged is None else file.write_bytes(damaged)
             with pytest.raises(ptcm_scale.PtcmError, match=f"damaged.*{file.name}"):

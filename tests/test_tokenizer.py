@@ -37,13 +37,13 @@ def reference(text):
         if c in "中文ก" or (spaced_letter(c) and state != "word"):
             words.append(c)
             state = "word" if spaced_letter(c) else "single"
-        elif state and (unicodedata.category(c)[0] == "M" or c == "\u200c"):
-            words[-1] += c
-        elif state == "word" and (spaced_letter(c) or (c in "'-" and spaced_letter(following))):
+        elif state and (unicodedata.category(c)[0] == "M" or c == "\u200c") or state == "word" and (spaced_letter(c) or (c in "'-" and spaced_letter(following))):
             words[-1] += c
         else:
             state = None
-    lowered = (unicodedata.normalize("NFD", word.rstrip("\u200c")).lower().replace("i\u0307", "i") for word in words)
+    lowered = (
+        unicodedata.normalize("NFD", word.rstrip("\u200c")).lower().replace("i\u0307", "i") for word in words
+    )
     return [unicodedata.normalize("NFC", word) for word in lowered]
 
 
@@ -134,7 +134,9 @@ def test_boundaries(boundary, pairs):
 
 
 def test_a_model_remembers_its_tokenizer(tmp_path):
-    ptcm_scale.train(texts=["Running dogs run, Dog runs"], stem="english", min_count=1).save(tmp_path / "stem")
+    ptcm_scale.train(texts=["Running dogs run, Dog runs"], stem="english", min_count=1).save(
+        tmp_path / "stem"
+    )
     stemmed = ptcm_scale.load(tmp_path / "stem")
     assert stemmed.words == ["run", "dog"] and "RUNNING" in stemmed
     cased = ptcm_scale.train(texts=["Bill, bill"], keep_case=True, tokenizer="whitespace", min_count=1)
@@ -148,7 +150,11 @@ def test_a_tokenizer_function_is_passed_again(tmp_path):
     ptcm_scale.train(texts=["New York|is|big\nit|is"], tokenizer=by_bars, min_count=1).save(tmp_path / "m")
     with pytest.raises(ptcm_scale.PtcmError, match="pass it again"):
         ptcm_scale.load(tmp_path / "m").predict("it")
-    assert ptcm_scale.load(tmp_path / "m", tokenizer=by_bars).predict("it|is|big")[0][0] in ("it", "is", "big")
+    assert ptcm_scale.load(tmp_path / "m", tokenizer=by_bars).predict("it|is|big")[0][0] in (
+        "it",
+        "is",
+        "big",
+    )
     assert "new york" in ptcm_scale.load(tmp_path / "m").words
 
 

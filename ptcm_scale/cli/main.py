@@ -3,9 +3,11 @@
 import argparse
 import gc
 import logging
+import math
 import os
 import signal
 import sys
+import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -66,19 +68,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _terminated(*_: object) -> NoReturn:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
-    raise KeyboardInterrupt
+class _Interrupter:
+    """Raises KeyboardInterrupt, but not twice in a moment: that would cut the clean-up short."""
+
+    last = -math.inf
+
+    def __call__(self, *_: object) -> None:
+        if time.monotonic() > self.last + 1:
+            self.last = time.monotonic()
+            raise KeyboardInterrupt
 
 
 def run() -> NoReturn:
     # Importing Numba makes the collector walk the same few objects over and over.
     gc.set_threshold(200_000)
-    signal.signal(signal.SIGINT, _terminated)
-    signal.signal(signal.SIGTERM, _terminated)
+    interrupter = _Interrupter()
+    signal.signal(signal.SIGINT, interrupter)
+    signal.signal(signal.SIGTERM, interrupter)
     with suppress(AttributeError):
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = main()
+    try:
+        status = main()
+    except (Exception, KeyboardInterrupt):
+        if interrupter.last < 0:  # an import that is interrupted may raise something else
+            raise
+        status = 130
     with suppress(OSError):
         sys.stdout.flush()
     with suppress(OSError):

@@ -129,7 +129,9 @@ def add_min_count(parser: argparse.ArgumentParser) -> None:
 
 
 def add_measure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--measure", metavar="NAME", help="for the paper's methods: mi (the default), s or cosine")
+    parser.add_argument(
+        "--measure", metavar="NAME", help="for the paper's methods: mi (the default), s or cosine"
+    )
 
 
 def add_ranking(parser: argparse.ArgumentParser, rare: bool = True) -> None:

@@ -68,7 +68,9 @@ def neighbours(arguments: Arguments) -> None:
 
 def analogy(arguments: Arguments) -> None:
     """A is to B as C is to what?"""
-    found = load(arguments.model).most_similar([arguments.b, arguments.c], arguments.a, **_ranking_options(arguments))
+    found = load(arguments.model).most_similar(
+        [arguments.b, arguments.c], arguments.a, **_ranking_options(arguments)
+    )
     print_ranking(found, arguments.json)
 
 
@@ -78,9 +80,13 @@ def explain(arguments: Arguments) -> None:
     if arguments.json:
         print_json([context._asdict() for context in contexts])
     elif contexts:
-        print_table([("context", "side", "share"), *((word, side, f"{share:.1%}") for word, side, share in contexts)])
+        print_table(
+            [("context", "side", "share"), *((word, side, f"{share:.1%}") for word, side, share in contexts)]
+        )
     else:
-        print("no context stands out" if arguments.other is None else "the two words share no telling context")
+        print(
+            "no context stands out" if arguments.other is None else "the two words share no telling context"
+        )
 
 
 def compare(arguments: Arguments) -> None:
@@ -88,7 +94,9 @@ def compare(arguments: Arguments) -> None:
     paths = (arguments.first, arguments.second)
     models, entries = (load(paths[0]), load(paths[1])), []
     for found in comparison.compare(*models, arguments.words, arguments.topn, arguments.min_count):
-        near = [[other for other, _ in m.most_similar(found.word, topn=8, restrict_vocab=20_000)] for m in models]
+        near = [
+            [other for other, _ in m.most_similar(found.word, topn=8, restrict_vocab=20_000)] for m in models
+        ]
         entries.append(found._asdict() | {"neighbours_a": near[0], "neighbours_b": near[1]})
     if arguments.json:
         print_json(entries)
@@ -96,7 +104,9 @@ def compare(arguments: Arguments) -> None:
     for entry in entries:
         print(f"{shown(entry['word'])}  (score {entry['score']:.1f}, distance {entry['distance']:.2f})")
         lists = (", ".join(entry[f"neighbours_{side}"]) for side in "ab")
-        print_table(list(zip(paths, (f"{count:,} times" for count in entry["counts"]), lists, strict=True)), "  ")
+        print_table(
+            list(zip(paths, (f"{count:,} times" for count in entry["counts"]), lists, strict=True)), "  "
+        )
 
 
 def info(arguments: Arguments) -> None:
@@ -128,7 +138,9 @@ def add_commands(commands: Commands) -> None:
     )
     parsing.add_model(parser)
     parser.add_argument("words", nargs="*", metavar="WORD")
-    parser.add_argument("--guess", action="store_true", help="for an unseen word, guess a vector from its spelling")
+    parser.add_argument(
+        "--guess", action="store_true", help="for an unseen word, guess a vector from its spelling"
+    )
     parsing.add_measure(parser)
     parsing.add_ranking(parser)
 
@@ -148,7 +160,9 @@ def add_commands(commands: Commands) -> None:
     parser = parsing.add_command(commands, "compare", compare, "ptcm compare model1900 model2000 -n 20")
     parser.add_argument("first", metavar="MODEL_A")
     parser.add_argument("second", metavar="MODEL_B")
-    parser.add_argument("words", nargs="*", metavar="WORD", help="show these, and not the ones that differ most")
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="show these, and not the ones that differ most"
+    )
     parsing.add_ranking(parser)
 
     parser = parsing.add_command(commands, "info", info, "ptcm info model --json")

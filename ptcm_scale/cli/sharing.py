@@ -23,14 +23,21 @@ def evaluate(arguments: Arguments) -> None:
     with Job() as job:
         tests = [datasets.read_dataset(path, arguments.kind, job) for path in arguments.files]
         space = scoring.Space.read(arguments.model, arguments.restrict_vocab, arguments.measure)
-        results = [{"file": path} | scoring.score(space, test, job) for path, test in zip(arguments.files, tests, strict=True)]
+        results = [
+            {"file": path} | scoring.score(space, test, job)
+            for path, test in zip(arguments.files, tests, strict=True)
+        ]
     if arguments.json:
         print_json(results)
         return
     rows = [["file", "kind", "metric", "score", "95% interval", "coverage"]]
     for result in results:
         known = result["score"] is not None
-        figures = [f"{result['score']:.3f}", "{:.3f} to {:.3f}".format(*result["interval"])] if known else ["undefined", ""]
+        figures = (
+            [f"{result['score']:.3f}", "{:.3f} to {:.3f}".format(*result["interval"])]
+            if known
+            else ["undefined", ""]
+        )
         coverage = "{covered:,} of {total:,} ({coverage:.0%})".format(**result)
         rows.append([result["file"], result["kind"], result["metric"], *figures, coverage])
     print_table(rows)
@@ -41,7 +48,9 @@ def plot(arguments: Arguments) -> None:
     from ptcm_scale.pictures.plot import draw_map
 
     check_file(Path(arguments.output), arguments.force)
-    draw_map(load(arguments.model), arguments.words, Path(arguments.output), arguments.topn, arguments.min_count)
+    draw_map(
+        load(arguments.model), arguments.words, Path(arguments.output), arguments.topn, arguments.min_count
+    )
 
 
 def report(arguments: Arguments) -> None:
@@ -59,7 +68,9 @@ def add_commands(commands: Commands) -> None:
     parsing.add_output(parser, "FILE")
     parser.add_argument("--format", choices=exports.FORMATS, help="(guessed from the name)")
 
-    parser = parsing.add_command(commands, "evaluate", evaluate, "ptcm evaluate model wordsim353.tsv analogies.txt")
+    parser = parsing.add_command(
+        commands, "evaluate", evaluate, "ptcm evaluate model wordsim353.tsv analogies.txt"
+    )
     parser.add_argument("model", metavar="MODEL", help="a model, or vectors in word2vec's or GloVe's format")
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--kind", choices=datasets.KINDS, help="what the files hold (told from their rows)")
@@ -77,10 +88,14 @@ def add_commands(commands: Commands) -> None:
     parsing.add_model(parser)
     parser.add_argument("words", nargs="+", metavar="WORD")
     parsing.add_output(parser, "FILE")
-    parser.add_argument("-n", "--topn", type=parsing.at_least(0), default=8, metavar="N", help="neighbours each (8)")
+    parser.add_argument(
+        "-n", "--topn", type=parsing.at_least(0), default=8, metavar="N", help="neighbours each (8)"
+    )
     parsing.add_min_count(parser)
 
     parser = parsing.add_command(commands, "report", report, "ptcm report model -o report.html")
     parsing.add_model(parser)
     parsing.add_output(parser, "FILE")
-    parser.add_argument("--words", type=parsing.at_least(1), default=10_000, metavar="N", help="how many (10,000)")
+    parser.add_argument(
+        "--words", type=parsing.at_least(1), default=10_000, metavar="N", help="how many (10,000)"
+    )

@@ -52,7 +52,9 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
 
 def _table(path: str, job: Job) -> list[Row]:
     numbered = enumerate(read_lines(path, job), 1)
-    lines = [(n, line) for n, line in numbered if line.strip(" \t\x1a") and not re.match(r"\s*(#|//|:)", line)]
+    lines = [
+        (n, line) for n, line in numbered if line.strip(" \t\x1a") and not re.match(r"\s*(#|//|:)", line)
+    ]
     for delimiter in ("\t", ";", "|", ",", ""):
         width, rows = _usual_width(sample := _split(lines[:200], delimiter))
         if width >= 3 and 2 * rows >= len(sample):
@@ -74,7 +76,9 @@ def _ratings(path: str, rows: list[Row], numeric: list[int], worded: list[int]) 
     for number, cells in unrated + [row for row in rows[start:] if row[1] != header]:
         rating = _number(cells[column]) if max(column, worded[1]) < len(cells) else None
         if rating is None or not all(cells[i] for i in worded[:2]):
-            raise PtcmError(f"{path}, line {number}: expected two words and a rating, not {' '.join(cells)!r}")
+            raise PtcmError(
+                f"{path}, line {number}: expected two words and a rating, not {' '.join(cells)!r}"
+            )
         items.append([cells[i] for i in worded[:2]])
         ratings.append(rating)
     return Dataset("similarity", items, ratings)
@@ -95,7 +99,9 @@ def _questions(path: str, rows: list[Row], kind: str | None) -> Dataset:
     header = names if sum(bool(_COLUMN_NAME.fullmatch(name)) for name in names) >= 2 else []
     rows = rows[bool(header) :]
     keyed = sum(len(cells) > 3 and _answer_first(cells) is not None for _, cells in rows) > 0.8 * len(rows)
-    choosing = keyed or width != 4 or any(name.startswith(("choice", "option", "distractor")) for name in header)
+    choosing = (
+        keyed or width != 4 or any(name.startswith(("choice", "option", "distractor")) for name in header)
+    )
     kind = kind or ("choice" if choosing else "analogy")
     answer = next((i for i, name in enumerate(header) if _ANSWER_NAME.match(name)), 1)
     items = []
@@ -115,7 +121,9 @@ def read_dataset(path: str, kind: str | None, job: Job) -> Dataset:
     rows = _table(path, job)
     width = _usual_width(rows)[0]
     full = [cells for _, cells in rows if len(cells) == width]
-    numeric = [i for i in range(width) if 2 * sum(_number(cells[i]) is not None for cells in full) >= len(full)]
+    numeric = [
+        i for i in range(width) if 2 * sum(_number(cells[i]) is not None for cells in full) >= len(full)
+    ]
     worded = [i for i in range(width) if i not in numeric]
     last_is_key = numeric == [width - 1] and width > 4 and all(_answer_first(cells) for cells in full[1:])
     if kind == "similarity" or (kind is None and numeric and not last_is_key):

@@ -32,7 +32,10 @@ class Space:
         model: Model | None = None,
         measure: str | None = None,
     ) -> None:
-        self.words, self.directions = words[:restrict_vocab], unit(np.asarray(vectors[:restrict_vocab], np.float32))
+        self.words, self.directions = (
+            words[:restrict_vocab],
+            unit(np.asarray(vectors[:restrict_vocab], np.float32)),
+        )
         self._model, self._measure = model, measure
         self._ids = {_folded(word): i for i, word in reversed(list(enumerate(self.words)))}
 
@@ -59,7 +62,9 @@ class Space:
         from ptcm_scale.nearest import nearest
 
         a, b, c, answers = questions.T
-        found = nearest(self.directions[b] - self.directions[a] + self.directions[c], self.directions, 8, job)[0]
+        found = nearest(
+            self.directions[b] - self.directions[a] + self.directions[c], self.directions, 8, job
+        )[0]
         found = np.array([self._ids[_folded(word)] for word in self.words])[found]
         fresh = (found[:, :, None] != questions[:, None, :3]).all(2)
         return fresh.any(1) & (found[np.arange(len(found)), fresh.argmax(1)] == answers)
@@ -98,7 +103,9 @@ def score(space: Space, dataset: Dataset, job: Job) -> dict[str, Any]:
     items: list[Any] = [found[i] for i in covered]
     statistic: Callable[[np.ndarray], Any] = np.mean
     if dataset.kind == "similarity":
-        rows = np.array([(space.similarity(*ids), dataset.ratings[i]) for i, ids in zip(covered, items, strict=True)])
+        rows = np.array(
+            [(space.similarity(*ids), dataset.ratings[i]) for i, ids in zip(covered, items, strict=True)]
+        )
         statistic = spearman
     elif dataset.kind == "choice":
         rows = np.array([_credit(space, word, choices) for word, *choices in items])

@@ -24,7 +24,9 @@ def _binary_rows(path: str, data: bytes, size: int, dim: int) -> list[tuple[byte
     for _ in range(size):
         gap = data.find(b" ", at)
         if gap < 0 or gap + 1 + 4 * dim > len(data):
-            raise PtcmError(f"{path}: truncated, or not word vectors: it holds {len(rows):,} of {size:,} words")
+            raise PtcmError(
+                f"{path}: truncated, or not word vectors: it holds {len(rows):,} of {size:,} words"
+            )
         rows.append((data[at:gap].lstrip(b"\n"), np.frombuffer(data, "<f4", dim, gap + 1)))
         at = gap + 1 + 4 * dim
     return rows

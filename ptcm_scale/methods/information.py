@@ -11,8 +11,8 @@ import numpy as np
 from ptcm_scale import products, recipe
 from ptcm_scale.corpora.job import Job, balanced_slices
 from ptcm_scale.kernels import weighting as kernels
-from ptcm_scale.record import Record
 from ptcm_scale.recipe import Recipe
+from ptcm_scale.record import Record
 from ptcm_scale.rows import BLOCK_ENTRIES, Rows
 from ptcm_scale.scaling import reciprocal
 

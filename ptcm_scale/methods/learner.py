@@ -79,7 +79,6 @@ class Learner:
             stop = min(stop, start + max(1, min(step, 1 << 20)))
             beyond = np.flatnonzero(ids[start:stop] >= self._dense_size)
             stop = start + beyond[0] if len(beyond) else stop
-            self.met = max(self.met, int(ids[start:stop].max(initial=-1)) + 1)
             first = 1 / self.size if self._settings.start == "uniform" else 0.0
             matrices = (self._m_transposed, self._vectors["m"], self._s_transposed, self._vectors["s"])
             stretch = self._stretch(ids, start, stop)
@@ -103,6 +102,7 @@ class Learner:
         words = ids[start:stop] >= 0
         phis = self.phi(self.learned + np.cumsum(words) - words)
         self.learned += int(words.sum())
+        self.met = max(self.met, int(ids[start:stop].max(initial=-1)) + 1)
         self._job.advance(stop - start)
         return ids, int(start), int(stop), self._rates, self._drift.tail, phis
 
@@ -182,7 +182,7 @@ class Learner:
         for term in terms:
             for span in term.slices(1 << 22):
                 kernels.offer_heads(*term.block(span), span.start, scales, by_column, heads, floors)
-        for span in products.dense_slices(heads[1]):
+        for span in products.dense_slices(heads[1][: self.met]):
             order = np.argsort(-heads[1][span], axis=1, kind="stable")
             for part in heads:
                 part[span] = np.take_along_axis(part[span], order, 1)

@@ -102,6 +102,10 @@ def derive(counts: Record, job: Job) -> Record:
         made = [lambda rows=rows: fitted.block(rows) for rows in spans[: information.fitted_blocks]]
         job.each(project, zip(spans, itertools.chain(made, blocks), strict=True), advancing=True)
     with job.stage("spelling"):
-        vectors = word_forms.finish(vectors, spellings and spellings.result(), counts.counts, settings.spelling, job)
+        vectors = word_forms.finish(
+            vectors, spellings and spellings.result(), counts.counts, settings.spelling, job
+        )
     arrays = {"vectors": vectors, "m.sums": information.drift_sums, "mi.sums": information.sums}
-    return counts.changed(arrays, fit={"recipe": plan._asdict() | {"least": information.least, "passes": passes}})
+    return counts.changed(
+        arrays, fit={"recipe": plan._asdict() | {"least": information.least, "passes": passes}}
+    )

@@ -52,7 +52,8 @@ class Spellings(NamedTuple):
         return cls(*_alphabetical(words), lengths, _endings(words, lengths))
 
 
-def finish(vectors: np.ndarray, spellings: Spellings | None, counts: np.ndarray, spelling: float, job: Job
+def finish(
+    vectors: np.ndarray, spellings: Spellings | None, counts: np.ndarray, spelling: float, job: Job
 ) -> np.ndarray:
     """Unit vectors, with what all words share taken out, and spelling blended in."""
     common = vectors[:_COMMON]

@@ -37,7 +37,9 @@ def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str) -> Any:
     picture = import_extra("matplotlib.figure", "plot").Figure((6, 4.2), dpi=110, layout="constrained")
     axes = picture.subplots()
     across, held = ("phi", "tokens") if figure.against_phi else ("tokens", "phi")
-    for value, colour, marker in zip(_SWEPT_LENGTHS if figure.against_phi else _PHIS, _COLOURS, _MARKERS, strict=True):
+    for value, colour, marker in zip(
+        _SWEPT_LENGTHS if figure.against_phi else _PHIS, _COLOURS, _MARKERS, strict=True
+    ):
         for model, line, fill in (("ptcm", "-", colour), ("ptcm-a", "--", "white")):
             points = [point for point in results if point.model == model and getattr(point, held) == value]
             axes.plot(

@@ -25,7 +25,9 @@ class Point(NamedTuple):
     tokens: int
 
 
-def _online(lists: np.ndarray, phi: float, lengths: Sequence[int], uniform: bool) -> tuple[np.ndarray, np.ndarray]:
+def _online(
+    lists: np.ndarray, phi: float, lengths: Sequence[int], uniform: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """M-bar and S-bar of each list after each length."""
     m_bars, s_bars = np.empty((2, len(lengths), len(lists), _SIZE, _SIZE))
     rates, phis, first = np.zeros((1, _SIZE)), np.full(lists.shape[1], phi), uniform / _SIZE
@@ -75,7 +77,9 @@ def simulate(
             }
             for model, (m, s) in models.items():
                 for measure, values in _measures(m, s, m_bar.sum(-1), phi).items():
-                    found |= {Point(measure, model, phi, n): row for n, row in zip(wanted, values, strict=True)}
+                    found |= {
+                        Point(measure, model, phi, n): row for n, row in zip(wanted, values, strict=True)
+                    }
         return found
 
     parts, batches = defaultdict(list), slices(lists, _BATCH)

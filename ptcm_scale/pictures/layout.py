@@ -29,7 +29,12 @@ def by_neighbours(directions: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 
     points, random = 3 * _principal_plane(directions), np.random.default_rng(0)
     for rate in np.linspace(1, 0.01, _SWEEPS).tolist():
-        relax(points, neighbours, random.integers(len(points), size=(len(points), _STRANGERS), dtype=np.int32), rate)
+        relax(
+            points,
+            neighbours,
+            random.integers(len(points), size=(len(points), _STRANGERS), dtype=np.int32),
+            rate,
+        )
     return points
 
 
@@ -45,5 +50,7 @@ def without_overlap(centres: np.ndarray, sizes: np.ndarray, area: np.ndarray) ->
             break
         sideways = depth[..., 0] < depth[..., 1]
         direction = np.where(apart == 0, later[..., None], np.sign(apart))
-        centres = centres + (direction * (0.3 * depth + 0.3) * np.stack([clash & sideways, clash & ~sideways], 2)).sum(1)
+        centres = centres + (
+            direction * (0.3 * depth + 0.3) * np.stack([clash & sideways, clash & ~sideways], 2)
+        ).sum(1)
     return centres

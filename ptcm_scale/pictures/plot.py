@@ -15,7 +15,18 @@ from ptcm_scale.pictures import layout
 from ptcm_scale.scaling import unit
 
 MOST_WORDS = 600
-_COLOURS = ("#0072B2", "#D55E00", "#00875F", "#A0459B", "#9A6A00", "#C2185B", "#37474F", "#5E35B1", "#00838F", "#6D4C41")
+_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#00875F",
+    "#A0459B",
+    "#9A6A00",
+    "#C2185B",
+    "#37474F",
+    "#5E35B1",
+    "#00838F",
+    "#6D4C41",
+)
 _DPI, _LONGEST_LABEL = 130, 40
 
 
@@ -24,18 +35,24 @@ def _font_families(labels: Sequence[str]) -> list[str]:
     from matplotlib import font_manager
 
     missing, families = set(map(ord, "".join(labels))), []
-    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", font.fname)):
+    for font in sorted(
+        font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", font.fname)
+    ):
         if missing and font.style == "normal" and "Last Resort" not in font.name:
             with suppress(OSError, RuntimeError):
                 if covered := missing & font_manager.get_font(font.fname).get_charmap().keys():
                     missing -= covered
                     families.append(font.name)
     if missing:
-        log.warning(f"no installed font has {''.join(map(chr, sorted(missing)[:10]))!r}; install one, such as Noto")
+        log.warning(
+            f"no installed font has {''.join(map(chr, sorted(missing)[:10]))!r}; install one, such as Noto"
+        )
     return families or ["DejaVu Sans"]
 
 
-def _groups(model: Model, words: Sequence[str], topn: int, min_count: int | None) -> tuple[list[str], dict[str, int]]:
+def _groups(
+    model: Model, words: Sequence[str], topn: int, min_count: int | None
+) -> tuple[list[str], dict[str, int]]:
     """The given words, and for every word on the map the number of the given word that it is nearest to."""
     given = list(dict.fromkeys(model.words[model._lookup.id(word)] for word in words))
     found = [
@@ -57,8 +74,12 @@ def draw_map(model: Model, words: Sequence[str], path: Path, topn: int, min_coun
     given, groups = _groups(model, words, topn, min_count)
     if len(groups) > MOST_WORDS:
         raise PtcmError(f"{len(groups):,} words would not be readable; the most is {MOST_WORDS}, so lower -n")
-    labels = ["".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in w) for w in groups]
-    labels = [label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…" for label in labels]
+    labels = [
+        "".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in w) for w in groups
+    ]
+    labels = [
+        label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…" for label in labels
+    ]
     inches = np.array([8.5, 5.5]) * max(1, np.sqrt(len(groups) / 70))
     figure, area, families = figures.Figure(inches, dpi=_DPI), inches * _DPI, _font_families(labels)
     renderer, axes = agg.FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))
@@ -71,11 +92,17 @@ def draw_map(model: Model, words: Sequence[str], path: Path, topn: int, min_coun
         texts = []
         for i, (label, colour) in enumerate(zip(labels, colours, strict=True)):
             box = {"boxstyle": "round,pad=0.25", "fc": colour if i < len(given) else "white", "ec": "none"}
-            style = {"color": "white", "size": 12, "weight": "bold"} if i < len(given) else {"color": colour, "size": 10}
+            style = (
+                {"color": "white", "size": 12, "weight": "bold"}
+                if i < len(given)
+                else {"color": colour, "size": 10}
+            )
             texts.append(axes.text(0, 0, label, bbox=box, **plain, **style))
         sizes = np.array([text.get_window_extent(renderer).size for text in texts]) * 1.05 + [16, 12]
         points = layout.by_distance(unit(model[list(groups)].astype(np.float64)))
-        points = 0.5 + 0.86 * (points - (points.min(0) + points.max(0)) / 2) / np.maximum(np.ptp(points, axis=0), 1e-9)
+        points = 0.5 + 0.86 * (points - (points.min(0) + points.max(0)) / 2) / np.maximum(
+            np.ptp(points, axis=0), 1e-9
+        )
         points = layout.without_overlap(points * area, sizes, area)
         for text, point, number, colour in zip(texts, points, groups.values(), colours, strict=True):
             text.set_position(point)

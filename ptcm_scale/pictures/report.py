@@ -26,10 +26,14 @@ def _contexts(record: Record, size: int, job: Job) -> list[list[list[int]]]:
         return []
     plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
     information, found = Information(record, plan, job), []
-    for block in job.map(lambda make: make(), itertools.islice(information.blocks(), information.fitted_blocks)):
+    for block in job.map(
+        lambda make: make(), itertools.islice(information.blocks(), information.fitted_blocks)
+    ):
         for columns, weights in map(block.row, range(block.size)):
             ranked = columns[np.argsort(-weights, kind="stable")]
-            found.append([(ranked[ranked // size == side][:_CONTEXTS] % size).tolist() for side in range(len(SIDES))])
+            found.append(
+                [(ranked[ranked // size == side][:_CONTEXTS] % size).tolist() for side in range(len(SIDES))]
+            )
     return found
 
 
@@ -59,6 +63,10 @@ def write_report(model: Model, path: Path, most: int, job: Job) -> None:
     # With "<" escaped, no word can end the script element that holds the data.
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     folder = resources.files(__package__)
-    page = (folder / "report.html").read_text("utf-8").replace("SCRIPT", (folder / "report.js").read_text("utf-8"))
+    page = (
+        (folder / "report.html")
+        .read_text("utf-8")
+        .replace("SCRIPT", (folder / "report.js").read_text("utf-8"))
+    )
     with writing(path) as out:
         out.write(page.replace("MODEL_DATA", packed).encode())
