@@ -47,9 +47,11 @@ class Bench:
         whole, path = self.work / "english-0-None.txt", self.work / f"english-{start}-{stop}.txt"
         if not whole.exists():
             plain = self.data / "english.txt"
-            with plain.open("rb") if plain.exists() else lzma.open(f"{plain}.xz") as source:
-                with whole.with_suffix(".part").open("wb") as target:
-                    shutil.copyfileobj(source, target)
+            with (
+                plain.open("rb") if plain.exists() else lzma.open(f"{plain}.xz") as source,
+                whole.with_suffix(".part").open("wb") as target,
+            ):
+                shutil.copyfileobj(source, target)
             whole.with_suffix(".part").rename(whole)
         if not path.exists():
             with whole.open("rb") as source:
@@ -137,7 +139,8 @@ def hardware() -> str:
     with suppress(OSError, IndexError):
         name = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     memory = psutil.virtual_memory().total / (1 << 30)
-    return f"{name}, {os.cpu_count()} cores, {memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{name}, {os.cpu_count()} cores, {memory:.0f} GB, {system}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -52,7 +52,7 @@ def write_tokens(corpus: str, tokens: str) -> None:
 
 
 def ppmi_svd(tokens: str) -> tuple[list[str], Any]:
-    """The usual recipe: a window of five, context smoothing 0.75, 300 dimensions, U times the root of sigma."""
+    """The usual recipe: window 5, context smoothing 0.75, 300 dimensions, U times the root of sigma."""
     import numpy as np
     from scipy.sparse import csr_matrix
     from sklearn.utils.extmath import randomized_svd

@@ -15,7 +15,7 @@ from ptcm_scale.corpora.words import Tokenizer
 from ptcm_scale.prediction import perplexity
 
 _HELD_OUT_BYTES, _SAMPLED = 1_000_000, 1500
-_BEST: dict[str, Any] = {"method": "ptcm-a", "rho": 0.0, "phi": 0.0, "stopwords": "none", "dim": 10}
+_BEST: dict[str, Any] = {"method": "ptcm-a", "phi": 0.0, "stopwords": "none", "dim": 10}
 _EXTENSIONS: dict[str, dict[str, Any]] = {
     "ρ 0.7, φ 0": {"phi": 0.0},
     "ρ 0.7, φ 0.4": {},
@@ -36,7 +36,7 @@ def _against_ngrams(bench: Bench, held_out: list[str]) -> None:
     from nltk.lm import KneserNeyInterpolated
 
     corpus = bench.corpus(0, SMALL_BYTES)
-    model = ptcm_scale.train(corpus, **_BEST)
+    model = ptcm_scale.train(corpus, rho=0, **_BEST)
     tokens = [token for token in held_out if token in model.key_to_index]
     rows, places = model.surprisal(tokens), range(1, len(tokens), len(tokens) // _SAMPLED)
     training = [token for token in Tokenizer().records(corpus.read_text())[0] if token in model.key_to_index]
@@ -60,7 +60,7 @@ def measure(bench: Bench) -> None:
     split = bench.corpus().stat().st_size - _HELD_OUT_BYTES
     held_out, rows = Tokenizer().records(bench.corpus(split).read_text())[0], []
     for rho in (0.7, 0.3, 0.0):
-        model = ptcm_scale.train(bench.corpus(0, split), **_BEST | {"rho": rho})
+        model = ptcm_scale.train(bench.corpus(0, split), rho=rho, **_BEST)
         scored = [row for row in model.surprisal(held_out) if not row.dropped]
         ours, unigram = perplexity(scored) or math.inf, _unigram(model, [row.token for row in scored])
         rows.append([rho, f"{ours:,.0f}", f"{unigram:,.0f}", f"{len(scored):,}"])

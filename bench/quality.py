@@ -39,9 +39,7 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
     print(
         f"explain, on {len(pairs):,} rated pairs: Spearman {spearman(table[:, :2]):.2f} between the score and"
     )
-    print(
-        f"the cosine of the two weighted rows; the top ten contexts hold {np.median(table[:, 2]):.0%} (median)"
-    )
+    print(f"the cosine of the weighted rows; ten contexts hold {np.median(table[:, 2]):.0%} (median)")
 
 
 def measure(bench: Bench) -> None:

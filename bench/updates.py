@@ -37,9 +37,8 @@ def _cluster(bench: Bench) -> None:
         counts = ptcm_scale.count(bench.corpus(), client=client)
         seconds = time.perf_counter() - started
     counts.save(bench.work / "cluster")
-    print(
-        f"Dask, {bench.threads} workers: {seconds:.1f} s, {counts.info()['tokens'] / seconds / bench.threads:,.0f} tokens/s each"
-    )
+    rate = counts.info()["tokens"] / seconds / bench.threads
+    print(f"Dask, {bench.threads} workers: {seconds:.1f} s, {rate:,.0f} tokens/s each")
     ptcm_scale.count(bench.corpus()).save(bench.work / "alone")
     bench.target(
         "cluster against one machine", _difference(f"{bench.work}/alone", f"{bench.work}/cluster"), most=1e-6

@@ -127,7 +127,7 @@ def members(
     file: IO[bytes],
     name: str,
     tmp: Path | None,
-    advance: Callable[[int], None] = int,
+    advance: Callable[[int], object] = int,
     path: tuple[str, ...] = (),
 ) -> Iterator[Member]:
     """The files inside `file`, or the file itself. `path` lists the containers it came out of."""
@@ -173,7 +173,7 @@ def _unzip(
     archive: zipfile.ZipFile,
     name: str,
     tmp: Path | None,
-    advance: Callable[[int], None],
+    advance: Callable[[int], object],
     path: tuple[str, ...],
 ) -> Iterator[Member]:
     for sign, kind in _ZIPPED_DOCUMENTS.items():

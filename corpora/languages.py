@@ -1,5 +1,6 @@
 """What NLTK provides: stemmers, stop lists, its tokenizer and its corpora."""
 
+import importlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -49,11 +50,10 @@ def word_tokenize(text: str) -> list[str]:
 
 def corpus_documents(name: str) -> Iterator[str]:
     """The documents of an NLTK corpus, without their tags or markup."""
-    import nltk.corpus
     from nltk.corpus.reader import CorpusReader, PlaintextCorpusReader
     from nltk.corpus.util import LazyCorpusLoader
 
-    corpus = vars(nltk.corpus).get(name)
+    corpus = getattr(importlib.import_module("nltk.corpus"), name, None)
     if not isinstance(corpus, LazyCorpusLoader | CorpusReader):
         raise PtcmError(f"nltk:{name}: NLTK has no corpus of that name")
     with _needing(name, f"nltk:{name}"):

@@ -35,7 +35,8 @@ def share_out(
     inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, job: Job
 ) -> list[Part]:
     """Parts of about `size` bytes, in order. Compressed and structured files are not split."""
-    reader, parts, room = Reader(options, b"", job), [], 0
+    reader, room = Reader(options, b"", job), 0
+    parts: list[Part] = []
     for source in inputs:
         if source.size is None and not source.path.startswith("nltk:"):
             raise PtcmError(

@@ -20,7 +20,7 @@ def _limits(name: str, controller: str = "") -> Iterator[list[int]]:
         groups = {Path(line.split(":", 2)[2]) for line in _MEMBERSHIP.read_text().splitlines()}
     except OSError:
         return
-    for group in {above for group in groups for above in (group, *group.parents)}:
+    for group in {above for own in groups for above in (own, *own.parents)}:
         try:
             text = (_CGROUPS / controller / group.relative_to("/") / name).read_text()
             yield [int(number) for number in text.split()]

@@ -222,7 +222,8 @@ class Reader:
 
 def read_records(paths: Iterable[object], options: ReadingOptions, job: Job) -> Iterator[str]:
     """Each file or record as one string, for work that needs it whole."""
-    reader, pieces = Reader(options, RESET, job), []
+    reader = Reader(options, RESET, job)
+    pieces: list[bytes] = []
     for block in reader.read(find_inputs(paths, job)):
         if block == RESET:
             yield b"".join(pieces).decode()

@@ -41,7 +41,7 @@ class Tokens:
             for i, (number, length) in enumerate(self.pieces):
                 if number not in mappings:
                     mapping = np.concatenate(
-                        [np.int32([ABSENT_ID, RESET_ID]), table.find(self.lexicons[number])]
+                        [np.array([ABSENT_ID, RESET_ID], np.int32), table.find(self.lexicons[number])]
                     )
                     mappings[number] = np.where(
                         keep_gaps & (mapping == ABSENT_ID), np.int32(len(words)), mapping
@@ -84,7 +84,7 @@ def _respelled(lexicon: Lexicon, tokenizer: Tokenizer, job: Job) -> Lexicon:
         lengths[i], copied = len(spelling), stop
     if unspaced and tokenizer.kind == "words":
         job.note(
-            "Chinese, Japanese or Thai text (or another script without spaces) is read a character at a time. "
+            "text without spaces, such as Chinese, Japanese or Thai, is read a character at a time. "
             "For words, pass a segmenter in Python, as tokenizer=jieba.lcut, or segment the text first "
             f"and set {option('tokenizer')} to whitespace"
         )
@@ -173,12 +173,15 @@ def _intern_lists(
     parts: Iterable[Iterable[str] | None], job: Job, tokenizer: Tokenizer | None = None
 ) -> Tokens:
     """Intern lists of tokens with a dict. None resets the context."""
-    spool, pieces, lexicons = job.spool(np.int32), [], []
+    spool, pieces = job.spool(np.int32), []
+    lexicons: list[Lexicon] = []
     ids, empty = array("i"), 0
     counts = np.zeros(0, np.int64)
 
     def new_index() -> defaultdict[str, int]:
         return defaultdict(itertools.count().__next__, {"": ABSENT_ID})
+
+    index = new_index()
 
     def flush(last: bool) -> None:
         nonlocal index, counts, empty
@@ -199,7 +202,6 @@ def _intern_lists(
             index, counts = new_index(), counts[:0]
         job.advance(0)
 
-    index = new_index()
     for part in parts:
         if part is None:
             ids.append(RESET_ID)

@@ -97,7 +97,7 @@ def check_not_empty(vocabulary: Vocabulary, seen: Lexicon, min_count: int, name:
         raise PtcmError(f"{name}: the input is empty, or holds no words")
     if seen.counts.max() < min_count:
         raise PtcmError(
-            f"{name}: no word occurs {min_count} times, so {option('min_count')} leaves the vocabulary empty; "
-            f"the commonest word's count is {seen.counts.max()}"
+            f"{name}: no word occurs {min_count} times, so {option('min_count')} leaves the vocabulary "
+            f"empty; the commonest word's count is {seen.counts.max()}"
         )
     raise PtcmError(f"{name}: {option('stopwords')} or {option('vocabulary')} leaves the vocabulary empty")

@@ -115,7 +115,7 @@ class Tokenizer:
             return [token for part in paragraphs for token in languages.word_tokenize(" ".join(part.split()))]
         if self.function is None:
             raise PtcmError(
-                "this model was trained with a tokenizer function: pass it again, as load(path, tokenizer=...)"
+                "this model was trained with a tokenizer function: pass it again to load(tokenizer=...)"
             )
         tokens = [token for line in text.splitlines() if line.strip() for token in self.function(line)]
         if not all(isinstance(token, str) for token in tokens):

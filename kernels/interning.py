@@ -90,7 +90,7 @@ def intern_words(
                             break
                         same += 8
                     if same >= length:
-                        found = candidate
+                        found = candidate  # type: ignore[assignment]
                         break
                 slot = (slot + np.uint64(2)) & mask
             if adding:

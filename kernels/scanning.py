@@ -57,7 +57,7 @@ def find_words(text: Array, classes: Array, byte_classes: Array, edges: Array) -
                 after += length
             if kind == INNER and following != LETTER:
                 kind = np.int64(SEPARATOR)
-        if kind == LETTER or kind == SEPARATOR or kind >= SINGLE:
+        if kind <= LETTER or kind >= SINGLE:
             edges[found] = at
             found += int(kind == LETTER) ^ inside
             inside = int(kind == LETTER)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
-Sparse = tuple[Array, Array, Array]
+Sparse = tuple[Array, ...]  # indptr, indices and data
 
 
 @kernel

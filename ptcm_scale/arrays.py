@@ -10,7 +10,7 @@ Source = np.ndarray | Callable[[], np.ndarray]
 
 class Arrays(Mapping[str, np.ndarray]):
     def __init__(self, sources: Mapping[str, Source]) -> None:
-        self.sources = dict(sources.sources if isinstance(sources, Arrays) else sources)
+        self.sources: dict[str, Source] = dict(sources.sources if isinstance(sources, Arrays) else sources)
         self._lock = threading.RLock()
 
     def __getitem__(self, name: str) -> np.ndarray:

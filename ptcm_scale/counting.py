@@ -94,7 +94,7 @@ def renaming(old: Sequence[str], new: Mapping[str, int]) -> np.ndarray:
 def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, dtype: DTypeLike) -> Rows:
     """Add up some rows. A part is a matrix, its row for each row of the sum, and its columns' new ids."""
     starts = offsets_of(
-        sum(np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts)
+        np.sum([np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts], 0)
     )
     total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
     for matrix, rows, columns in parts:

@@ -77,6 +77,6 @@ def _read_rates(path: str, job: Job) -> dict[str, float]:
                 word, rates[line] = line, math.nan
             if not 0 <= rates[word] < 1:
                 raise PtcmError(
-                    f"{path}, line {number}: {option('word_rho')} expects a word, a space, and a number below 1"
+                    f"{path}, line {number}: {option('word_rho')} expects a word and a number below 1"
                 )
     return rates

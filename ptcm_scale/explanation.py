@@ -31,8 +31,8 @@ def weighted_row(record: Record, word: int) -> np.ndarray:
         counts[channel, rows] += matrix.entries_at(rows, np.full(len(rows), word))
     counts[0, plan["contexts"] :] = counts[1, plan["order_contexts"] :] = 0
     weights = np.empty_like(counts)
-    for channel, columns in enumerate((0, 2, 1)):  # a channel's column sums are its transpose's row sums
-        ratios = counts[channel] * reciprocal(sums[channel])[word] * recipe.context_scales(sums[columns])
+    for channel, mirror in enumerate((0, 2, 1)):  # a channel's column sums are its transpose's row sums
+        ratios = counts[channel] * reciprocal(sums[channel])[word] * recipe.context_scales(sums[mirror])
         weights[channel] = np.maximum(ratios, 1)
         recipe.weigh(weights[channel], counts[channel], recipe.ORDER_WEIGHT if channel else 1)
     return np.where(weights > plan["least"], weights, 0)

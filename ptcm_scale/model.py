@@ -155,7 +155,7 @@ class Model(WordSpace):
 
 
 def load(path: PathLike, *, tokenizer: TokenizerFunction | None = None) -> Model:
-    """Open a saved model, memory-mapped. One trained with a tokenizer function needs it again to read text."""
+    """Open a saved model, memory-mapped. If it was trained with a tokenizer function, pass that again."""
     record = Record.read(path, "model")
     if tokenizer is not None and not (callable(tokenizer) and record.settings.tokenizer == "callable"):
         raise PtcmError(

@@ -46,7 +46,7 @@ def neighbour_graph(directions: np.ndarray, topn: int, job: Job) -> Rows:
         job.each(compare, [(spans[a], spans[b]) for a, b in partners if a <= b])
     others = indices != np.arange(size)[:, None]
     others[others.all(1), -1] = False  # among equal vectors, a word may miss its own list
-    indices, scores = (part[others].reshape(size, most - 1) for part in (indices, scores))
-    order = np.argsort(indices, axis=1)
-    indices, scores = (np.take_along_axis(part, order, 1).ravel() for part in (indices, scores))
-    return Rows(np.arange(size + 1) * (most - 1), indices, scores)
+    kept = [part[others].reshape(size, most - 1) for part in (indices, scores)]
+    order = np.argsort(kept[0], axis=1)
+    columns, cosines = (np.take_along_axis(part, order, 1).ravel() for part in kept)
+    return Rows(np.arange(size + 1) * (most - 1), columns, cosines)

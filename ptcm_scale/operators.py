@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Factored:
         operand, out = np.ascontiguousarray(scaled(self.column_scales, x)), np.zeros(x.shape)
         with ThreadPoolExecutor(min(_QUERY_THREADS, available_cores())) as pool:
             large = sum(term.entries for term in self.sparse) > 4 * _BLOCK_ENTRIES
-            mapper = job.map if job else pool.map if large else map
+            mapper: Callable[..., Iterator[Any]] = job.map if job else pool.map if large else map
             for rows, part in self._blocks(mapper, lambda rows, block: (rows, block @ operand)):
                 out[rows] += part
         return scaled(self.row_scales, out) + scaled(self.left_scales, _through(self.left, self.right, x))

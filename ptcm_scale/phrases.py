@@ -68,14 +68,9 @@ def _join(tokens: Tokens, pairs: Pairs, job: Job) -> Tokens:
         join_pairs(ids, members[source], indptr, seconds, base)
         swallowed = False
         if following and min(ids[-1], tokens.ids[start]) >= 0:  # a pair may straddle two pieces
-            edge = np.int32([0, 1])
-            join_pairs(
-                edge,
-                np.int32([members[source][ids[-1]], members[following[0]][tokens.ids[start]]]),
-                indptr,
-                seconds,
-                base,
-            )
+            edge = np.array([0, 1], np.int32)
+            both = np.array([members[source][ids[-1]], members[following[0]][tokens.ids[start]]], np.int32)
+            join_pairs(edge, both, indptr, seconds, base)
             if swallowed := bool(edge[1] < 0):
                 ids[-1] = edge[0]
         tally(ids, lexicons[source].counts)

@@ -130,7 +130,7 @@ def principal_axes(dense: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]
     small = dense.size <= _SMALL
 
     def gram(rows: slice) -> np.ndarray:
-        block = dense[rows].astype(np.float64 if small else np.float32, copy=False)
+        block: np.ndarray = dense[rows].astype(np.float64 if small else np.float32, copy=False)
         return block.T @ block
 
     values, axes = np.linalg.eigh(sum(job.map(gram, dense_slices(dense)), np.zeros((dense.shape[1],) * 2)))
@@ -156,9 +156,9 @@ def random_start(rows: int, width: int, job: Job) -> np.ndarray:
 
 
 def sketch(matrix: Rows, width: int, job: Job) -> np.ndarray:
-    """A random product at a fraction of the cost: each column is added, with a seeded sign, to one of `width`."""
+    """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
     columns = int(matrix.indices.max(initial=0)) + 1
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), columns)
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
     buckets, out = np.arange(columns, dtype=np.int32) % width, job.empty((matrix.size, width))
 
     def fill(rows: slice) -> None:

@@ -15,7 +15,7 @@ METHODS = ("ptcm-mi", "ptcm-a", "ptcm")
 PRESETS = ("fast", "default", "best", "paper")
 MOST_DIMENSIONS = 4096
 
-_COMMON = {"preset": "default", "dim": 300, "min_count": 5, "stopwords": "auto"}
+_COMMON: dict[str, Any] = {"preset": "default", "dim": 300, "min_count": 5, "stopwords": "auto"}
 _COMMON |= {"tokenizer": "words", "keep_case": False, "boundary": "document", "phrases": False}
 _PAPER = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
 _BY_METHOD: dict[str, dict[str, Any]] = {

@@ -16,9 +16,7 @@ def choose_measure(record: Record, measure: str | None) -> str:
     only_vectors = record.settings.method == "ptcm-mi"
     allowed = ("cosine",) if only_vectors else ("mi", "s", "cosine")
     if measure is not None and measure not in allowed:
-        raise PtcmError(
-            f"{option('measure')} must be {' or '.join(allowed)} for {record.settings.method}, not {measure!r}"
-        )
+        raise PtcmError(f"{option('measure')} must be {' or '.join(allowed)} for this model, not {measure!r}")
     return measure or allowed[0]
 
 

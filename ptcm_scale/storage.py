@@ -219,7 +219,7 @@ def _read_manifest(path: PathLike, kinds: Collection[str]) -> dict[str, Any]:
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise PtcmError(
-            f"{path}: format version {version} is newer than this ptcm-scale reads ({FORMAT_VERSION}); upgrade it"
+            f"{path}: format version {version} is newer than {FORMAT_VERSION}; upgrade ptcm-scale"
         )
     if manifest.get("checksum") != _manifest_checksum(manifest) or not _FOLDER_NAME.fullmatch(
         manifest["folder"]

@@ -31,7 +31,9 @@ def _terms(query: Query | None, sign: int) -> list[tuple[Any, float]]:
     if query is None:
         return []
     is_vector = isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind in "fiu"
-    items = [query] if is_vector or isinstance(query, str) or not isinstance(query, Iterable) else query
+    items: Iterable[Any] = (
+        [query] if is_vector or isinstance(query, str) or not isinstance(query, Iterable) else query
+    )
     return [item if isinstance(item, tuple) and len(item) == 2 else (item, sign) for item in items]
 
 
@@ -180,7 +182,9 @@ class WordSpace:
         measure = similarity.choose_measure(self._record, measure or ("cosine" if by_vector else None))
         size = similarity.how_many_words(self._record, min_count, restrict_vocab)
         if measure == "cosine":
-            scores = self._directions[:size] @ unit(sum(sign * self._direction(item) for item, sign in terms))
+            scores = self._directions[:size] @ unit(
+                np.sum([sign * self._direction(item) for item, sign in terms], 0)
+            )
         elif by_vector:
             raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
         else:

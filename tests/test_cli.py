@@ -17,12 +17,33 @@ COMMANDS = make_parser()._subparsers._group_actions[0].choices
 @pytest.mark.parametrize(
     "flags",
     [
-        "--rho 1", "--rho nan", "--rho 0,5", "--phi -0.1", "--phi much", "--tail inf", "--dim 0", "--dim 2.5",
-        "--min-count 0", "--min-count 99999", "--max-vocab -1", "--threads 0", "--method lsa", "--stopwords top:x",
-        "--stopwords top:999", "--keep 5", "--memory lots", "--memory 10M", "--encoding rot13", "--stem klingon",
-        "--tmp nowhere", "--boundary page", "--field text", "--preset fast --method ptcm", "--no-such-flag",
+        "--rho 1",
+        "--rho nan",
+        "--rho 0,5",
+        "--phi -0.1",
+        "--phi much",
+        "--tail inf",
+        "--dim 0",
+        "--dim 2.5",
+        "--min-count 0",
+        "--min-count 99999",
+        "--max-vocab -1",
+        "--threads 0",
+        "--method lsa",
+        "--stopwords top:x",
+        "--stopwords top:999",
+        "--keep 5",
+        "--memory lots",
+        "--memory 10M",
+        "--encoding rot13",
+        "--stem klingon",
+        "--tmp nowhere",
+        "--boundary page",
+        "--field text",
+        "--preset fast --method ptcm",
+        "--no-such-flag",
     ],
-)  # fmt: skip
+)
 def test_a_bad_setting_is_named_in_one_line(flags, refused, story_file, tmp_path):
     assert flags.split()[0] in refused("train", story_file, "-o", "m", *flags.split())
     assert not any(tmp_path.iterdir())

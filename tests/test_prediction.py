@@ -68,7 +68,8 @@ def test_generation_is_seeded_and_follows_the_language():
     assert len(words) == 300 and "bb" not in "".join(word[0] for word in ["b1", *words])
 
 
-def test_a_new_word_means_what_would_fit_its_place(model):
+def test_a_new_word_means_what_would_fit_its_place(story_file):
+    model = ptcm_scale.train(story_file, method="ptcm-a", rho=0.2)
     assert {word for word, _ in model.infer("the baker pulled out warm", topn=6)} == set(
         TOPICS["food"].split()
     )

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,12 +20,13 @@ pytestmark = pytest.mark.processes
 
 # Dies at its nth change to the file system, so that the moments fall inside saving as well.
 DYING = """
-import os, sys
+import os, re, sys
 from ptcm_scale.cli.main import run
 left = int(sys.argv.pop(1))
 def audit(event, arguments):
     global left
-    if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link") or (event == "open" and arguments[1] in ("a", "w")):
+    changing = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir") or event == "open"
+    if changing and re.search(r"ptcm-work|arrays-|\\.npy", str(arguments[0])) and arguments[1] != "r":
         left -= 1
         if not left:
             os.kill(os.getpid(), 9)
@@ -41,7 +43,7 @@ def test_a_kill_at_any_moment_leaves_the_old_model_or_the_new(story_file, tmp_pa
     }
     outcomes = set()
     for command, new in commands.items():
-        for moment in range(2, 90, 8):
+        for moment in range(2, 160, 14):
             old.save(path)
             status = subprocess.run([sys.executable, "-c", DYING, *map(str, (moment, *command))]).returncode
             found = ptcm_scale.load(path)
@@ -129,16 +131,13 @@ def test_a_terminal_gets_bars_and_a_prompt(saved, story_file, tmp_path):
 
 
 def test_kernels_compile_once_even_with_no_usual_place_for_their_cache(tmp_path):
-    script = (
-        "import numba.core.caching as c, numba, ptcm_scale\n"
-        "allow = c._CacheLocator.ensure_cache_path\n"
-        "def ensure(self):\n"
-        "    if not numba.config.CACHE_DIR: raise PermissionError\n"
-        "    allow(self)\n"
-        "c._CacheLocator.ensure_cache_path = ensure\n"
-        "ptcm_scale.sample_bigrams(*ptcm_scale.toy_language(), 5)"
-    )
+    # A file where a folder must go stops even root from writing there.
+    copy, blocked = tmp_path / "ptcm_scale", tmp_path / "ptcm_scale" / "kernels" / "__pycache__"
+    shutil.copytree(ptcm_scale.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+    blocked.touch()
+    script = "import ptcm_scale; ptcm_scale.sample_bigrams(*ptcm_scale.toy_language(), 5)"
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    options = {"env": environment | {"TMPDIR": str(tmp_path)}, "capture_output": True, "check": True}
+    environment |= {"TMPDIR": str(tmp_path), "HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
+    options = {"env": environment, "cwd": tmp_path, "capture_output": True, "check": True}
     runs = [subprocess.run([sys.executable, "-c", script], **options).stderr for _ in range(2)]
     assert [run.count(b"compiling kernels") for run in runs] == [1, 0]

@@ -34,10 +34,12 @@ def reference(text):
 
     words, state = [], None
     for c, following in zip(text, text[1:] + " ", strict=False):
+        is_mark = unicodedata.category(c)[0] == "M" or c == "\u200c"
+        goes_on = spaced_letter(c) or (c in "'-" and spaced_letter(following))
         if c in "中文ก" or (spaced_letter(c) and state != "word"):
             words.append(c)
             state = "word" if spaced_letter(c) else "single"
-        elif state and (unicodedata.category(c)[0] == "M" or c == "\u200c") or state == "word" and (spaced_letter(c) or (c in "'-" and spaced_letter(following))):
+        elif (state and is_mark) or (state == "word" and goes_on):
             words[-1] += c
         else:
             state = None

@@ -92,7 +92,8 @@ def explain(arguments: Arguments) -> None:
 def compare(arguments: Arguments) -> None:
     """Align two models and list the words whose use differs most, with their neighbours in each."""
     paths = (arguments.first, arguments.second)
-    models, entries = (load(paths[0]), load(paths[1])), []
+    models = (load(paths[0]), load(paths[1]))
+    entries: list[dict[str, Any]] = []
     for found in comparison.compare(*models, arguments.words, arguments.topn, arguments.min_count):
         near = [
             [other for other, _ in m.most_similar(found.word, topn=8, restrict_vocab=20_000)] for m in models

@@ -22,7 +22,7 @@ def _folded(word: str) -> str:
 
 
 class Space:
-    """The commonest words of a model or of a file of vectors. Of a word's cases, the commonest stands for all."""
+    """The commonest words of a model or a vector file. A word's commonest case stands for all."""
 
     def __init__(
         self,

@@ -20,7 +20,8 @@ def _text_row(line: bytes, dim: int) -> tuple[bytes, np.ndarray] | None:
 
 
 def _binary_rows(path: str, data: bytes, size: int, dim: int) -> list[tuple[bytes, np.ndarray]]:
-    rows, at = [], 0
+    rows: list[tuple[bytes, np.ndarray]] = []
+    at = 0
     for _ in range(size):
         gap = data.find(b" ", at)
         if gap < 0 or gap + 1 + 4 * dim > len(data):

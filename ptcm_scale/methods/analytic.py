@@ -18,12 +18,17 @@ _SAMPLED_ROWS = 64
 _BASIS_ROUNDS = 3  # after these, refining the basis only trades one minor direction for another
 
 
+def direct_part(m0: np.ndarray, phi: float) -> np.ndarray:
+    """(1 - phi) M0, and the feedback of the words whose column of S is zero and acts as f."""
+    return m0 * np.expand_dims(1 - phi * m0.any(-1), -2)
+
+
 def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, float]:
     """phi M0 S' at the fixed point of eqs. 18 and 26, for a small dense M0 or a stack of them.
 
     Also returns the number of rounds, and the last change.
     """
-    direct = m0 * (1 - phi * m0.any(-1))[..., None, :]  # a zero column of S acts as f
+    direct = direct_part(m0, phi)
     m, feedback, rounds, change = m0, np.zeros_like(m0), 0, np.inf if phi else 0.0
     while change > _FULL_RANK_TOLERANCE and rounds < 5 * _MOST_ROUNDS:
         feedback = phi * m0 @ summing_to_one(m @ m.swapaxes(-1, -2))

@@ -97,7 +97,9 @@ class Learner:
         self._learn_bounded(ids, start, stop)
         return stop
 
-    def _stretch(self, ids: np.ndarray, start: int, stop: int) -> tuple[Any, ...]:
+    def _stretch(
+        self, ids: np.ndarray, start: int, stop: int
+    ) -> tuple[np.ndarray, int, int, np.ndarray, float, np.ndarray]:
         """The kernels' first arguments. The stretch counts as learned from here on."""
         words = ids[start:stop] >= 0
         phis = self.phi(self.learned + np.cumsum(words) - words)
@@ -115,7 +117,9 @@ class Learner:
             kernels.learn_bounded(
                 *self._stretch(ids, at, min(stop, at + step)),
                 self._shares,
-                *(self._sparse[name].arrays for name in ACCUMULATORS),
+                self._sparse["direct"].arrays,
+                self._sparse["fed"].arrays,
+                self._sparse["semantic"].arrays,
                 self._vectors["m"],
                 self._vectors["s"],
                 self._heads["m"],

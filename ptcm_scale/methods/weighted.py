@@ -103,7 +103,7 @@ def derive(counts: Record, job: Job) -> Record:
         job.each(project, zip(spans, itertools.chain(made, blocks), strict=True), advancing=True)
     with job.stage("spelling"):
         vectors = word_forms.finish(
-            vectors, spellings and spellings.result(), counts.counts, settings.spelling, job
+            vectors, spellings.result() if spellings else None, counts.counts, settings.spelling, job
         )
     arrays = {"vectors": vectors, "m.sums": information.drift_sums, "mi.sums": information.sums}
     return counts.changed(

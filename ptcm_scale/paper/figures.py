@@ -40,7 +40,7 @@ def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str) -> Any:
     for value, colour, marker in zip(
         _SWEPT_LENGTHS if figure.against_phi else _PHIS, _COLOURS, _MARKERS, strict=True
     ):
-        for model, line, fill in (("ptcm", "-", colour), ("ptcm-a", "--", "white")):
+        for model, name, line, fill in (("ptcm", "pTCM", "-", colour), ("ptcm-a", "pTCM$_A$", "--", "white")):
             points = [point for point in results if point.model == model and getattr(point, held) == value]
             axes.plot(
                 [getattr(point, across) for point in points],
@@ -49,7 +49,7 @@ def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str) -> Any:
                 color=colour,
                 markerfacecolor=fill,
                 markersize=4,
-                label=f"{'N' if figure.against_phi else 'φ'} = {value:g}, {'pTCM' if line == '-' else 'pTCM$_A$'}",
+                label=f"{'N' if figure.against_phi else 'φ'} = {value:g}, {name}",
             )
     axes.set(title=f"Fig. {figure.name}: {figure.title} ({start} start)", ylabel=figure.label, ylim=(0, None))
     axes.set(**({"xlabel": "φ"} if figure.against_phi else {"xlabel": "tokens, N", "xscale": "log"}))

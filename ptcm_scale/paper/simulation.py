@@ -9,7 +9,7 @@ import numpy as np
 from ptcm_scale.corpora.job import Job, slices
 from ptcm_scale.corpora.toy import sample_ids, steady_frequencies, toy_language
 from ptcm_scale.kernels.online import learn_exactly
-from ptcm_scale.methods.analytic import full_rank_feedback
+from ptcm_scale.methods.analytic import direct_part, full_rank_feedback
 from ptcm_scale.scaling import summing_to_one
 
 _T = toy_language()[1]
@@ -41,14 +41,14 @@ def _online(
 
 
 def _analytic(m0: np.ndarray, phi: float) -> tuple[np.ndarray, np.ndarray]:
-    m = m0 * (1 - phi * m0.any(-1))[..., None, :] + full_rank_feedback(m0, phi)[0]
+    m = direct_part(m0, phi) + full_rank_feedback(m0, phi)[0]
     return m, summing_to_one(m @ m.swapaxes(-1, -2), -2)
 
 
 def _measures(m: np.ndarray, s: np.ndarray, weights: np.ndarray, phi: float) -> dict[str, np.ndarray]:
     frequencies = steady_frequencies(_T)
     steady = _analytic(summing_to_one(_T * frequencies), phi)[0]  # eq. 48
-    inputs = phi * s + np.eye(_SIZE) * (1 - phi * s.any(-2))[..., None, :]
+    inputs = phi * s + np.eye(_SIZE) * np.expand_dims(1 - phi * s.any(-2), -2)
     transitions = summing_to_one(weights[..., None] * m @ inputs, -2)  # eq. 45
     apart = np.abs(s[..., :, None] - s[..., None, :]).sum(-3)
     return {
@@ -67,7 +67,8 @@ def simulate(
 
     def run(batch: slice) -> dict[Point, np.ndarray]:
         ids = sample_ids(_T, batch.stop - batch.start, every[-1], np.random.default_rng([seed, batch.start]))
-        plain, found = _online(ids, 0.0, every, uniform), {}
+        plain = _online(ids, 0.0, every, uniform)
+        found: dict[Point, np.ndarray] = {}
         for phi, wanted in lengths.items():
             counted = [part[np.searchsorted(every, wanted)] for part in plain]
             m_bar, s_bar = _online(ids, phi, wanted, uniform) if phi else counted

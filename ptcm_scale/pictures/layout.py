@@ -41,6 +41,7 @@ def by_neighbours(directions: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 def without_overlap(centres: np.ndarray, sizes: np.ndarray, area: np.ndarray) -> np.ndarray:
     """Nudge boxes apart, within an area that starts at the origin."""
     reach, later = (sizes[:, None] + sizes) / 2, np.sign(np.subtract.outer(*[np.arange(len(sizes))] * 2))
+    centres = centres + np.random.default_rng(0).normal(0, 1, centres.shape)  # equal vectors need a way out
     for _ in range(5 * _SWEEPS):
         centres = np.clip(centres, sizes / 2, area - sizes / 2)
         apart = centres[:, None] - centres
@@ -48,7 +49,7 @@ def without_overlap(centres: np.ndarray, sizes: np.ndarray, area: np.ndarray) ->
         clash = (depth > 0).all(2) & (later != 0)
         if not clash.any():
             break
-        sideways = depth[..., 0] < depth[..., 1]
+        sideways = depth[..., 0] / reach[..., 0] < depth[..., 1] / reach[..., 1]
         direction = np.where(apart == 0, later[..., None], np.sign(apart))
         centres = centres + (
             direction * (0.3 * depth + 0.3) * np.stack([clash & sideways, clash & ~sideways], 2)

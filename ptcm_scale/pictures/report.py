@@ -48,8 +48,9 @@ def write_report(model: Model, path: Path, most: int, job: Job) -> None:
         points = layout.by_neighbours(directions, np.ascontiguousarray(neighbours[:, :10]))
     with job.stage("contexts"):
         contexts = _contexts(record, size, job)
-    summary = f"{size:,} of {record.size:,} words, from {record.meta['tokens']:,} tokens, by {record.settings.method}."
-    if record.settings.method != "ptcm-mi":
+    method = record.settings.method
+    summary = f"{size:,} of {record.size:,} words, from {record.meta['tokens']:,} tokens, by {method}."
+    if method != "ptcm-mi":
         summary += " Neighbours here are by the cosine of its low-rank vectors."
     data = {
         "summary": summary,
