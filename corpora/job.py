@@ -37,6 +37,7 @@ MOST_THREADS = 1024
 _INTERPRETER = 256 * MB  # Python, NumPy, and Numba while it compiles
 _PER_THREAD = 48 * MB  # the blocks that a thread has in flight
 _LEAST_WORKING = 96 * MB
+_LARGE = 1536 * MB
 
 log = logging.getLogger("ptcm_scale")
 
@@ -130,6 +131,8 @@ class Job:
             if self.progress:
                 self._bar.close()
             self._bar = outer
+            if resident_memory() > _LARGE:  # the next stage seldom needs the same pages
+                release_mapped_pages()
             self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - started
 
     def advance(self, amount: int = 1) -> None:

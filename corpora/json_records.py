@@ -10,13 +10,16 @@ from typing import Any
 from ptcm_scale.corpora.errors import PtcmError
 from ptcm_scale.corpora.fields import choose_field
 
-_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e\x1a]*")
+_START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
+_BETWEEN = re.compile(
+    r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z)*+"
+)  # comments and code fences too
 _SAMPLED = 1000
 
 
 def looks_like_json(head: str, suffix: str) -> bool:
-    named = suffix in (".json", ".jsonl", ".ndjson") and head.lstrip()[:1] in ("{", "[", '"')
+    head = head[_BETWEEN.match(head).end() :]  # type: ignore[union-attr]
+    named = suffix in (".json", ".jsonl", ".ndjson") and head[:1] in ("{", "[", '"')
     return named or bool(_START.match(head))
 
 
@@ -42,7 +45,7 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[Any]:
             except RecursionError:
                 raise PtcmError(f"{name}: its JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
-                if ended or (len(text) - error.pos > 16 and not error.msg.startswith("Unterminated")):
+                if ended or (len(text) - error.pos > 1000 and not error.msg.startswith("Unterminated")):
                     line += len(text[: at + 1].splitlines()) - 1
                     raise PtcmError(f"{name}, line {line}: not valid JSON: {error.msg}") from None
         elif ended:

@@ -72,7 +72,7 @@ def _layout(delimiter: str, skipped: int, names: list[str], rows: list[list[str]
 def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
     """The layout of the table that `head` begins, or None if it is running text."""
     lines = list(itertools.islice(io.StringIO(head, newline=""), 400))
-    named = suffix in _SUFFIXES
+    named = suffix in _SUFFIXES and bool(head.strip())
     best: tuple[tuple[float, ...], Layout] | None = None
     for delimiter in _DELIMITERS:
         if not named and field is None and delimiter not in "".join(lines[:40]):

@@ -212,7 +212,7 @@ def offer_heads(
 ) -> None:
     """Offer each scaled entry to the head of its column, or of its row. Heads are min-heaps here."""
     keep = heads[0].shape[1]
-    for i in range(len(indptr) - 1):
+    for i in range(len(indptr) - 2, -1, -1):  # late words are rare and have large entries: floors rise early
         row = first_row + i
         for j in range(indptr[i], indptr[i + 1]):
             column, value = np.int64(indices[np.uintp(j)]), np.float32(data[np.uintp(j)] * scales[row])

@@ -69,4 +69,7 @@ def test_choices_coverage_and_errors(saved, ptcm, refused, tmp_path):
     assert "undefined" in ptcm("evaluate", saved, "none").out
     (tmp_path / "bad").write_text("cat,dog,1\ncat,pie,2\ncat,saw,high\n")
     assert "bad, line 3" in refused("evaluate", saved, "bad")
+    for first in ("cat,dog,", "cat,dog,NaN"):
+        (tmp_path / "bad").write_text(f"{first}\ncat,pie,2\ncat,saw,3\n")
+        assert "bad, line 1" in refused("evaluate", saved, "bad")
     assert "neither a model nor vectors" in refused("evaluate", "test", "none")

@@ -84,6 +84,7 @@ STRUCTURED = {
     "unquoted.tsv": "id\ttext\n" + "".join(f'{i}\t"{line}\n' for i, line, _ in ROWS),
     "one-column.csv": table([["text"], *([line] for line in LINES)]),
     "a.jsonl": "\n\n".join(json.dumps({"id": i, "text": line}) for i, line, _ in ROWS),
+    "commented": "# exported\n```\n" + "\n".join(json.dumps({"text": line}) for line in LINES) + "\n```",
     "array.json": json.dumps([{"id": i, "Text": line} for i, line, _ in ROWS], indent=1),
 }
 

@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]  # a line's number, and its cells
 
 _RATING_NAME = re.compile("simlex|score|similarity|rating|mean|human|relatedness")
 _COLUMN_NAME = re.compile(r"word\d|(?:choice|option|distractor|alternative)[\da-e]|[b-e]|answer|correct|key")
+_NAME = re.compile(r"(?!(?:nan?|n/a|null|none|inf|infinity)$)[^\W\d]", re.IGNORECASE)  # and no missing value
 _ANSWER_NAME = re.compile("answer|correct|key")
 
 
@@ -53,7 +54,7 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
 def _table(path: str, job: Job) -> list[Row]:
     numbered = enumerate(read_lines(path, job), 1)
     lines = [
-        (n, line) for n, line in numbered if line.strip(" \t\x1a") and not re.match(r"\s*(#|//|:)", line)
+        (n, line) for n, line in numbered if line.strip(" \t\x1a") and not re.match(r"\s*(#|//|:|```)", line)
     ]
     for delimiter in ("\t", ";", "|", ",", ""):
         width, rows = _usual_width(sample := _split(lines[:200], delimiter))
@@ -63,17 +64,15 @@ def _table(path: str, job: Job) -> list[Row]:
 
 
 def _ratings(path: str, rows: list[Row], numeric: list[int], worded: list[int]) -> Dataset:
-    def is_data(cells: list[str]) -> bool:
-        return any(i < len(cells) and _number(cells[i]) is not None for i in numeric) and len(cells) > 2
+    def is_header(cells: list[str]) -> bool:
+        return numeric[-1] < len(cells) and bool(_NAME.match(cells[numeric[-1]]))
 
-    start = next(i for i, (_, cells) in enumerate(rows) if is_data(cells))
-    header = rows[start - 1][1] if start else []
+    start = next(i for i, (_, cells) in enumerate(rows) if len(cells) > 1)  # a title stands alone
+    header = rows[start][1] if is_header(rows[start][1]) else []
     named = [i for i in numeric if i < len(header) and _RATING_NAME.search(field_key(header[i]))]
     column = (named or [i for i in numeric if i > worded[1]] or numeric)[0]
-    # Above the data stand a title and a header. Any other row there is a pair without a rating.
-    unrated = [row for row in rows[: max(0, start - 1)] if len(row[1]) == len(header) > 2]
     items, ratings = [], []
-    for number, cells in unrated + [row for row in rows[start:] if row[1] != header]:
+    for number, cells in (row for row in rows[start:] if row[1] != header):
         rating = _number(cells[column]) if max(column, worded[1]) < len(cells) else None
         if rating is None or not all(cells[i] for i in worded[:2]):
             raise PtcmError(
@@ -114,6 +113,8 @@ def _questions(path: str, rows: list[Row], kind: str | None) -> Dataset:
             expected = "four words" if kind == "analogy" else "a word, its choices and the answer"
             raise PtcmError(f"{path}, line {number}: expected {expected}, not {' '.join(cells)!r}")
         items.append(item)
+    if not items:
+        raise PtcmError(f"{path}: there is nothing under its header")
     return Dataset(kind, items, [])
 
 

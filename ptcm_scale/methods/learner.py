@@ -184,7 +184,7 @@ class Learner:
             np.zeros(self.size, np.float32),
         )
         for term in terms:
-            for span in term.slices(1 << 22):
+            for span in reversed(term.slices(1 << 22)):
                 kernels.offer_heads(*term.block(span), span.start, scales, by_column, heads, floors)
         for span in products.dense_slices(heads[1][: self.met]):
             order = np.argsort(-heads[1][span], axis=1, kind="stable")

@@ -49,7 +49,7 @@ def _by_first_appearance(
 
 def _vectors(model: Record, job: Job) -> np.ndarray:
     operators, same = Operators(model), np.arange(model.size, dtype=np.int32)
-    kept = counting.add([(term, same) for term in operators.m.sparse], model.size, np.float64, job)
+    kept = counting.add([(term, same) for term in operators.m.sparse], model.size, np.float32, job)
     return summary.vectors(
         operators.m, summary.Multiplier(kept, job), operators.weights, model.settings.dim, job
     )
