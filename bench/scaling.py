@@ -7,7 +7,7 @@ from pathlib import Path
 from bench import harness
 from bench.harness import PTCM, SMALL_BYTES, Bench, median, output_of, print_table, timed
 
-_ZIPF_TOKENS, _ZIPF_WORDS = 170_000_000, 500_000
+_ZIPF_TOKENS, _ZIPF_WORDS, _ONE_OFFS = 170_000_000, 500_000, 25_000_000
 
 
 def write_zipf(path: str) -> None:
@@ -22,6 +22,20 @@ def write_zipf(path: str) -> None:
             out.write(words[ranks].tobytes().replace(b"\0", b"") + b"\n")
 
 
+def write_one_offs(path: str) -> None:
+    with open(path, "w") as out:
+        for start in range(0, _ONE_OFFS, 10**5):
+            out.write("".join(f"x{number} " for number in range(start, start + 10**5)) + "a common phrase\n")
+
+
+def _generated(bench: Bench, name: str) -> Path:
+    path = bench.work / f"{name}.txt"
+    if not path.exists():
+        timed([sys.executable, "-c", f"from bench import scaling; scaling.write_{name}({f'{path}.part'!r})"])
+        Path(f"{path}.part").rename(path)
+    return path
+
+
 def _count_checksums(model: Path) -> dict[str, int]:
     from ptcm_scale.storage import peek
 
@@ -32,10 +46,7 @@ def _count_checksums(model: Path) -> dict[str, int]:
 
 
 def measure(bench: Bench) -> None:
-    zipf, rows = bench.work / "zipf.txt", []
-    if not zipf.exists():
-        timed([sys.executable, "-c", f"from bench.scaling import write_zipf; write_zipf({f'{zipf}.part'!r})"])
-        Path(f"{zipf}.part").rename(zipf)
+    rows = []
 
     def run(title: str, corpus: Path, *flags: str, repeats: int = 3) -> harness.Result:
         result = median(bench.train(corpus, *flags) for _ in range(repeats))
@@ -49,11 +60,13 @@ def measure(bench: Bench) -> None:
     for stop in (SMALL_BYTES // 2, SMALL_BYTES, 3 * SMALL_BYTES):
         run(f"first {stop // 10**6} MB", bench.corpus(0, stop))
     whole, tight = run("whole", bench.corpus()), run("whole", bench.corpus(), "--memory", "1G", repeats=1)
-    large = run("Zipfian", zipf, "--memory", "6G", repeats=1)
+    large = run("Zipfian", _generated(bench, "zipf"), "--memory", "6G", repeats=1)
+    rare = run("25M one-off words", _generated(bench, "one_offs"), "--memory", "600M", repeats=1)
     shutil.rmtree(bench.work / "model")
     print_table(["Corpus", "Tokens", "Words", "φ", "Wall s", "Peak MB", "Private MB", "Model MB"], rows)
     bench.target("170M tokens, times the benchmark corpus's time", large["wall"] / whole["wall"], most=12)
     bench.target("170M tokens under 6G, private MB", large["private"], most=6 << 10)
+    bench.target("one-off words under 600M, private MB", rare["private"], most=600)
     bench.target("under 1G, private MB", tight["private"], most=1 << 10)
     bench.target(
         "under 1G, count arrays that differ", len(whole["counts"].items() ^ tight["counts"].items()), most=0

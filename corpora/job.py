@@ -210,11 +210,16 @@ class Job:
         if paths := [path for path in map(self.file_of, arrays) if path]:
             threading.Thread(target=flush, args=(paths,), daemon=True).start()
 
-    def spill(self, array: np.ndarray) -> np.ndarray:
-        """The same array, on disk if it is large."""
-        spool = self.spool(array.dtype)
-        spool.append(array)
-        return self.finish(spool).reshape(array.shape)
+    def spill(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        """The same flat arrays. Many may pile up, so unless they are tiny they move to one file."""
+        if sum(array.nbytes for array in arrays) < MB // 4:
+            return [array.copy() for array in arrays]
+        ends = np.cumsum([-(-array.nbytes // 8) * 8 for array in arrays])
+        parts = np.split(disk_array((int(ends[-1]),), np.uint8, self.folder), ends[:-1])
+        moved = [part[: array.nbytes].view(array.dtype) for part, array in zip(parts, arrays, strict=True)]
+        for target, array in zip(moved, arrays, strict=True):
+            target[:] = array
+        return moved
 
 
 def slices(length: int, step: int) -> list[slice]:

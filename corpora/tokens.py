@@ -119,7 +119,7 @@ def tokenize(
         try:
             ids = table.intern(text, scanner(tokenizer.kind).edges(text), LONGEST_WORD)
             if table.footprint > largest:
-                lexicons[number] = Lexicon(*map(job.spill, _respelled(table.lexicon(), tokenizer, job)))
+                lexicons[number] = Lexicon(*job.spill(*_respelled(table.lexicon(), tokenizer, job)))
                 slot = next(numbers), Interner(1 << 16)
             return number, ids
         finally:
@@ -198,7 +198,7 @@ def _intern_lists(
                 if not isinstance(word, str):
                     raise PtcmError(f"source holds the token {word!r}: tokens must be strings")
             lexicon = Lexicon.of(map(tokenizer.normalise, words) if tokenizer else words, counts)
-            lexicons.append(Lexicon(*map(job.spill, lexicon)))
+            lexicons.append(Lexicon(*job.spill(*lexicon)))
             index, counts = new_index(), counts[:0]
         job.advance(0)
 

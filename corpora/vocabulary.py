@@ -73,6 +73,7 @@ def commonest(seen: Lexicon, least: int, most: int | None, without: Collection[s
         least = max(least, int(top[0]))
     best = Vocabulary([], np.zeros(0, np.int64))
     for part in seen.parts(max(1 << 19, size)):
+        job.advance(0)
         part = part.take(np.flatnonzero(part.counts >= least))
         words = part.words()
         counts = np.where([word in without for word in words], 0, part.counts) if without else part.counts

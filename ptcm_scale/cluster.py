@@ -98,7 +98,7 @@ def _count_on(
     with job.stage("read", len(parts)):
         for report in [submit(operator.itemgetter("report"), read) for read in reads]:
             found, notes, held_fields = report.result()
-            lexicons += [Lexicon(*map(job.spill, lexicon)) for lexicon in found]
+            lexicons += [Lexicon(*job.spill(*lexicon)) for lexicon in found]
             structured |= held_fields
             for note in notes:
                 job.note(note)

@@ -47,17 +47,16 @@ def _join(tokens: Tokens, pairs: Pairs, job: Job) -> Tokens:
     firsts, seconds = np.array([[number[word] for word in pair] for pair in pairs]).T.copy()
     indptr, table = offsets_of(np.bincount(firsts, minlength=len(words))), Interner.of(Lexicon.of(words))
     names = Lexicon.of(map("_".join, pairs))
-    lexicons = [
-        Lexicon(
-            job.spill(np.concatenate([old.text, names.text])),
-            job.spill(np.concatenate([old.offsets, names.offsets[1:] + len(old.text)])),
-            job.zeros((old.size + names.size,), np.int64),
+    lexicons, members = [], []
+    for old in tokens.lexicons:
+        *extended, numbers = job.spill(
+            np.concatenate([old.text, names.text]),
+            np.concatenate([old.offsets, names.offsets[1:] + len(old.text)]),
+            np.zeros(old.size + names.size, np.int64),
+            np.pad(table.find(old), (0, names.size), constant_values=-1),
         )
-        for old in tokens.lexicons
-    ]
-    members = [
-        job.spill(np.pad(table.find(old), (0, names.size), constant_values=-1)) for old in tokens.lexicons
-    ]
+        lexicons.append(Lexicon(*extended))
+        members.append(numbers)
     spool, pieces = job.spool(np.int32), [piece for piece in tokens.pieces if piece[1]]
     start, swallowed = 0, False
     for (source, length), following in zip(pieces, [*pieces[1:], None], strict=True):
