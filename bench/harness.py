@@ -73,6 +73,12 @@ class Bench:
             [*PTCM, "train", corpus, "-o", self.work / output, "-q", "--threads", self.threads, *flags]
         )
 
+    def learn(self, corpus: Path, *flags: object, output: str = "grammar") -> Result:
+        """The same for a grammar."""
+        shutil.rmtree(self.work / output, ignore_errors=True)
+        flags = ("-o", self.work / output, "-q", "--threads", self.threads, *flags)
+        return timed([*PTCM, "grammar", "learn", corpus, *flags])
+
     def scores(self, model: Path, *flags: str, analogies: bool = True) -> Result:
         """In another process, so that this one stays too small to count in any child's peak memory."""
 

@@ -24,22 +24,22 @@ class Scanner:
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
-        self._classes = np.full(0x110000, scanning.UNCLASSIFIED, np.uint8)
+        self.classes = np.full(0x110000, scanning.UNCLASSIFIED, np.uint8)
         self._classify_page(0)
         self._byte_classes = np.full(256, scanning.UNCLASSIFIED, np.uint8)
-        self._byte_classes[:128] = self._classes[:128]
+        self._byte_classes[:128] = self.classes[:128]
         self._byte_classes[RESET[0]] = scanning.RESET
 
     def _classify_page(self, point: int) -> None:
         page = range(point & ~0x3FF, (point | 0x3FF) + 1)
-        self._classes[page.start : page.stop] = [
+        self.classes[page.start : page.stop] = [
             CLASS_LETTERS.index(classify(chr(p), self._kind)) for p in page
         ]
 
     def edges(self, text: np.ndarray) -> np.ndarray:
         """The start and end of each word in turn."""
         edges = np.empty(2 * len(text) + 2, np.int64)
-        while (found := scanning.find_words(text, self._classes, self._byte_classes, edges)) < 0:
+        while (found := scanning.find_words(text, self.classes, self._byte_classes, edges)) < 0:
             self._classify_page(-1 - found)
         return edges[: 2 * found]
 

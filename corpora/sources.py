@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ptcm_scale.corpora import archives, decoding, languages
+from ptcm_scale.corpora.conllu import conllu_texts, looks_like_conllu
 from ptcm_scale.corpora.errors import MissingFileError, PtcmError, option
 from ptcm_scale.corpora.fields import NoTextFieldError
 from ptcm_scale.corpora.job import Job
@@ -49,6 +50,7 @@ class ReadingOptions:
     encoding: str | None = None
     field: str | None = None
     plain: bool = False
+    keep_conllu: bool = False  # hand it over as it is, and not as the text of its sentences
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -192,6 +194,8 @@ class Reader:
             raise NotTextError(f"{name}: this is HTML; convert it to plain text first")
         if head.lstrip().startswith("<?xml"):
             raise NotTextError(f"{name}: this is XML; convert it to plain text first")
+        if looks_like_conllu(head, suffix):
+            return blocks, None if self._options.keep_conllu else conllu_texts(blocks, name)
         if looks_like_json(head, suffix):
             return blocks, json_texts(blocks, name, field, self._note)
         layout = find_table(head, suffix, field)

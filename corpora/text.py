@@ -11,6 +11,7 @@ from ptcm_scale.corpora.sources import Input, Reader, ReadingOptions, find_input
 from ptcm_scale.corpora.words import Tokenizer
 
 if TYPE_CHECKING:
+    from ptcm_scale.corpora.sentences import Splitter
     from ptcm_scale.corpora.tokens import Tokens
 
 
@@ -45,7 +46,7 @@ class Text:
     def is_lists(self) -> bool:
         return self._lists is not None
 
-    def tokens(self, tokenizer: Tokenizer) -> "Tokens":
+    def tokens(self, tokenizer: Tokenizer, splitter: "Splitter | None" = None) -> "Tokens":
         from ptcm_scale.corpora.tokens import from_lists, tokenize
 
         job = self._job
@@ -59,8 +60,9 @@ class Text:
                     )
                 return from_lists(self._lists, tokenizer.boundary != "none", job)
             if self._strings is not None:
-                return tokenize(join_records(self._strings, tokenizer.between_records), tokenizer, job)
+                blocks = join_records(self._strings, tokenizer.between_records)
+                return tokenize(blocks, tokenizer, job, splitter=splitter)
             reader = Reader(self.options, tokenizer.between_records, job)
-            tokens = tokenize(reader.read(self.inputs), tokenizer, job)
+            tokens = tokenize(reader.read(self.inputs), tokenizer, job, splitter=splitter)
             self.options.check_field_was_used(reader.structured)
             return tokens

@@ -4,7 +4,7 @@ import itertools
 import queue
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ptcm_scale.corpora.interner import Interner
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon, encode, offsets_of
 from ptcm_scale.corpora.scanner import CHUNK_BYTES, chunks, scanner
+from ptcm_scale.corpora.sentences import Splitter
 from ptcm_scale.corpora.words import LONGEST_WORD, RESET, UNSPACED, Tokenizer
 from ptcm_scale.kernels.interning import ABSENT_ID, RESET_ID, renumber
 
@@ -32,20 +33,16 @@ class Tokens:
     pieces: list[tuple[int, int]]  # the number of its lexicon, and its length
     lexicons: list[Lexicon]
 
-    def _renumbered(self, words: list[str], job: Job, keep_gaps: bool) -> Iterator[np.ndarray]:
-        table = Interner.of(Lexicon.of(words))
+    def renumbered(self, new_ids: Callable[[Lexicon], np.ndarray], job: Job) -> np.ndarray:
+        """One stream, with RESET_ID where the context starts afresh. Words given ABSENT_ID leave it."""
         last_use = {number: i for i, (number, _) in enumerate(self.pieces)}
 
         def tasks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
             mappings, start = {}, 0
             for i, (number, length) in enumerate(self.pieces):
                 if number not in mappings:
-                    mapping = np.concatenate(
-                        [np.array([ABSENT_ID, RESET_ID], np.int32), table.find(self.lexicons[number])]
-                    )
-                    mappings[number] = np.where(
-                        keep_gaps & (mapping == ABSENT_ID), np.int32(len(words)), mapping
-                    )
+                    found = new_ids(self.lexicons[number])
+                    mappings[number] = np.concatenate([[ABSENT_ID, RESET_ID], found], dtype=np.int32)
                 yield self.ids[start : start + length], mappings[number]
                 start += length
                 if last_use[number] == i:
@@ -55,17 +52,20 @@ class Tokens:
             out = np.empty(len(task[0]), np.int32)
             return out[: renumber(*task, out)]
 
-        return job.map(renumber_piece, tasks())
-
-    def stream(self, words: list[str], job: Job, keep_gaps: bool = False) -> np.ndarray:
-        """What the model sees: ids in `words`, and RESET_ID where the context starts afresh.
-
-        Other words leave the stream, or with `keep_gaps` all get the id `len(words)`.
-        """
         spool = job.spool(np.int32, lasting=True)
-        for piece in self._renumbered(words, job, keep_gaps):
+        for piece in job.map(renumber_piece, tasks()):
             spool.append(piece)
         return job.finish(spool)
+
+    def stream(self, words: list[str], job: Job, keep_gaps: bool = False) -> np.ndarray:
+        """Ids in `words`. Other words leave the stream, or with `keep_gaps` all get the id `len(words)`."""
+        table = Interner.of(Lexicon.of(words))
+
+        def new_ids(lexicon: Lexicon) -> np.ndarray:
+            found = table.find(lexicon)
+            return np.where(found == ABSENT_ID, np.int32(len(words)), found) if keep_gaps else found
+
+        return self.renumbered(new_ids, job)
 
 
 def _respelled(lexicon: Lexicon, tokenizer: Tokenizer, job: Job) -> Lexicon:
@@ -98,13 +98,18 @@ def _note_skipped(skipped: int, job: Job) -> None:
 
 
 def tokenize(
-    blocks: Iterable[bytes], tokenizer: Tokenizer, job: Job, chunk_bytes: int = CHUNK_BYTES
+    blocks: Iterable[bytes],
+    tokenizer: Tokenizer,
+    job: Job,
+    chunk_bytes: int = CHUNK_BYTES,
+    splitter: Splitter | None = None,
 ) -> Tokens:
-    """Tokenize a stream of UTF-8, in which RESET separates the records."""
+    """Tokenize a stream of UTF-8, in which RESET separates the records. A `splitter` adds punctuation."""
     if not tokenizer.compiled:
         parts = _split_in_python(chunks(blocks, tokenizer, chunk_bytes), tokenizer, job)
         return _intern_lists(parts, job, tokenizer)
-    numbers = itertools.count()
+    blocks = splitter.lines(blocks, job) if splitter else blocks
+    edges, numbers = (splitter or scanner(tokenizer.kind)).edges, itertools.count()
     lexicons: dict[int, Lexicon] = {}
     idle: queue.LifoQueue[tuple[int, Interner]] = queue.LifoQueue()
     for _ in range(job.threads):
@@ -117,7 +122,7 @@ def tokenize(
             text = text + np.uint8(32) * (text - np.uint8(ord("A")) < 26).view(np.uint8)
         number, table = slot = idle.get()
         try:
-            ids = table.intern(text, scanner(tokenizer.kind).edges(text), LONGEST_WORD)
+            ids = table.intern(text, edges(text), LONGEST_WORD)
             if table.footprint > largest:
                 lexicons[number] = Lexicon(*job.spill(*_respelled(table.lexicon(), tokenizer, job)))
                 slot = next(numbers), Interner(1 << 16)

@@ -1,4 +1,4 @@
-"""Find the words in UTF-8 bytes."""
+"""Find the words in UTF-8 bytes, and the punctuation and sentence ends between them."""
 
 import numpy as np
 
@@ -68,3 +68,106 @@ def find_words(text: Array, classes: Array, byte_classes: Array, edges: Array) -
         at = after
     edges[found] = at
     return (found + inside) // 2
+
+
+@helper
+def _is_space(point: int) -> bool:
+    if point <= 0xA0:
+        return point <= 0x20 or point >= 0x7F
+    return 0x2000 <= point <= 0x200A or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+
+
+@helper
+def _is_stop(point: int) -> bool:
+    return point in (0x2E, 0x21, 0x3F, 0x2026, 0x61F, 0x6D4, 0x964, 0x3002, 0xFF01, 0xFF1F)
+
+
+@helper
+def _is_digit(byte: int) -> bool:
+    return 0x30 <= byte <= 0x39
+
+
+@helper
+def _is_listed(text: Array, start: int, stop: int, packed: Array) -> bool:
+    """Whether a word is among those that `packed` holds as big-endian numbers."""
+    if stop - start > 4:
+        return False
+    value = 0
+    for at in range(start, stop):
+        value = value << 8 | text[at]
+    for listed in packed:  # noqa: SIM110
+        if listed == value:
+            return True
+    return False
+
+
+@kernel
+def find_sentences(
+    text: Array, words: Array, classes: Array, titles: Array, clitics: Array, at_stops: bool, edges: Array
+) -> int:
+    """Copy the edges of `words`, adding punctuation, and a reset after each sentence. Returns the tokens.
+
+    A run of one mark is one token. `edges` needs room for `4 * len(text) + 2` numbers.
+    """
+    found = at = word = 0
+    stopped = False  # a stop has been seen, and no word since
+    while at < len(text):
+        start, closes = at, False
+        if word < len(words) and words[word] == at:
+            at, letters = words[word + 1], False
+            word += 2
+            piece = start
+            if at == start:
+                start = at = at + 1
+                closes = True
+            while start < at and word < len(words) and words[word] == at + 1 < words[word + 1]:
+                if _is_digit(text[at - 1]) and _is_digit(text[at + 1]):  # 3.5 and 1,000 and 9:30
+                    if text[at] not in (0x2C, 0x2E, 0x3A):
+                        break
+                elif text[at] == 0x2E and at - piece == 1 and words[word + 1] == at + 2:  # U.S.
+                    letters = True
+                else:
+                    break
+                piece, at = at + 1, words[word + 1]
+                word += 2
+            if start < at < len(text) and text[at] == 0x2E:
+                initial = at - start == 1 and 0x41 <= text[start] <= 0x5A and text[start] != 0x49
+                at += letters or initial or _is_listed(text, start, at, titles)
+            # Only a whitespace token can begin with a stop. CJK stops need no space after them.
+            if start < at:
+                point, length = _character(text, start)
+                closes = stopped and at_stops and text[start] >= 0xE3
+                stopped = _is_stop(point) and (at == start + length or text[at - 1] == point)
+        else:
+            point, length = _character(text, at)
+            at += length
+            if _is_space(point) or classes[point] == INVISIBLE:
+                start = at
+                closes = point in (0x0A, 0x0D, 0x85, 0x2028, 0x2029)
+                closes |= stopped and at_stops and _is_space(point)
+            elif (
+                point in (0x27, 0x2019)
+                and (start == 0 or text[start - 1] <= 0x20)
+                and word < len(words)
+                and words[word] == at
+                and _is_listed(text, at, words[word + 1], clitics)
+            ):
+                at = words[word + 1]
+                word += 2
+            else:
+                limit = words[word] if word < len(words) else len(text)
+                while at < limit:
+                    following, length = _character(text, at)
+                    if following != point and classes[following] != MARK:
+                        break
+                    at += length
+                stopped |= _is_stop(point)
+        if closes:
+            stopped = False
+            if not found or edges[found - 2] < edges[found - 1]:
+                edges[found] = edges[found + 1] = start
+                found += 2
+        if start < at:
+            edges[found], edges[found + 1] = start, at
+            found += 2
+    return found // 2

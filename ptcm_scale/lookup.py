@@ -1,7 +1,7 @@
 """Internal. From the words and text of a query to ids, spelled as in training."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,17 @@ _SEARCHED_FOR_SPELLINGS = 200_000
 class UnknownWordError(KeyError):
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def near_spellings(word: str, words: list[str], index: Mapping[str, int]) -> str:
+    """The end of a message about an unknown word."""
+    word, common = word[:200], words[:_SEARCHED_FOR_SPELLINGS]
+    letters = set(word)
+    alike = [w for w in common if abs(len(w) - len(word)) <= 3 and len(letters.difference(w)) <= 2]
+    near = difflib.get_close_matches(word, alike, 30)
+    # Of spellings that are about as near, the commoner is the likelier.
+    near.sort(key=lambda w: (-round(difflib.SequenceMatcher(None, w, word).ratio(), 1), index[w]))
+    return f"; did you mean {', '.join(map(repr, near[:5]))}?" if near else ""
 
 
 class Lookup:
@@ -68,14 +79,7 @@ class Lookup:
         elif times := self._times_seen(word):
             limit = "min_count" if times < self._record.settings.min_count else "max_vocab"
             advice = f": its count in the text is {times} (see {option(limit)})"
-        letters, common = set(word), self._record.words[:_SEARCHED_FOR_SPELLINGS]
-        alike = [w for w in common if abs(len(w) - len(word)) <= 3 and len(letters.difference(w)) <= 2]
-        near = difflib.get_close_matches(word, alike, 30)
-        # Of spellings that are about as near, the commoner is the likelier.
-        near.sort(
-            key=lambda w: (-round(difflib.SequenceMatcher(None, w, word).ratio(), 1), self._record.index[w])
-        )
-        return advice + (f"; did you mean {', '.join(map(repr, near[:5]))}?" if near else "")
+        return advice + near_spellings(word, self._record.words, self._record.index)
 
     def records(self, text: str | Iterable[str]) -> list[list[str]]:
         """The tokens of a string, or a list of tokens: a new list wherever the context starts afresh."""

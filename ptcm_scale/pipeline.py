@@ -1,6 +1,6 @@
 """Internal. text -> tokens -> counts -> model, a function an arrow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.corpora.text import Text
 from ptcm_scale.corpora.words import TOKENIZER_VERSION, Tokenizer
+from ptcm_scale.drift import Drift
 from ptcm_scale.methods import analytic, online, weighted
 from ptcm_scale.record import MATRICES, Record
 from ptcm_scale.rows import Rows
@@ -54,12 +55,13 @@ def _tokenize(
     return _with_notes(record, job).store("checkpoint")
 
 
-def count_stream(stream: np.ndarray, record: Record, run: Run) -> dict[str, Rows]:
-    job, dtype = run.job, counting.count_type(record.counts)
-    drifts = record.drifts
+def count_stream(
+    stream: np.ndarray, counts: np.ndarray, drifts: Mapping[str, Drift], run: Run
+) -> dict[str, Rows]:
+    job, dtype, size = run.job, counting.count_type(counts), len(counts)
 
     def count_shard(shard: slice) -> Store:
-        matrices = counting.count_shard(stream, shard, record.size, drifts, dtype, job)
+        matrices = counting.count_shard(stream, shard, size, drifts, dtype, job)
         return Record({"stop": shard.stop}, _arrays(matrices)).store("checkpoint")
 
     shards: list[Store] = []
@@ -70,11 +72,9 @@ def count_stream(stream: np.ndarray, record: Record, run: Run) -> dict[str, Rows
             shards.append(run.checkpoints.once(f"shard-{shard.start}", partial(count_shard, shard)))
     if len(shards) == 1:
         return {name: Rows.stored(shards[0].arrays, name) for name in drifts}
-    same = np.arange(record.size, dtype=np.int32)
+    same = np.arange(size, dtype=np.int32)
     return {
-        name: counting.add(
-            [(Rows.stored(shard.arrays, name), same) for shard in shards], record.size, dtype, job
-        )
+        name: counting.add([(Rows.stored(shard.arrays, name), same) for shard in shards], size, dtype, job)
         for name in drifts
     }
 
@@ -116,7 +116,7 @@ def _count(
     record = Record(
         *run.checkpoints.once("tokens", partial(_tokenize, text, tokenizer, choose, pairs, run.job))[1:]
     )
-    return record.changed(_arrays(count_stream(record.arrays["stream"], record, run)))
+    return record.changed(_arrays(count_stream(record.arrays["stream"], record.counts, record.drifts, run)))
 
 
 def count(text: Text, requested: Settings, tokenizer: Tokenizer, run: Run) -> Record:
@@ -175,7 +175,9 @@ def _check_method(settings: Settings, run: Run) -> None:
 def _learn(counts: Record, stream: np.ndarray, earlier: Record | None, run: Run) -> Record:
     def counted_so_far(stop: int) -> Record:
         with run.job.again() as job:
-            part = counts.changed(_arrays(count_stream(stream[:stop], counts, Run(job))))
+            part = counts.changed(
+                _arrays(count_stream(stream[:stop], counts.counts, counts.drifts, Run(job)))
+            )
             return _added([earlier, part], counts, job) if earlier else part
 
     counts = _resolved(counts.counts_only())

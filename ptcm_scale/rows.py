@@ -25,6 +25,10 @@ class Rows(NamedTuple):
         return cls(*(arrays[f"{name}.{part}"] for part in cls._fields))
 
     @classmethod
+    def of(cls, matrix: "csr_matrix") -> Self:
+        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
+
+    @classmethod
     def blank(cls, rows: int, entries: int, dtype: DTypeLike = np.float32) -> Self:
         return cls(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, dtype))
 

@@ -67,11 +67,11 @@ def _count(name: str, value: Any) -> int:
     return min(whole(name, value), 1 << 62)
 
 
-def _or_word(word: str, check: Check) -> Check:
+def or_word(word: str, check: Check) -> Check:
     return lambda name, value: value if isinstance(value, str) and value == word else check(name, value)
 
 
-def _switch(name: str, value: Any) -> bool:
+def switch(name: str, value: Any) -> bool:
     if value not in (True, False):
         refuse(name, value, "True or False")
     return bool(value)
@@ -112,50 +112,53 @@ def _language(name: str, value: Any) -> str:
     return value.lower() if isinstance(value, str) else refuse(name, value, "the name of a language")
 
 
-def _setting(check: Check, metavar: str | None, help: str) -> Any:
+def setting(check: Check, metavar: str | None, help: str) -> Any:
     return field(default=None, metadata={"check": check, "metavar": metavar, "help": help})
 
 
 @dataclass(frozen=True)
-class Settings:
-    """None stands for the default, until `with_defaults` fills it in."""
-
-    method: str = _setting(one_of(METHODS), "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")
-    preset: str = _setting(one_of(PRESETS), "NAME", "fast, default, best, or paper: online, nothing dropped")
-    rho: Any = _setting(_rho, "X[,X...]", "how much of the context outlasts each word (0.75; paper's: 0.7)")
-    word_rho: Any = _setting(_word_rho, "RULE", "a rho for each word: frequency, or file:PATH")
-    phi: Any = _setting(_or_word("auto", fraction), "X", "weight of semantic feedback (auto; paper's: 0.4)")
-    phi_decay: int | None = _setting(_count, "N", "ptcm: tokens after which phi has fallen to half")
-    tail: float = _setting(
-        fraction, "X", "weight below which a word leaves the context (0.03; paper's: 0.01)"
-    )
-    dim: int = _setting(lambda n, v: whole(n, v, 1, MOST_DIMENSIONS), "N", "length of the vectors (300)")
-    spelling: float = _setting(fraction, "X", "ptcm-mi: how far rare words lean on their spelling; 0 is off")
-    keep: Any = _setting(_or_word("all", _count), "N", "ptcm: entries kept of a dense vector, or all")
-    start: str = _setting(one_of(("zero", "uniform")), "NAME", "ptcm: zero (the default) or uniform")
-    min_count: int = _setting(_count, "N", "drop words seen fewer times (5)")
-    max_vocab: int | None = _setting(_count, "N", "keep at most this many words")
-    stopwords: Any = _setting(_stopwords, "RULE", "auto (the default), none, top:N, file:PATH or a language")
-    vocabulary: Any = _setting(_word_list, "PATH", "keep just the words of this word list, model or counts")
-    tokenizer: str = _setting(one_of((*TOKENIZERS, "callable")), "NAME", "words, whitespace or nltk")
-    keep_case: bool = _setting(_switch, None, "do not lower-case")
-    stem: str | None = _setting(_language, "LANGUAGE", "stem with NLTK's Snowball stemmer")
-    boundary: str = _setting(
-        one_of(BOUNDARIES),
-        "NAME",
-        "where context resets: none, document (the default), paragraph, sentence, line",
-    )
-    phrases: bool = _setting(_switch, None, "join frequent pairs of high mutual information, as new_york")
+class Checked:
+    """Fields made by `setting`, each checked on construction."""
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            if (value := getattr(self, setting.name)) is not None:
-                object.__setattr__(self, setting.name, setting.metadata["check"](setting.name, value))
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is not None:
+                object.__setattr__(self, each.name, each.metadata["check"](each.name, value))
 
     def as_dict(self) -> dict[str, Any]:
         return {
             name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()
         }
+
+
+@dataclass(frozen=True)
+class Settings(Checked):
+    """None stands for the default, until `with_defaults` fills it in."""
+
+    method: str = setting(one_of(METHODS), "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")
+    preset: str = setting(one_of(PRESETS), "NAME", "fast, default, best, or paper: online, nothing dropped")
+    rho: Any = setting(_rho, "X[,X...]", "how much of the context outlasts each word (0.75; paper's: 0.7)")
+    word_rho: Any = setting(_word_rho, "RULE", "a rho for each word: frequency, or file:PATH")
+    phi: Any = setting(or_word("auto", fraction), "X", "weight of semantic feedback (auto; paper's: 0.4)")
+    phi_decay: int | None = setting(_count, "N", "ptcm: tokens after which phi has fallen to half")
+    tail: float = setting(fraction, "X", "weight below which a word leaves the context (0.03; paper's: 0.01)")
+    dim: int = setting(lambda n, v: whole(n, v, 1, MOST_DIMENSIONS), "N", "length of the vectors (300)")
+    spelling: float = setting(fraction, "X", "ptcm-mi: how far rare words lean on their spelling; 0 is off")
+    keep: Any = setting(or_word("all", _count), "N", "ptcm: entries kept of a dense vector, or all")
+    start: str = setting(one_of(("zero", "uniform")), "NAME", "ptcm: zero (the default) or uniform")
+    min_count: int = setting(_count, "N", "drop words seen fewer times (5)")
+    max_vocab: int | None = setting(_count, "N", "keep at most this many words")
+    stopwords: Any = setting(_stopwords, "RULE", "auto (the default), none, top:N, file:PATH or a language")
+    vocabulary: Any = setting(_word_list, "PATH", "keep just the words of this word list, model or counts")
+    tokenizer: str = setting(one_of((*TOKENIZERS, "callable")), "NAME", "words, whitespace or nltk")
+    keep_case: bool = setting(switch, None, "do not lower-case")
+    stem: str | None = setting(_language, "LANGUAGE", "stem with NLTK's Snowball stemmer")
+    boundary: str = setting(
+        one_of(BOUNDARIES),
+        "NAME",
+        "where context resets: none, document (the default), paragraph, sentence, line",
+    )
+    phrases: bool = setting(switch, None, "join frequent pairs of high mutual information, as new_york")
 
     def with_defaults(self) -> Self:
         given = {name: value for name, value in vars(self).items() if value is not None}

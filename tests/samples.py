@@ -56,3 +56,47 @@ def assert_same_counts(first, second, rtol=1e-6):
         np.testing.assert_array_equal(ours.indptr, theirs.indptr)
         np.testing.assert_array_equal(ours.indices, theirs.indices)
         np.testing.assert_allclose(ours.data, theirs.data, rtol=rtol)
+
+
+PARTS_OF_SPEECH = {
+    "determiner": "the a this every",
+    "adjective": "red old small happy brave",
+    "noun": "dog cat bird farmer child horse teacher king",
+    "name": "anna bob carl dora",
+    "transitive": "sees likes chases finds helps",
+    "intransitive": "sleeps runs sings waits",
+    "preposition": "near with behind",
+    "adverb": "quickly today again",
+}
+
+
+def known_language(sentences, seed=0):
+    """Token lists from a small phrase-structure grammar. Within a part of speech, frequencies are Zipfian."""
+    random = np.random.default_rng(seed)
+
+    def word(part):
+        words = PARTS_OF_SPEECH[part].split()
+        shares = np.cumsum(1 / np.arange(1, len(words) + 1))
+        return [words[np.searchsorted(shares, random.random() * shares[-1])]]
+
+    def maybe(chance, make):
+        return make() if random.random() < chance else []
+
+    def noun_phrase():
+        if random.random() < 0.25:
+            return word("name")
+        return word("determiner") + maybe(0.4, lambda: word("adjective")) + word("noun")
+
+    def sentence():
+        verb = maybe(0.6, lambda: word("transitive") + noun_phrase()) or word("intransitive")
+        place = maybe(0.3, lambda: word("preposition") + noun_phrase())
+        return noun_phrase() + verb + place + maybe(0.3, lambda: word("adverb"))
+
+    return [sentence() for _ in range(sentences)]
+
+
+def ambiguous_language(sentences, seed=0):
+    """The known language with one word, fish, for both cat and likes; and the original of each fish."""
+    originals = known_language(sentences, seed)
+    merged = [["fish" if word in ("cat", "likes") else word for word in tokens] for tokens in originals]
+    return merged, [word for tokens in originals for word in tokens if word in ("cat", "likes")]

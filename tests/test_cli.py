@@ -11,7 +11,16 @@ from ptcm_scale.cli.main import make_parser
 from tests.samples import story
 
 ROOT = Path(__file__).parent.parent
-COMMANDS = make_parser()._subparsers._group_actions[0].choices
+
+
+def commands_of(parser, *names):
+    if not parser._subparsers:
+        return {" ".join(names): parser}
+    choices = parser._subparsers._group_actions[0].choices
+    return {key: found for name in choices for key, found in commands_of(choices[name], *names, name).items()}
+
+
+COMMANDS = commands_of(make_parser())
 
 
 @pytest.mark.parametrize(
@@ -91,7 +100,7 @@ def test_the_demo(ptcm):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command, ptcm):
-    example = ptcm(command, "--help").out.split("example:\n")[1].partition(">")[0]
+    example = ptcm(*command.split(), "--help").out.split("example:\n")[1].partition(">")[0]
     assert make_parser().parse_args(shlex.split(example)[1:]).command is COMMANDS[command].get_default(
         "command"
     )
@@ -101,13 +110,15 @@ def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command
 
 
 def test_docstring_examples():
-    for module in (ptcm_scale.training, ptcm_scale.corpora.toy):
+    for module in (ptcm_scale.training, ptcm_scale.corpora.toy, ptcm_scale.grammar.grammar):
         result = doctest.testmod(module)
         assert result.attempted and not result.failed
 
 
 @pytest.mark.filterwarnings("ignore:.*guessed")
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/gensim.md", "docs/prediction.md", "README.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/tutorial.md", "docs/gensim.md", "docs/prediction.md", "docs/grammar.md", "README.md"]
+)
 def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
     (tmp_path / "books").mkdir()
     for number in range(2):

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ptcm_scale import __version__
-from ptcm_scale.cli import building, predicting, querying, sharing, showing
+from ptcm_scale.cli import building, grammar, predicting, querying, sharing, showing
 from ptcm_scale.cli.parsing import Parser
 from ptcm_scale.corpora.errors import PtcmError, spell_options_as_flags
 from ptcm_scale.lookup import UnknownWordError
@@ -29,7 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (building, querying, predicting, sharing, showing):
+    for module in (building, querying, predicting, sharing, showing, grammar):
         module.add_commands(commands)
     return parser
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from ptcm_scale.settings import Settings
+from ptcm_scale.settings import Checked, Settings
 
 Commands = Any  # what ArgumentParser.add_subparsers returns
 Arguments = argparse.Namespace
 
-_NUMERIC = ("rho", "phi", "phi_decay", "tail", "dim", "spelling", "keep", "min_count", "max_vocab")
+_NUMERIC = {"rho", "phi", "phi_decay", "tail", "dim", "spelling", "keep", "min_count", "max_vocab"}
+_NUMERIC |= {"classes", "rounds", "senses", "window"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -73,9 +74,11 @@ def _numbers(text: str) -> Any:
     return [_number(part) for part in text.split(",")]
 
 
-def add_settings(parser: argparse.ArgumentParser, names: Collection[str] | None = None) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, names: Collection[str] | None = None, of: type[Checked] = Settings
+) -> None:
     group = parser.add_argument_group("settings")
-    for setting in fields(Settings):
+    for setting in fields(of):
         if names is None or setting.name in names:
             flag, metavar, text = (
                 "--" + setting.name.replace("_", "-"),

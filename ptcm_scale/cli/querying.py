@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from ptcm_scale import Model, PtcmError, comparison, load
+from ptcm_scale import Model, PtcmError, comparison, grammar, load, storage
 from ptcm_scale.cli import parsing
 from ptcm_scale.cli.parsing import Arguments, Commands
 from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table, shown
@@ -111,10 +111,10 @@ def compare(arguments: Arguments) -> None:
 
 
 def info(arguments: Arguments) -> None:
-    """Describe a model or counts, and check every file in it."""
-    record = Record.read(arguments.model, "model", "counts")
-    dict(record.arrays)
-    summary = record.info("model" if "fit" in record.meta else "counts")
+    """Describe a model, counts or a grammar, and check every file in it."""
+    kind, meta, arrays = storage.read(arguments.model, "model", "counts", "grammar")
+    dict(arrays)
+    summary = grammar.load(arguments.model).info() if kind == "grammar" else Record(meta, arrays).info(kind)
     if arguments.json:
         print_json(summary)
         return
@@ -124,11 +124,11 @@ def info(arguments: Arguments) -> None:
             return ", ".join(map(str, list(value)[:12])) + f", ... ({len(value):,})" * (len(value) > 12)
         return f"{value:,}" if type(value) is int else f"{value:.4g}" if type(value) is float else str(value)
 
-    notes, settings, asked = (summary.pop(key) for key in ("notes", "settings", "requested"))
+    notes, settings, asked = (summary.pop(key, {}) for key in ("notes", "settings", "requested"))
     rows = [(key, text(value)) for key, value in summary.items() if value != []]
     for name, value in settings.items():
-        if value is not None and name != "method":
-            other = f" (asked for: {text(asked[name])})" if asked[name] not in (None, value) else ""
+        if value is not None and (name != "method" or kind == "grammar"):
+            other = f" (asked for: {text(asked[name])})" if asked.get(name) not in (None, value) else ""
             rows.append(("--" + name.replace("_", "-"), text(value) + other))
     print_table(rows + [("note", note) for note in notes])
 

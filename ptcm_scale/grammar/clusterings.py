@@ -1,0 +1,138 @@
+"""Internal. The paper's ways to find word classes. Each gives every word's share in every class."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from ptcm_scale.corpora.errors import import_extra
+from ptcm_scale.corpora.job import Job, slices
+from ptcm_scale.grammar.features import Features, indicator
+from ptcm_scale.scaling import reciprocal, summing_to_one
+
+_LEADERS, _CONTEXTS = 2_000, 4_000  # the commonest words and contexts, which dense methods work on
+_SMOOTHING = 0.5  # added to counts, since eq. 13 is minus infinity on unseen pairs
+_ROUNDS = 15
+_LEAST_SHARE = 0.05
+
+
+def _leaders(features: Features) -> tuple[sparse.csr_matrix, np.ndarray]:
+    matrix = features.commonest(_CONTEXTS)
+    totals = np.asarray(matrix.sum(1)).ravel()
+    return matrix, np.argsort(-totals, kind="stable")[: max(1, min(_LEADERS, np.count_nonzero(totals)))]
+
+
+def symmetric_information(first: np.ndarray, second: np.ndarray, context_totals: np.ndarray) -> np.ndarray:
+    """Eq. 12 between the rows of two matrices of joint counts."""
+    first, second = (rows / (rows @ context_totals)[:, None] for rows in (first, second))
+    return np.log2(first @ second.T * (context_totals @ context_totals))
+
+
+def _join_the_rest(
+    matrix: sparse.csr_matrix, leaders: np.ndarray, labels: np.ndarray, totals: np.ndarray
+) -> sparse.csr_matrix:
+    """Other words go to the centroid (eq. 13) with which they have most information."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    members = indicator(labels, labels.max() + 1).T.tocsr()
+    centroids = np.exp(
+        members @ np.log(matrix[leaders].toarray() + _SMOOTHING) / np.bincount(labels)[:, None]
+    )
+    scaled = (centroids / (centroids @ totals)[:, None]).T
+    found = np.concatenate([(matrix[rows] @ scaled).argmax(1) for rows in slices(matrix.shape[0], 1 << 14)])
+    found[leaders] = labels
+    return indicator(found, len(centroids))
+
+
+def agglomerative(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
+    """Section 7.2: join the two clusters whose geometric means have most information, and repeat."""
+    matrix, leaders = _leaders(features)
+    centroids, totals = matrix[leaders].toarray() + _SMOOTHING, np.asarray(matrix.sum(0)).ravel() + _SMOOTHING
+    scaled = centroids / (centroids @ totals)[:, None]
+    information = symmetric_information(centroids, centroids, totals)
+    labels, sizes = np.arange(len(leaders)), np.ones(len(leaders))
+    np.fill_diagonal(information, -np.inf)
+    for _ in range(len(leaders) - classes):
+        a, b = divmod(int(information.argmax()), len(leaders))
+        merged = np.exp(np.average(np.log(scaled[[a, b]]), 0, sizes[[a, b]]))  # eq. 13
+        scaled[a], sizes[a], sizes[b], labels[labels == b] = (
+            merged / (merged @ totals),
+            sizes[a] + sizes[b],
+            0,
+            a,
+        )
+        row = np.where(sizes > 0, np.log2(scaled @ scaled[a] * (totals @ totals)), -np.inf)
+        information[a] = information[:, a] = row
+        information[b] = information[:, b] = information[a, a] = -np.inf
+        job.advance(0)
+    return _join_the_rest(matrix, leaders, labels, totals)
+
+
+def spanning_tree(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
+    """Section 6.3.3: cut the weakest edges of the maximum spanning tree, which is single linkage."""
+    matrix, leaders = _leaders(features)
+    vectors, totals = matrix[leaders].toarray() + _SMOOTHING, np.asarray(matrix.sum(0)).ravel() + _SMOOTHING
+    labels = np.arange(len(leaders))
+    if classes < len(leaders):
+        information = symmetric_information(vectors, vectors, totals)
+        tree = hierarchy.linkage(squareform(information.max() - information, checks=False), "single")
+        labels = hierarchy.cut_tree(tree, classes).ravel()
+    return _join_the_rest(matrix, leaders, labels, totals)
+
+
+def nearest_by_divergence(rows: sparse.csr_matrix, table: np.ndarray) -> np.ndarray:
+    """For each row of counts, the row of `table` from whose distribution it diverges least."""
+    logs = np.log(summing_to_one(table + 1e-3)).T
+    return np.concatenate([(rows[part] @ logs).argmax(1) for part in slices(rows.shape[0], 1 << 14)])
+
+
+def _seeded(rows: sparse.csr_matrix, classes: int) -> np.ndarray:
+    """Each of the commonest rows starts a class, which the others join by their commonest columns."""
+    seeds = np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[:classes]
+    rows = Features(rows, 0).commonest(_CONTEXTS)
+    return nearest_by_divergence(rows, rows[seeds].toarray() + _SMOOTHING)
+
+
+def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
+    """Eqs. 9 to 11: move the words, then the contexts, to the classes that lose least information."""
+    matrices = [features.commonest(200_000)]
+    matrices.append(matrices[0].T.tocsr())
+    numbers = [min(classes, features.size), min(4 * classes, matrices[1].shape[0])]
+    labels = [_seeded(matrix, number) for matrix, number in zip(matrices, numbers, strict=True)]
+    for _ in range(_ROUNDS):
+        for side in (1, 0):
+            rows = matrices[side] @ indicator(labels[1 - side], numbers[1 - side])
+            table = (indicator(labels[side], numbers[side]).T @ rows).toarray()  # eq. 11
+            labels[side] = nearest_by_divergence(rows, table)
+            job.advance(0)
+    return indicator(labels[0], numbers[0])
+
+
+def factorisation(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
+    """Eq. 8, fitted to the commonest words. Every word's shares then follow by EM."""
+    matrix, leaders = _leaders(features)
+    classes = min(classes, len(leaders), matrix.shape[1])
+    model = import_extra("sklearn.decomposition", "nmf").NMF(
+        classes, init="nndsvda", solver="mu", beta_loss="kullback-leibler", max_iter=10, random_state=0
+    )
+    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, {}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Maximum number of iterations")
+        for _ in range(_ROUNDS):  # in steps, so that Ctrl-C is seen
+            start = {"W": model.fit_transform(dense, **start), "H": model.components_}
+            model.init = "custom"
+    contexts = summing_to_one(model.components_ + 1e-9).T
+
+    def shares(rows: slice) -> sparse.csr_matrix:
+        block = matrix[rows].tocoo()
+        found, explaining = np.ones((block.shape[0], classes), np.float32), contexts[block.col]
+        ratios = block.tocsr()
+        for _ in range(2 * _ROUNDS):
+            ratios.data = block.data * reciprocal(np.einsum("ij,ij->i", found[block.row], explaining))
+            found = summing_to_one(found * (ratios @ contexts)).astype(np.float32)
+        return sparse.csr_matrix(
+            summing_to_one(found * (found >= np.minimum(_LEAST_SHARE, found.max(1))[:, None]))
+        )
+
+    return sparse.vstack(list(job.map(shares, slices(features.size, 64))), "csr")

@@ -1,0 +1,46 @@
+"""Internal. Read a text into sentences, and count its pairs."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon
+from ptcm_scale.corpora.sentences import Splitter
+from ptcm_scale.corpora.text import Text
+from ptcm_scale.corpora.words import Tokenizer
+from ptcm_scale.grammar.features import Features, spelling_hints
+from ptcm_scale.grammar.lexis import Lexis
+from ptcm_scale.grammar.pairs import Pairs, count_pairs
+from ptcm_scale.grammar.settings import GrammarSettings
+from ptcm_scale.rows import Rows
+
+_BYTES_PER_ENTRY, _BYTES_PER_NEIGHBOUR = 3_000, 120
+
+
+class Corpus(NamedTuple):
+    lexis: Lexis
+    stream: np.ndarray  # entries, and a negative number after each sentence
+    adjacent: Rows
+    pairs: Pairs
+    neighbours: Features
+
+    @classmethod
+    def read(cls, text: Text, settings: GrammarSettings, job: Job) -> Self:
+        splitter = Splitter(settings.tokenizer, settings.boundary)
+        tokens = text.tokens(Tokenizer(settings.tokenizer, keep_case=True), splitter)
+        with job.stage("vocabulary"):
+            spell = not text.is_lists
+            lexis = Lexis.of(tokens, settings.min_count, settings.keep_case, spell, text.name, job)
+
+            def entries(lexicon: Lexicon) -> np.ndarray:
+                return lexis.entries(word for part in lexicon.parts() for word in part.words())
+
+            stream = tokens.renumbered(entries, job)
+        adjacent, nearby = count_pairs(stream, lexis.counts, [1, settings.window], job)
+        needed = _BYTES_PER_ENTRY * lexis.size + _BYTES_PER_NEIGHBOUR * adjacent.entries
+        job.require(needed, f"a grammar of {len(lexis.words):,} words")
+        with job.stage("neighbours"):
+            neighbours = Features.of_pairs(adjacent.to_scipy(lexis.size), lexis.counts)
+            neighbours = neighbours._replace(hints=spelling_hints(lexis, neighbours))
+            return cls(lexis, stream, adjacent, Pairs.of(nearby, job), neighbours)

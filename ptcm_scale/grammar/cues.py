@@ -1,0 +1,77 @@
+"""Internal. What each word says about the words round it, in a space where senses stand apart.
+
+A token's surroundings are the ptcm-mi vectors of the word before it, the word after it, and the words
+nearby on each side. Most of their variation is the same for every word: with an article or without.
+Fisher's discriminant shrinks that, and keeps what tells one word from another, and so one sense too.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ptcm_scale.corpora.job import Job, slices
+from ptcm_scale.grammar.corpus import Corpus
+from ptcm_scale.methods import weighted
+from ptcm_scale.record import Record
+from ptcm_scale.settings import Settings
+
+DIMENSIONS = 64
+BY_DISTANCE = np.append(1, 1 / (1 + 0.15 * np.arange(8))).astype(np.float32)  # the first is for adjacency
+_COMMON = 1e-3  # nearby, a word with this share of the text counts half
+_RIDGE, _STRETCH = 0.01, 0.15
+_LEAST_VARIANCE = 1e-3
+
+
+def _word_vectors(corpus: Corpus, job: Job) -> np.ndarray:
+    """With a last row of zeros for the edge of a sentence."""
+    size = corpus.lexis.size
+    settings = Settings(preset="fast", dim=min(DIMENSIONS, size), phi=0, spelling=0).with_defaults()
+    counts = corpus.pairs.matrix.arrays("drift") | corpus.adjacent.arrays("adjacent")
+    record = Record({"settings": settings.as_dict()}, counts | {"words.counts": corpus.lexis.counts})
+    return np.pad(weighted.derive(record, job).arrays["vectors"], ((0, 1), (0, 0)))
+
+
+def _surroundings(
+    stream: np.ndarray, places: np.ndarray, vectors: np.ndarray, rarity: np.ndarray
+) -> np.ndarray:
+    """The four parts side by side, in the order of `kernels.senses`."""
+    adjacent, nearby, reach = [], [], len(BY_DISTANCE) - 1
+    for side in (-1, 1):
+        others = places[:, None] + side * np.arange(1, reach + 1)
+        words = np.where(others < len(stream), stream[np.clip(others, 0, len(stream) - 1)], -1)
+        words[np.cumsum((words < 0) | (others < 0), 1) > 0] = len(vectors) - 1
+        entries = (
+            (BY_DISTANCE[1:] * rarity[words]).ravel(),
+            words.ravel(),
+            np.arange(len(words) + 1) * reach,
+        )
+        adjacent.append(vectors[words[:, 0]])
+        nearby.append(sparse.csr_matrix(entries, (len(words), len(vectors))) @ vectors)
+    return np.hstack([*adjacent, *nearby])
+
+
+def find_cues(corpus: Corpus, examples: np.ndarray, job: Job) -> np.ndarray:
+    """The cues of `kernels.senses`. `examples` has a row of places in the stream for each of some words."""
+    vectors, counts = _word_vectors(corpus, job), corpus.lexis.counts
+    rarity = (_COMMON / (_COMMON + np.append(counts, 0) / counts.sum())).astype(np.float32)
+
+    def moments(words: slice) -> tuple[np.ndarray, np.ndarray]:
+        found = _surroundings(corpus.stream, examples[words].ravel(), vectors, rarity)
+        means = found.reshape(-1, examples.shape[1], found.shape[1]).mean(1)
+        found -= np.repeat(means, examples.shape[1], 0)
+        return means, (found.T @ found).astype(np.float64)
+
+    parts = list(job.map(moments, slices(len(examples), 128)))
+    means, within = np.vstack([part[0] for part in parts]), sum(part[1] for part in parts) / examples.size
+    centre, dim = means.mean(0), vectors.shape[1]
+    between = (means - centre).T.astype(np.float64) @ (means - centre) / len(means)
+    ratios, axes = linalg.eigh(between, within + np.diag(_RIDGE * np.diag(within) + _LEAST_VARIANCE / dim))
+    axes = (axes * np.maximum(ratios, 0) ** _STRETCH)[:, : -dim - 1 : -1].astype(np.float32)
+    cues = job.empty((len(vectors), 4, dim))
+
+    def fill(rows: slice) -> None:
+        for part, block in enumerate(np.split(axes, 4)):
+            cues[rows, part] = vectors[rows] @ block * (rarity[rows, None] if part > 1 else 1)
+        cues[rows, 0] -= centre @ axes  # every token takes exactly one such cue
+
+    job.each(fill, slices(len(vectors), 1 << 13))
+    return cues

@@ -1,0 +1,170 @@
+"""Internal. A grammar as a Link Grammar dictionary (section 2)."""
+
+import math
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ptcm_scale.corpora.errors import PtcmError, option
+from ptcm_scale.files import writing
+from ptcm_scale.grammar.contents import Contents
+from ptcm_scale.storage import PathLike
+
+FILES = ("4.0.dict", "4.0.affix", "4.0.regex")
+_HEADER = "% A grammar learned by ptcm-scale.\n"
+_BITS_PER_COST = 10
+_TOKENS_PER_SIGHTING = 2.5e6
+_MOST_COST = 20
+_PREAMBLE = f"""#define max-disjunct-cost {_MOST_COST};
+#define dictionary-locale C.UTF-8;
+
+<punctuation>: P- or Q+;
+"""
+_LONGEST_WORD = 170  # bytes, with room for a subscript
+_PATTERNS = {  # in the order in which they are tried
+    "number": "^[^[:alpha:]]*[0-9][^[:alpha:]]*$",
+    "mixed": "[0-9]",
+    "punctuation": "^[[:punct:]]+$",
+    "capital": "^[[:upper:]]",
+    "hyphen": "-",
+}
+
+
+def least_count(contents: Contents) -> int:
+    """A larger text must show a disjunct more often, or its slips would license any word order."""
+    return max(1, round(int(contents.lexis.counts.sum()) / _TOKENS_PER_SIGHTING))
+
+
+def _letters(number: int, width: int = 2) -> str:
+    """Digits in a name would be read as a subscript."""
+    return "".join(string.ascii_uppercase[number // 26**place % 26] for place in reversed(range(width)))
+
+
+def _cost(share: float) -> str:
+    return f"{min(abs(math.log2(share)) / _BITS_PER_COST, _MOST_COST / 2):.2f}"
+
+
+def _class_rules(contents: Contents, least: int) -> Iterator[str]:
+    """A link is named after its left class and its right one. Any word may take punctuation."""
+    disjuncts = contents.disjuncts
+    for number in range(contents.number_of_classes):
+        row, own, choices = disjuncts.by_class[number], _letters(number), []
+        total, bar = row.data.sum(), min(least, row.data.max(initial=0))
+        for entry in np.argsort(-row.data, kind="stable")[: np.count_nonzero(row.data >= bar)]:
+            left, right = disjuncts.connectors(row.indices[entry])
+            connectors = [f"{_letters(c)}{own}-" for c in left] + [f"{own}{_letters(c)}+" for c in right]
+            choices.append(f"[{' & '.join(connectors) or '()'}]{_cost(row.data[entry] / total)}")
+        body = "\n  or ".join(choices) or "()"
+        yield f"<class-{number}>: {{[@Q-]0.1}} & {{@P+}} & (\n  {body});\n"
+
+
+def escaped(word: str) -> str:
+    """Characters that no dictionary can hold become %XX, as in a URL."""
+    return re.sub(
+        r"[\s\x00-\x1f\x7f\ud800-\udfff]|%(?=[0-9A-F]{2})|(?<=.)_(?=.)|^/(?=.)|^<(?=.*>$)|\"(?=.*[:;])",
+        lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode("utf-8", "surrogatepass")),
+        word,
+    )
+
+
+def _names(contents: Contents, entry: int) -> list[str]:
+    """A word is listed with a capital too if it was ever seen with one."""
+    lexis = contents.lexis
+    if entry >= len(lexis.words):
+        return [f"<SHAPE-{_letters(entry - len(lexis.words), 3)}>"] * (
+            _pattern(lexis.shapes[entry - len(lexis.words)]) is not None
+        )
+    word = lexis.words[entry]
+    capital = word[0].upper() + word[1:]
+    forms = [word, capital] if lexis.arrays["capitals"][entry] and capital not in lexis.index else [word]
+    return [escaped(form) for form in dict.fromkeys(forms)]
+
+
+def _pattern(shape: str) -> str | None:
+    kind, _, ending = shape.partition(":")
+    if not ending:
+        return _PATTERNS.get(kind)
+    return f"{'-.*' if kind == 'hyphen' else '.'}{ending}$" if ending.isalpha() else None
+
+
+def _word_rules(contents: Contents, skipped: list[str]) -> Iterator[str]:
+    """Senses in one class share an entry, under the letter of the commonest."""
+    lexis, senses, members = contents.lexis, contents.senses, defaultdict(list)
+    counts, classes = contents.sense_counts.tolist(), senses.classes.tolist()
+    for entry in range(lexis.size):
+        by_class: dict[int, list[int]] = defaultdict(list)
+        for sense in senses.of(entry):
+            by_class[classes[sense]].append(sense)
+        for name in _names(contents, entry):
+            if len(name.encode()) > _LONGEST_WORD:
+                skipped.append(name)
+                continue
+            for number, alike in by_class.items():
+                rule = "<punctuation>" if lexis.silent[entry] else f"<class-{number}>"
+                subscript = ".x" if "." in name else ""
+                if len(by_class) > 1:
+                    share = sum(counts[sense] for sense in alike) / lexis.counts[entry]
+                    rule, subscript = f"[{rule}]{_cost(share)}", "." + contents.letter(alike[0])
+                members[rule].append(f'"{name}{subscript}"' if entry < len(lexis.words) else name)
+    members[f"<class-{classes[senses.first[lexis.entry('ǂ')]]}>"].append("<UNKNOWN-WORD>")
+    for rule, names in sorted(members.items()):
+        lines = (" ".join(names[at : at + 10]) for at in range(0, len(names), 10))
+        yield "\n".join(lines) + f": {rule};\n"
+
+
+def _regexes(contents: Contents) -> str:
+    def rank(shape: str) -> tuple[int, int]:
+        kind, _, ending = shape.partition(":")
+        return [*_PATTERNS, "lower", "symbol"].index(kind), -len(ending)
+
+    shapes, first = contents.lexis.shapes, len(contents.lexis.words)
+    return "".join(
+        f"{name}: /{_pattern(shape)}/\n"
+        for shape in sorted(shapes, key=rank)
+        for name in _names(contents, first + shapes.index(shape))
+    )
+
+
+def check_folder(path: PathLike, replace: bool) -> None:
+    folder = Path(path)
+    if not str(path):
+        raise PtcmError("the output path is empty")
+    if folder.exists() and not folder.is_dir():
+        raise PtcmError(f"{folder}: this is a file, where a folder was expected")
+    if not folder.absolute().parent.is_dir():
+        raise PtcmError(f"{folder}: the folder {folder.parent} does not exist")
+    for file in (folder / name for name in FILES if (folder / name).exists()):
+        with file.open("rb") as existing:
+            if existing.read(len(_HEADER)) != _HEADER.encode():
+                raise PtcmError(f"{file}: ptcm-scale did not write this, so it will not be replaced")
+        if not replace:
+            raise PtcmError(f"{folder}: already holds a dictionary; {option('force')} replaces it")
+
+
+def _words_are(number: int) -> str:
+    return "1 word is" if number == 1 else f"{number:,} words are"
+
+
+def write(contents: Contents, folder: Path, least: int) -> list[str]:
+    """Returns notes on the words that link-parser can't take as they are."""
+    skipped: list[str] = []
+    rules = "\n".join([_PREAMBLE, *_class_rules(contents, least), *_word_rules(contents, skipped)])
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise PtcmError(f"{folder}: cannot be written: {error.strerror}") from None
+    for name, text in zip(FILES, (rules, "", _regexes(contents)), strict=True):
+        with writing(folder / name) as out:
+            out.write((_HEADER + text).encode())
+    notes = []
+    if changed := [escaped(word) for word in contents.lexis.words if escaped(word) != word]:
+        notes.append(f"{_words_are(len(changed))} written with %XX for link-parser, as {changed[0][:40]}")
+    if skipped:
+        notes.append(
+            f"{_words_are(len(skipped))} too long for link-parser, and left out: {skipped[0][:40]}..."
+        )
+    return notes

@@ -1,0 +1,138 @@
+"""Internal. The grammar's entries: words, punctuation, and the shapes that stand in for rare words."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ptcm_scale.corpora.errors import PtcmError, option
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon
+from ptcm_scale.corpora.vocabulary import Vocabulary
+from ptcm_scale.corpora.words import Tokenizer
+
+if TYPE_CHECKING:
+    from ptcm_scale.corpora.tokens import Tokens
+
+KINDS = ("lower", "capital", "hyphen", "number", "mixed", "symbol", "punctuation")
+_ENDING_SHARE, _ENDING_LEAST = 2e-3, 30  # of the rare tokens, for an ending to be a shape of its own
+_BYTES_PER_TYPE = 300
+_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
+
+
+def is_punctuation(token: str) -> bool:
+    """Marks that stand for words, such as % and &, are not."""
+    return not token[:1].isalnum() and all(
+        (unicodedata.category(mark)[0] == "P" or mark == "`") and mark not in "%&#@" for mark in token
+    )
+
+
+def kind_of(token: str) -> str:
+    if not token.isalpha():
+        if any(map(str.isdigit, token)):
+            return "mixed" if any(map(str.isalpha, token)) else "number"
+        if not any(map(str.isalpha, token)):
+            return "punctuation" if is_punctuation(token) else "symbol"
+    return "capital" if token[0].isupper() else "hyphen" if "-" in token else "lower"
+
+
+def shapes_of(token: str) -> list[str]:
+    """From the most telling shape to the least."""
+    kind = kind_of(token)
+    if kind not in ("lower", "hyphen"):
+        return [kind]
+    return [*(f"{kind}:{token[-n:]}" for n in (3, 2, 1) if len(token) > n + 1), kind]
+
+
+def endings_of(words: Iterable[str]) -> list[str]:
+    return [word[-2:] if word[-1:].isalpha() else kind_of(word) for word in words]
+
+
+class Lexis:
+    """Entries are numbered words first, by falling count, and then shapes."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], keep_case: bool) -> None:
+        self.arrays, self._keep_case, self._tokenizer = arrays, keep_case, Tokenizer(keep_case=keep_case)
+        self.words, self.shapes = (Lexicon.stored(arrays, name).words() for name in ("words", "shapes"))
+        self.counts = np.concatenate([arrays["words.counts"], arrays["shapes.counts"]])
+        self.size = len(self.counts)
+        self.index = {word: i for i, word in enumerate(self.words)}
+        self._shape_index = {shape: i for i, shape in enumerate(self.shapes, len(self.words))}
+
+    @classmethod
+    def of(cls, tokens: "Tokens", min_count: int, keep_case: bool, spell: bool, name: str, job: Job) -> Self:
+        """Without `spell`, tokens are words as they stand."""
+        from ptcm_scale.corpora.interner import combine
+
+        seen, tokenizer = combine(tokens.lexicons, job), Tokenizer(keep_case=keep_case)
+        job.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
+        forms, totals, capitals = seen.words(), Counter[str](), Counter[str]()
+        spelled = [_spelling(form, tokenizer) for form in forms] if spell else forms
+        for form, word, count in zip(forms, spelled, seen.counts.tolist(), strict=True):
+            totals[word] += count
+            if form[0].isupper():
+                capitals[word] += count
+        kept = [word for word, count in totals.items() if count >= min_count]
+        if all(map(is_punctuation, totals)):
+            raise PtcmError(f"{name}: the input is empty, or holds no words")
+        if all(map(is_punctuation, kept)):
+            raise PtcmError(f"{name}: no word occurs {min_count} times (see {option('min_count')})")
+        words = Vocabulary.ranked(kept, np.array([totals[word] for word in kept]))
+        rare = zip(forms, spelled, seen.counts.tolist(), strict=True)
+        shapes = _count_shapes([(form, count) for form, word, count in rare if totals[word] < min_count])
+        arrays = Lexicon.of(*words).arrays("words") | Lexicon.of(*shapes).arrays("shapes")
+        return cls(arrays | {"capitals": np.array([capitals[word] for word in words.words])}, keep_case)
+
+    def spelling(self, token: str) -> str:
+        return _spelling(token, self._tokenizer)
+
+    def find(self, token: str) -> int | None:
+        found = self.index.get(token)
+        return self.index.get(self.spelling(token)) if found is None else found
+
+    def entry(self, token: str) -> int:
+        """The word, or else its shape."""
+        found = self.find(token)
+        if found is None:
+            return next(self._shape_index[s] for s in shapes_of(token) if s in self._shape_index)
+        return found
+
+    def entries(self, tokens: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.entry, tokens), np.int32)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [*self.words, *(f"<{shape}>" for shape in self.shapes)]
+
+    @cached_property
+    def silent(self) -> np.ndarray:
+        """Which entries are punctuation, and so take no part in links."""
+        return np.array([*map(is_punctuation, self.words), *(s == "punctuation" for s in self.shapes)])
+
+    @cached_property
+    def real(self) -> np.ndarray:
+        """Which entries are words, and neither punctuation nor shapes."""
+        return ~self.silent & (np.arange(self.size) < len(self.words))
+
+
+def _spelling(token: str, tokenizer: Tokenizer) -> str:
+    if token.isascii():
+        return token if tokenizer.keep_case else token.lower()
+    return tokenizer.normalise(token).translate(_STRAIGHT_QUOTES)
+
+
+def _count_shapes(rare: list[tuple[str, int]]) -> Vocabulary:
+    """An ending with too few tokens hands them on to the next shorter one."""
+    least = max(_ENDING_LEAST, _ENDING_SHARE * sum(count for _, count in rare))
+    counts = Counter(dict.fromkeys(KINDS, 0))
+    for form, count in rare:
+        counts[shapes_of(form)[0]] += count
+    for length in (3, 2, 1):
+        for shape in [s for s in counts if len(s.partition(":")[2]) == length and counts[s] < least]:
+            kind, _, ending = shape.partition(":")
+            counts[f"{kind}:{ending[1:]}" if length > 1 else kind] += counts.pop(shape)
+    shapes = sorted(counts)
+    return Vocabulary(shapes, np.array([counts[shape] for shape in shapes], np.int64))

@@ -1,0 +1,62 @@
+"""Internal. Ordered pairs within sentences, and their mutual information (eq. 6)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ptcm_scale.corpora.job import Job
+from ptcm_scale.drift import Drift
+from ptcm_scale.rows import Rows
+
+
+@dataclass(frozen=True)
+class Window(Drift):
+    """A context that holds its last few words at full strength."""
+
+    width: int
+
+    def lags(self, tokens: int) -> int:
+        return self.width
+
+    def weights(self, tokens: int) -> np.ndarray:
+        return np.ones(self.width)
+
+
+def count_pairs(stream: np.ndarray, counts: np.ndarray, widths: list[int], job: Job) -> list[Rows]:
+    """For each width, how often each word (row) comes up to that far after each other (column)."""
+    from ptcm_scale.pipeline import Run, count_stream
+
+    windows = {str(width): Window((), 0.0, np.zeros(0), width) for width in widths}
+    matrices = count_stream(stream, counts, windows, Run(job))
+    return [matrices[str(width)] for width in widths]
+
+
+class Pairs(NamedTuple):
+    matrix: Rows
+    as_left: np.ndarray  # N(w, *)
+    as_right: np.ndarray  # N(*, w)
+
+    @classmethod
+    def of(cls, matrix: Rows, job: Job) -> Self:
+        from ptcm_scale.products import margins
+
+        return cls(matrix, *margins(matrix, matrix.size, job)[::-1])
+
+    def best(
+        self, topn: int, least: float, allowed: np.ndarray, among: range | None = None
+    ) -> list[tuple[int, int, float, int]]:
+        """(left, right, MI, count) for the best pairs. One of the two must be in `among`."""
+        found, total = [], self.as_left.sum()
+        for rows in self.matrix.slices(1 << 22):
+            block = self.matrix.block(rows).trimmed()
+            kept = np.flatnonzero(block.data >= least)
+            left, right = block.indices[kept], rows.start + np.searchsorted(block.indptr, kept, "right") - 1
+            wanted = allowed[left] & allowed[right]
+            if among is not None:
+                wanted &= np.isin(left, among) | np.isin(right, among)
+            left, right, counts = left[wanted], right[wanted], block.data[kept[wanted]].astype(np.float64)
+            mi = np.log2(counts * total / (self.as_left[left] * self.as_right[right]))
+            for i in np.argsort(-mi, kind="stable")[:topn]:
+                found.append((int(left[i]), int(right[i]), float(mi[i]), int(counts[i])))
+        return sorted(found, key=lambda pair: -pair[2])[:topn]
