@@ -1,4 +1,4 @@
-"""Turn a word's surroundings into a vector, and choose the sense that lies nearest to it."""
+"""Turn a word's surroundings into a vector, group such vectors into senses, and choose the nearest."""
 
 import numpy as np
 
@@ -59,3 +59,27 @@ def tag_senses(
                 score = _dot(vector, centroids[sense])
                 if score > best:
                     out[i], best = sense, score
+
+
+@kernel
+def regroup(tokens: Array, labels: Array, rounds: int, sums: Array) -> None:
+    """Spherical k-means from the given labels. `sums` gets the sum of each group's tokens."""
+    scales = np.empty(len(sums), np.float32)
+    for finished in range(rounds + 1):
+        for group in range(len(sums)):
+            for k in range(sums.shape[1]):
+                sums[group, k] = 0
+        for i in range(len(tokens)):
+            total, token = sums[labels[i]], tokens[i]
+            for k in range(len(total)):
+                total[k] += token[k]
+        if finished == rounds:
+            break
+        for group in range(len(sums)):
+            scales[group] = 1 / np.sqrt(_dot(sums[group], sums[group]) + 1e-12)
+        for i in range(len(tokens)):
+            best = -np.inf
+            for group in range(len(sums)):
+                score = _dot(tokens[i], sums[group]) * scales[group]
+                if score > best:
+                    labels[i], best = group, score

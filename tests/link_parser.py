@@ -23,4 +23,4 @@ def link_parse(folder, sentences):
     complaints = re.findall(
         r"^link-grammar: (?:Fatal error|Error|Warning).*", done.stdout + done.stderr, re.MULTILINE
     )
-    return found, [line for line in complaints if "knowledge" not in line]
+    return found, [line for line in complaints if "Program locale" not in line]

@@ -8,7 +8,7 @@ from tests.samples import PARTS_OF_SPEECH, ambiguous_language, known_language
 
 @pytest.fixture(scope="module", params=["contexts", "projection"])
 def grammar(request):
-    return learn(ambiguous_language(5000)[0], classes=8, sense_method=request.param)
+    return learn(ambiguous_language(5000)[0], classes=9, sense_method=request.param)
 
 
 def senses_of_fish(grammar, sentences):
@@ -34,12 +34,12 @@ def test_senses_show_their_share_class_neighbours_and_contexts(grammar):
     }
     assert set(noun.nearest) <= set(PARTS_OF_SPEECH["noun"].split())
     assert set(verb.nearest) <= set(PARTS_OF_SPEECH["transitive"].split())
-    assert "the" in noun.before and "the" in verb.after
+    assert "a" in noun.before and "sleeps" in noun.after and "dog" in verb.before and "the" in verb.after
 
 
 def test_sense_pairs_are_counted_from_the_tagged_text():
     sentences, counts = ambiguous_language(2500)[0], Counter()
-    grammar = learn(sentences, classes=8, window=2)
+    grammar = learn(sentences, classes=9, window=2)
     for (parse,) in map(grammar.parse, sentences):
         names = [f"{word}.{s}" if s else word for word, s in zip(parse.tokens, parse.senses, strict=True)]
         counts.update([*zip(names, names[1:], strict=False), *zip(names, names[2:], strict=False)])

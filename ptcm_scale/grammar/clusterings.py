@@ -1,7 +1,5 @@
 """Internal. The paper's ways to find word classes. Each gives every word's share in every class."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
@@ -13,7 +11,7 @@ from ptcm_scale.grammar.features import Features, indicator
 from ptcm_scale.scaling import reciprocal, summing_to_one
 
 _LEADERS, _CONTEXTS = 2_000, 4_000  # the commonest words and contexts, which dense methods work on
-_SMOOTHING = 0.5  # added to counts, since eq. 13 is minus infinity on unseen pairs
+_SMOOTHING = 1e-3  # added to counts, since eq. 13 is minus infinity on unseen pairs
 _ROUNDS = 15
 _LEAST_SHARE = 0.05
 
@@ -81,17 +79,27 @@ def spanning_tree(features: Features, classes: int, job: Job) -> sparse.csr_matr
     return _join_the_rest(matrix, leaders, labels, totals)
 
 
-def nearest_by_divergence(rows: sparse.csr_matrix, table: np.ndarray) -> np.ndarray:
-    """For each row of counts, the row of `table` from whose distribution it diverges least."""
-    logs = np.log(summing_to_one(table + 1e-3)).T
-    return np.concatenate([(rows[part] @ logs).argmax(1) for part in slices(rows.shape[0], 1 << 14)])
+def _nearest(rows: sparse.csr_matrix, table: np.ndarray) -> np.ndarray:
+    """For each row of counts, the row of `table` from whose distribution it diverges least.
+
+    A class that nobody chose goes to a row that is served worst.
+    """
+    logs = np.log(summing_to_one(table + _SMOOTHING)).T
+    scores = (rows[part] @ logs for part in slices(rows.shape[0], 1 << 14))
+    labels, best = map(np.concatenate, zip(*((part.argmax(1), part.max(1)) for part in scores), strict=True))
+    if len(empty := np.setdiff1d(np.arange(len(table)), labels)):
+        owners = np.repeat(np.arange(len(labels)), np.diff(rows.indptr))
+        shares = rows.data / np.bincount(owners, rows.data)[owners]
+        losses = np.bincount(owners, rows.data * np.log(shares), len(labels)) - best
+        labels[np.argsort(-losses, kind="stable")[: len(empty)]] = empty
+    return labels
 
 
 def _seeded(rows: sparse.csr_matrix, classes: int) -> np.ndarray:
     """Each of the commonest rows starts a class, which the others join by their commonest columns."""
     seeds = np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[:classes]
     rows = Features(rows, 0).commonest(_CONTEXTS)
-    return nearest_by_divergence(rows, rows[seeds].toarray() + _SMOOTHING)
+    return _nearest(rows, rows[seeds].toarray() + 0.5)
 
 
 def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
@@ -104,30 +112,30 @@ def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matr
         for side in (1, 0):
             rows = matrices[side] @ indicator(labels[1 - side], numbers[1 - side])
             table = (indicator(labels[side], numbers[side]).T @ rows).toarray()  # eq. 11
-            labels[side] = nearest_by_divergence(rows, table)
+            labels[side] = _nearest(rows, table)
             job.advance(0)
     return indicator(labels[0], numbers[0])
 
 
 def factorisation(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
-    """Eq. 8, fitted to the commonest words. Every word's shares then follow by EM."""
+    """Eq. 8 on the commonest words, started from their co-clustering. Every word's shares then follow by EM."""
     matrix, leaders = _leaders(features)
-    classes = min(classes, len(leaders), matrix.shape[1])
+    dense = matrix[leaders].toarray().astype(np.float32) + 1e-6
+    members = co_clustering(Features(matrix[leaders], 0), classes, job).toarray().astype(np.float32)
+    members = summing_to_one(members + 0.1 / members.shape[1])  # a zero would stay zero
+    start = {"W": members * dense.sum(1, keepdims=True), "H": summing_to_one(members.T @ dense)}
+    classes = members.shape[1]
     model = import_extra("sklearn.decomposition", "nmf").NMF(
-        classes, init="nndsvda", solver="mu", beta_loss="kullback-leibler", max_iter=10, random_state=0
+        classes, init="custom", solver="mu", beta_loss="kullback-leibler", max_iter=5, tol=0
     )
-    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, {}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Maximum number of iterations")
-        for _ in range(_ROUNDS):  # in steps, so that Ctrl-C is seen
-            start = {"W": model.fit_transform(dense, **start), "H": model.components_}
-            model.init = "custom"
+    for _ in range(_ROUNDS):  # in steps, so that Ctrl-C is seen
+        start = {"W": model.fit_transform(dense, **start), "H": model.components_}
     contexts = summing_to_one(model.components_ + 1e-9).T
 
     def shares(rows: slice) -> sparse.csr_matrix:
-        block = matrix[rows].tocoo()
+        ratios = matrix[rows].astype(np.float32)
+        block = ratios.tocoo()
         found, explaining = np.ones((block.shape[0], classes), np.float32), contexts[block.col]
-        ratios = block.tocsr()
         for _ in range(2 * _ROUNDS):
             ratios.data = block.data * reciprocal(np.einsum("ij,ij->i", found[block.row], explaining))
             found = summing_to_one(found * (ratios @ contexts)).astype(np.float32)

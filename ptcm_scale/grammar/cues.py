@@ -17,7 +17,8 @@ from ptcm_scale.settings import Settings
 DIMENSIONS = 64
 BY_DISTANCE = np.append(1, 1 / (1 + 0.15 * np.arange(8))).astype(np.float32)  # the first is for adjacency
 _COMMON = 1e-3  # nearby, a word with this share of the text counts half
-_RIDGE, _STRETCH = 0.01, 0.15
+_RIDGE = 0.25  # in a tiny language, directions without any noise would drown the rest
+_STRETCH = 0.15  # the exponent on how well an axis tells words apart
 _LEAST_VARIANCE = 1e-3
 
 

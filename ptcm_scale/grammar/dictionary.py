@@ -14,17 +14,25 @@ from ptcm_scale.files import writing
 from ptcm_scale.grammar.contents import Contents
 from ptcm_scale.storage import PathLike
 
-FILES = ("4.0.dict", "4.0.affix", "4.0.regex")
-_HEADER = "% A grammar learned by ptcm-scale.\n"
+_COMMENT_MARKS = {"dict": "%", "affix": "%", "regex": "%", "knowledge": ";", "constituent-knowledge": ";"}
+_HEADERS = {f"4.0.{kind}": f"{mark} Learned by ptcm-scale.\n" for kind, mark in _COMMENT_MARKS.items()}
+_NO_KNOWLEDGE = "STARTING_LINK_TYPE_TABLE:\n"  # the least that loads without an error
 _BITS_PER_COST = 10
 _TOKENS_PER_SIGHTING = 2.5e6
 _MOST_COST = 20
-_PREAMBLE = f"""#define max-disjunct-cost {_MOST_COST};
-#define dictionary-locale C.UTF-8;
-
-<punctuation>: P- or Q+;
-"""
+_PREAMBLE = f"#define max-disjunct-cost {_MOST_COST};\n\n<punctuation>: P- or Q+;\n"
 _LONGEST_WORD = 170  # bytes, with room for a subscript
+_MISREAD = re.compile(
+    r"""[\s\x00-\x1f\x7f\ud800-\udfff]
+    | %(?=[0-9A-F]{2})               # our own escape
+    | (?<=.)_(?=.)                   # an idiom
+    | ^/(?=.)                        # a file
+    | ^\#(?=define) | ^<(?=.*>$)     # a setting or a macro
+    | ^[LR](?=(?:EFT|IGHT)-WALL)     # once defined, a wall must link
+    | "(?=.*[:;])                    # the end of the word
+    """,
+    re.VERBOSE,
+)
 _PATTERNS = {  # in the order in which they are tried
     "number": "^[^[:alpha:]]*[0-9][^[:alpha:]]*$",
     "mixed": "[0-9]",
@@ -63,12 +71,12 @@ def _class_rules(contents: Contents, least: int) -> Iterator[str]:
 
 
 def escaped(word: str) -> str:
-    """Characters that no dictionary can hold become %XX, as in a URL."""
-    return re.sub(
-        r"[\s\x00-\x1f\x7f\ud800-\udfff]|%(?=[0-9A-F]{2})|(?<=.)_(?=.)|^/(?=.)|^<(?=.*>$)|\"(?=.*[:;])",
-        lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode("utf-8", "surrogatepass")),
-        word,
-    )
+    """Characters that a dictionary would misread become %XX, as in a URL."""
+
+    def encoded(found: re.Match[str]) -> str:
+        return "".join(f"%{byte:02X}" for byte in found[0].encode("utf-8", "surrogatepass"))
+
+    return _MISREAD.sub(encoded, word)
 
 
 def _names(contents: Contents, entry: int) -> list[str]:
@@ -137,9 +145,9 @@ def check_folder(path: PathLike, replace: bool) -> None:
         raise PtcmError(f"{folder}: this is a file, where a folder was expected")
     if not folder.absolute().parent.is_dir():
         raise PtcmError(f"{folder}: the folder {folder.parent} does not exist")
-    for file in (folder / name for name in FILES if (folder / name).exists()):
+    for file in (folder / name for name in _HEADERS if (folder / name).exists()):
         with file.open("rb") as existing:
-            if existing.read(len(_HEADER)) != _HEADER.encode():
+            if existing.read(len(_HEADERS[file.name])) != _HEADERS[file.name].encode():
                 raise PtcmError(f"{file}: ptcm-scale did not write this, so it will not be replaced")
         if not replace:
             raise PtcmError(f"{folder}: already holds a dictionary; {option('force')} replaces it")
@@ -157,9 +165,10 @@ def write(contents: Contents, folder: Path, least: int) -> list[str]:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise PtcmError(f"{folder}: cannot be written: {error.strerror}") from None
-    for name, text in zip(FILES, (rules, "", _regexes(contents)), strict=True):
+    texts = (rules, "", _regexes(contents), _NO_KNOWLEDGE, _NO_KNOWLEDGE)
+    for (name, header), text in zip(_HEADERS.items(), texts, strict=True):
         with writing(folder / name) as out:
-            out.write((_HEADER + text).encode())
+            out.write((header + text).encode())
     notes = []
     if changed := [escaped(word) for word in contents.lexis.words if escaped(word) != word]:
         notes.append(f"{_words_are(len(changed))} written with %XX for link-parser, as {changed[0][:40]}")

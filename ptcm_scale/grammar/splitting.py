@@ -11,7 +11,7 @@ from ptcm_scale.grammar.cues import BY_DISTANCE, find_cues
 from ptcm_scale.grammar.features import indicator
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.kernels.senses import describe
+from ptcm_scale.kernels.senses import describe, regroup
 from ptcm_scale.scaling import lengths, summing_to_one, unit
 
 LEAST_TOKENS = 200  # of a word that may be split
@@ -21,7 +21,7 @@ _ROUNDS = 10
 _LEAST_SHARE = 0.15
 _LEAST_GAIN = 0.075  # of the tokens' mean cosine with their sense, for each further sense
 _LEAST_COMPONENT = 0.3  # of a word's unit vector, along a further class
-_CLASS_MARGIN = 0.5  # nats a token, by which another class must beat the word's own
+_CLASS_MARGIN = 0.25  # nats a token, by which another class must beat the word's own
 
 
 class Sample(NamedTuple):
@@ -52,8 +52,11 @@ class Sample(NamedTuple):
         ]
 
 
-def _sums(tokens: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return np.eye(labels.max() + 1, dtype=np.float32)[labels].T @ tokens
+def _sums(tokens: np.ndarray, labels: np.ndarray, rounds: int = 0) -> np.ndarray:
+    """Of each group's tokens, after so many rounds of k-means on `labels`, in place."""
+    sums = np.empty((labels.max() + 1, tokens.shape[1]), np.float32)
+    regroup(tokens, labels, rounds, sums)
+    return sums
 
 
 def _is_balanced(labels: np.ndarray, number: int) -> bool:
@@ -69,9 +72,7 @@ def _by_contexts(tokens: np.ndarray, most: int) -> np.ndarray:
         spread = tokens[members] - tokens[members].mean(0)
         axis = np.linalg.eigh(spread.T @ spread)[1][:, -1]
         trial[members[spread @ axis > 0]] = number - 1
-        for _ in range(_ROUNDS):
-            trial = (tokens @ unit(_sums(tokens, trial)).T).argmax(1)
-        gain = (lengths(_sums(tokens, trial)).sum() - fits.sum()) / len(tokens)
+        gain = (lengths(_sums(tokens, trial, _ROUNDS)).sum() - fits.sum()) / len(tokens)
         if gain < _LEAST_GAIN or not _is_balanced(trial, number):
             break
         labels = trial
@@ -135,7 +136,9 @@ def find_senses(corpus: Corpus, labels: np.ndarray, settings: GrammarSettings, j
         places = sample.places[sample.starts[word] : sample.starts[word + 1]]
         tokens = described(places)
         if settings.sense_method == "projection":
-            found = _by_projection(tokens, settings.senses, directions)
+            others = by_class.copy()  # a class of one would take the whole word
+            others[labels[word]] -= centroids[word] * np.float64(sizes[word])
+            found = _by_projection(tokens, settings.senses, unit(others * (lengths(others) > 1e-3)[:, None]))
         else:
             found = _by_contexts(tokens, settings.senses)
         order = np.argsort(-np.bincount(found), kind="stable")
@@ -146,7 +149,7 @@ def find_senses(corpus: Corpus, labels: np.ndarray, settings: GrammarSettings, j
     with job.stage("senses", len(parts) + len(words)):
         centroids = np.vstack(list(job.map(whole_words, parts, advancing=True)))
         by_class = indicator(labels, labels.max() + 1).T @ (centroids * sizes[:, None])
-        directions, chooser = unit(by_class).astype(np.float32), _ClassChooser(corpus, labels)
+        chooser = _ClassChooser(corpus, labels)
         found = {w: s for w, s in zip(words, job.map(split, words, advancing=True), strict=True) if s[1]}
     numbers = np.ones(len(counts), np.int64)
     numbers[list(found)] = [len(classes) for _, classes in found.values()]
