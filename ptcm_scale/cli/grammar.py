@@ -128,7 +128,7 @@ def export(arguments: Arguments) -> None:
     """Write a dictionary for link-parser."""
     grammar = load(arguments.grammar)
     dictionary.check_folder(arguments.output, arguments.force)
-    grammar.export(arguments.output, min_count=arguments.min_count)
+    grammar.export(arguments.output, min_count=arguments.min_count, contrast=arguments.contrast)
 
 
 def evaluate(arguments: Arguments) -> None:
@@ -192,9 +192,17 @@ def add_commands(commands: Commands) -> None:
     for run in (classes, senses, disjuncts, pairs):
         parsing.add_ranking(parsers[run], rare=False)
     parsers[pairs].add_argument("--senses", action="store_true", help="pairs of senses, not of words")
-    for run, counted in ((pairs, "pairs"), (export, "disjuncts")):
-        help = f"leave out {counted} seen fewer times (grows with the text)"
-        parsers[run].add_argument("--min-count", type=parsing.at_least(1), metavar="N", help=help)
+    for run, default, help in (
+        (pairs, None, "leave out pairs seen fewer times (grows with the text)"),
+        (export, 1, "leave out disjuncts seen fewer times (1)"),
+    ):
+        parsers[run].add_argument(
+            "--min-count", type=parsing.at_least(1), default=default, metavar="N", help=help
+        )
+    help = f"or at most X times as often as in shuffled text ({dictionary.CONTRAST})"
+    parsers[export].add_argument(
+        "--contrast", type=float, default=dictionary.CONTRAST, metavar="X", help=help
+    )
     parsing.add_output(parsers[export], "FOLDER")
     parsers[evaluate].add_argument("treebank", metavar="FILE.conllu", help="sentences with HEAD and UPOS")
     parsing.add_json(parsers[evaluate])

@@ -109,6 +109,10 @@ class Contents:
         return Disjuncts(kinds, matrix, self.senses.classes)
 
     @cached_property
+    def shuffled(self) -> Rows:
+        return self._matrix("shuffled", int(self.senses.classes.max()) + 1, self.disjuncts.kinds.size)
+
+    @cached_property
     def parser(self) -> "Parser":
         from ptcm_scale.grammar.parsing import LinkScores, Parser
 

@@ -17,8 +17,9 @@ from ptcm_scale.storage import PathLike
 _COMMENT_MARKS = {"dict": "%", "affix": "%", "regex": "%", "knowledge": ";", "constituent-knowledge": ";"}
 _HEADERS = {f"4.0.{kind}": f"{mark} Learned by ptcm-scale.\n" for kind, mark in _COMMENT_MARKS.items()}
 _NO_KNOWLEDGE = "STARTING_LINK_TYPE_TABLE:\n"  # the least that loads without an error
+CONTRAST = 0.25
 _BITS_PER_COST = 10
-_TOKENS_PER_SIGHTING = 2.5e6
+_MOST_DISJUNCTS = 250_000
 _MOST_COST = 20
 _PREAMBLE = f"#define max-disjunct-cost {_MOST_COST};\n\n<punctuation>: P- or Q+;\n"
 _LONGEST_WORD = 170  # bytes, with room for a subscript
@@ -42,11 +43,6 @@ _PATTERNS = {  # in the order in which they are tried
 }
 
 
-def least_count(contents: Contents) -> int:
-    """A larger text must show a disjunct more often, or its slips would license any word order."""
-    return max(1, round(int(contents.lexis.counts.sum()) / _TOKENS_PER_SIGHTING))
-
-
 def _letters(number: int, width: int = 2) -> str:
     """Digits in a name would be read as a subscript."""
     return "".join(string.ascii_uppercase[number // 26**place % 26] for place in reversed(range(width)))
@@ -56,16 +52,35 @@ def _cost(share: float) -> str:
     return f"{min(abs(math.log2(share)) / _BITS_PER_COST, _MOST_COST / 2):.2f}"
 
 
-def _class_rules(contents: Contents, least: int) -> Iterator[str]:
-    """A link is named after its left class and its right one. Any word may take punctuation."""
-    disjuncts = contents.disjuncts
+def _chosen(contents: Contents, least: int, contrast: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each class, the disjuncts to list, commonest first, and their shares.
+
+    The parser links any string of words, so counts alone would license any order. What shuffled
+    sentences give far more often is a slip. Of too many disjuncts, the rare and long go first.
+    """
+    table = contents.disjuncts.by_class
+    classes = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+    by_chance = contents.shuffled.entries_at(classes, table.indices)
+    connectors = np.diff(contents.disjuncts.kinds.offsets)[table.indices] // 2 - 1
+    worth = table.data / 2.0**connectors * (table.data >= least) * (table.data > contrast * by_chance)
+    bar = np.sort(worth)[-_MOST_DISJUNCTS - 1] if len(worth) > _MOST_DISJUNCTS else 0
     for number in range(contents.number_of_classes):
-        row, own, choices = disjuncts.by_class[number], _letters(number), []
-        total, bar = row.data.sum(), min(least, row.data.max(initial=0))
-        for entry in np.argsort(-row.data, kind="stable")[: np.count_nonzero(row.data >= bar)]:
-            left, right = disjuncts.connectors(row.indices[entry])
-            connectors = [f"{_letters(c)}{own}-" for c in left] + [f"{own}{_letters(c)}+" for c in right]
-            choices.append(f"[{' & '.join(connectors) or '()'}]{_cost(row.data[entry] / total)}")
+        row = slice(*table.indptr[number : number + 2]) if number < table.shape[0] else slice(0)
+        order = np.argsort(-table.data[row], kind="stable")
+        kept = order[worth[row][order] > bar]
+        kept = kept if len(kept) else order[:1]
+        yield table.indices[row][kept], table.data[row][kept] / table.data[row].sum()
+
+
+def _class_rules(contents: Contents, least: int, contrast: float) -> Iterator[str]:
+    """A link is named after its left class and its right one. Any word may take punctuation."""
+    names = list(map(_letters, range(contents.number_of_classes)))
+    for number, (kinds, shares) in enumerate(_chosen(contents, least, contrast)):
+        own, choices = names[number], []
+        for kind, share in zip(kinds.tolist(), shares.tolist(), strict=True):
+            left, right = contents.disjuncts.connectors(kind)
+            connectors = [f"{names[c]}{own}-" for c in left] + [f"{own}{names[c]}+" for c in right]
+            choices.append(f"[{' & '.join(connectors) or '()'}]{_cost(share)}")
         body = "\n  or ".join(choices) or "()"
         yield f"<class-{number}>: {{[@Q-]0.1}} & {{@P+}} & (\n  {body});\n"
 
@@ -157,10 +172,10 @@ def _words_are(number: int) -> str:
     return "1 word is" if number == 1 else f"{number:,} words are"
 
 
-def write(contents: Contents, folder: Path, least: int) -> list[str]:
+def write(contents: Contents, folder: Path, least: int, contrast: float) -> list[str]:
     """Returns notes on the words that link-parser can't take as they are."""
     skipped: list[str] = []
-    rules = "\n".join([_PREAMBLE, *_class_rules(contents, least), *_word_rules(contents, skipped)])
+    rules = "\n".join([_PREAMBLE, *_class_rules(contents, least, contrast), *_word_rules(contents, skipped)])
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:

@@ -18,7 +18,7 @@ from ptcm_scale.grammar.rendering import Parse
 from ptcm_scale.grammar.request import learn_with
 from ptcm_scale.lookup import UnknownWordError, near_spellings
 from ptcm_scale.model import Source
-from ptcm_scale.settings import whole
+from ptcm_scale.settings import fraction, whole
 from ptcm_scale.storage import PathLike, Store
 
 _SENTENCES_AT_ONCE = 500
@@ -117,11 +117,15 @@ class Grammar:
 
         return analysis.evaluate(self._contents, treebank, rerank)
 
-    def export(self, folder: PathLike, *, min_count: int | None = None) -> None:
-        """Write a Link Grammar dictionary, of the disjuncts that a class took `min_count` times or more."""
-        least = dictionary.least_count(self._contents) if min_count is None else whole("min_count", min_count)
+    def export(self, folder: PathLike, *, min_count: int = 1, contrast: float = dictionary.CONTRAST) -> None:
+        """Write a Link Grammar dictionary.
+
+        A class keeps the disjuncts that it took `min_count` times or more, and over `contrast`
+        times as often as it would in shuffled sentences.
+        """
+        limits = whole("min_count", min_count), fraction("contrast", contrast)
         dictionary.check_folder(folder, replace=True)
-        for note in dictionary.write(self._contents, Path(folder), least):
+        for note in dictionary.write(self._contents, Path(folder), *limits):
             log.warning(note)
 
     def info(self) -> dict[str, Any]:

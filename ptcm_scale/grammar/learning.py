@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ptcm_scale.corpora.interner import Interner
 from ptcm_scale.corpora.job import Job, slices
+from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.corpora.text import Text
 from ptcm_scale.corpora.words import TOKENIZER_VERSION
 from ptcm_scale.grammar import disjuncts, link_scores, splitting
@@ -19,6 +21,7 @@ from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
 from ptcm_scale.rows import Rows
 
 LINK_CLASSES = 64  # the parser's own, so that its quality does not hang on the classes asked for
+_SHUFFLED_ONE_IN, _FEW_SPANS = 3, 50
 
 
 def make_parser(corpus: Corpus, settings: GrammarSettings, groups: np.ndarray | None, job: Job) -> Parser:
@@ -77,7 +80,32 @@ def _disjuncts(
         "sparsity_bits": disjuncts.sparsity(matrix),
         "long_sentences": cut_short,
     }
-    return kinds.arrays("disjunct_kinds") | Rows.of(matrix).arrays("disjuncts"), summary
+    arrays = kinds.arrays("disjunct_kinds") | Rows.of(matrix).arrays("disjuncts")
+    return arrays | _shuffled(corpus, parser, senses, tags, kinds, job).arrays("shuffled"), summary
+
+
+def _shuffled(
+    corpus: Corpus, parser: Parser, senses: Senses, tags: np.ndarray, kinds: Lexicon, job: Job
+) -> Rows:
+    """How often each class would take each disjunct, were the words of every sentence shuffled."""
+    parts, table = list(spans(corpus.stream)), Interner.of(kinds)
+    sample = parts[:: 1 if len(parts) < _FEW_SPANS else _SHUFFLED_ONE_IN]
+
+    def cut(span: slice) -> tuple[np.ndarray, np.ndarray]:
+        batch = Batch.of(corpus.stream[span], corpus.lexis.silent)
+        sentences = np.repeat(np.arange(len(batch.starts) - 1), np.diff(batch.starts))
+        order = np.argsort(sentences + np.random.default_rng(span.start).random(len(sentences)))
+        classes, heads = (
+            senses.classes[tags[span][batch.places[order]]],
+            parser.heads(batch._replace(words=batch.words[order])),
+        )
+        found = table.intern(*disjuncts.cut(classes, heads, batch.starts), adding=False)
+        return classes[found >= 0], found[found >= 0]
+
+    number_of_classes = int(senses.classes.max()) + 1
+    with job.stage("shuffle", len(sample)):
+        counts = disjuncts.tally(job.map(cut, sample, advancing=True), number_of_classes)
+    return Rows.of(counts * (len(parts) / len(sample)))
 
 
 def _sense_pairs(tags: np.ndarray, size: int, window: int, job: Job) -> dict[str, np.ndarray]:

@@ -19,7 +19,7 @@ _MOST_SAMPLED, _SAMPLED_OF_RARE = 1000, 20
 _EXAMPLE_WORDS, _EXAMPLES = 3000, 40
 _ROUNDS = 10
 _LEAST_SHARE = 0.15
-_LEAST_GAIN = 0.075  # of the tokens' mean cosine with their sense, for each further sense
+_LEAST_GAIN = 0.07  # of the tokens' mean cosine with their sense, for each further sense
 _LEAST_COMPONENT = 0.3  # of a word's unit vector, along a further class
 _CLASS_MARGIN = 0.25  # nats a token, by which another class must beat the word's own
 
