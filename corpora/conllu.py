@@ -54,6 +54,6 @@ def read_sentences(lines: Iterable[str], name: str) -> Iterator[Sentence]:
         yield sentence
 
 
-def conllu_texts(blocks: Iterable[bytes], name: str) -> Iterator[str]:
+def conllu_texts(blocks: Iterator[bytes], name: str) -> Iterator[str]:
     lines = io.TextIOWrapper(as_file(blocks), "utf-8", "replace")
     return (" ".join(sentence.tokens) for sentence in read_sentences(lines, name))

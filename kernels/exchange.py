@@ -51,12 +51,12 @@ def exchange_words(
             if column >= sides * size:
                 row = column - sides * (size - classes)
             else:
-                side = column >= size
-                other = column - side * size
+                after_it = column >= size
+                other = column - after_it * size
                 itself += data[entry] * (column == word)
                 if other == word:
                     continue
-                row = labels[other] + side * classes
+                row = labels[other] + after_it * classes
             if own[row] == 0:
                 touched[kinds] = row
                 kinds += 1

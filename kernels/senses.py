@@ -30,7 +30,7 @@ def _surroundings(ids: Array, at: int, cues: Array, weights: Array, out: Array) 
 
 
 @reordering_helper
-def _dot(first: Array, second: Array) -> float:
+def _dot(first: Array, second: Array) -> np.float32:
     total = np.float32(0)
     for k in range(len(first)):
         total += first[k] * second[k]
@@ -54,7 +54,7 @@ def tag_senses(
         out[i] = first_sense[word] if word >= 0 else word
         if word >= 0 and first_sense[word + 1] > first_sense[word] + 1:
             _surroundings(ids, start + i, cues, weights, vector)
-            best = -np.inf
+            best = np.float32(-np.inf)
             for sense in range(first_sense[word], first_sense[word + 1]):
                 score = _dot(vector, centroids[sense])
                 if score > best:
@@ -78,7 +78,7 @@ def regroup(tokens: Array, labels: Array, rounds: int, sums: Array) -> None:
         for group in range(len(sums)):
             scales[group] = 1 / np.sqrt(_dot(sums[group], sums[group]) + 1e-12)
         for i in range(len(tokens)):
-            best = -np.inf
+            best = np.float32(-np.inf)
             for group in range(len(sums)):
                 score = _dot(tokens[i], sums[group]) * scales[group]
                 if score > best:

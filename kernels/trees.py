@@ -110,7 +110,7 @@ def projective_trees(scores: Array, starts: Array, longest: int, heads: Array) -
                 between = _best(whole, i * n + i, whole, j * n + i + 1, width)
                 linked[ij] = between + scores[at + i * n + j]
                 linked[ji] = between + scores[at + j * n + i]
-                whole[ij] = turned[ji] = _best(linked, np.int64(ii) + 1, turned, j * n + i + 1, width)
+                whole[ij] = turned[ji] = _best(linked, i * n + i + 1, turned, j * n + i + 1, width)
                 whole[ji] = turned[ij] = _best(linked, j * n + i, turned, i * n + i, width)
         root, best = 0, _LOWEST
         for r in range(n):

@@ -13,7 +13,7 @@ from ptcm_scale.corpora.sentences import Splitter
 
 PAIRS, RANKS = 20, slice(100, 2000)
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
-_SETTINGS = ([], ["--senses", "2"], ["--sense-method", "projection"])
+_SETTINGS = ((), ("--senses", "2"), ("--sense-method", "projection"))
 
 
 def merged(text: str, seed: int) -> tuple[str, dict[str, list[str]]]:

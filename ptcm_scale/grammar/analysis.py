@@ -45,13 +45,14 @@ def ranked(contents: Contents, tokens: Sequence[str]) -> list[Parse]:
     senses, best = tags[batch.places], contents.parser.heads(batch)
     candidates = [best]
     for start, stop in zip(batch.starts, batch.starts[1:], strict=False):
-        piece = Batch(*(column[start:stop] for column in batch[:3]), np.array([0, stop - start]))  # type: ignore[call-arg]
+        places, words, pauses = (column[start:stop] for column in batch[:3])
+        piece = Batch(places, words, pauses, np.array([0, stop - start]))
         rivals = [rival for rival in contents.parser.rivals(piece) if (rival != best[start:stop]).any()]
         candidates += [np.concatenate([best[:start], rival, best[stop:]]) for rival in rivals]
-    number, words = len(candidates), len(best)
-    starts = np.append((batch.starts[:-1] + words * np.arange(number)[:, None]).ravel(), number * words)
+    number, length = len(candidates), len(best)
+    starts = np.append((batch.starts[:-1] + length * np.arange(number)[:, None]).ravel(), number * length)
     cut = disjuncts.cut(np.tile(contents.senses.classes[senses], number), np.concatenate(candidates), starts)
-    sums = contents.disjuncts.information(np.tile(senses, number), cut).reshape(number, words).sum(1)
+    sums = contents.disjuncts.information(np.tile(senses, number), cut).reshape(number, length).sum(1)
     return [
         _parse(contents, tokens, tags[:-1], batch.places, candidates[i])._replace(disjunct_mi=float(sums[i]))
         for i in np.argsort(-sums, kind="stable")

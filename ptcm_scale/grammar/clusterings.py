@@ -118,7 +118,7 @@ def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matr
 
 
 def factorisation(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
-    """Eq. 8 on the commonest words, started from their co-clustering. Every word's shares then follow by EM."""
+    """Eq. 8 on the commonest words, started from their co-clustering. All words' shares follow by EM."""
     matrix, leaders = _leaders(features)
     dense = matrix[leaders].toarray().astype(np.float32) + 1e-6
     members = co_clustering(Features(matrix[leaders], 0), classes, job).toarray().astype(np.float32)

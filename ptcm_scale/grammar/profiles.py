@@ -92,11 +92,11 @@ def pairs(contents: Contents, word: int | None, topn: int, least: int | None, of
     allowed[[] if word is None else word] = True
     if not of_senses:
         best = contents.pairs.best(topn, least, allowed, None if word is None else range(word, word + 1))
-        return [Pair(lexis.words[left], lexis.words[right], *rest) for left, right, *rest in best]
+        return [Pair(lexis.words[left], lexis.words[right], mi, n) for left, right, mi, n in best]
     among = None if word is None else contents.senses.of(word)
     best = contents.sense_pairs.best(topn, least, allowed[contents.sense_words], among)
     return [
-        Pair(_sense_name(contents, left), _sense_name(contents, right), *rest) for left, right, *rest in best
+        Pair(_sense_name(contents, left), _sense_name(contents, right), mi, n) for left, right, mi, n in best
     ]
 
 

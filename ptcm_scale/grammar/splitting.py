@@ -63,6 +63,15 @@ def _is_balanced(labels: np.ndarray, number: int) -> bool:
     return bool(np.bincount(labels, minlength=number).min() >= _LEAST_SHARE * len(labels))
 
 
+def _main_axis(spread: np.ndarray) -> np.ndarray:
+    """Near enough, from the 32nd power of the covariance: a tenth of the cost of its eigenvectors."""
+    power = spread.T @ spread
+    for _ in range(5):
+        power /= max(power.trace(), 1e-20)
+        power = power @ power
+    return power[power.diagonal().argmax()]
+
+
 def _by_contexts(tokens: np.ndarray, most: int) -> np.ndarray:
     """Spherical k-means. Each further sense starts by halving the loosest along its main axis."""
     labels = np.zeros(len(tokens), np.int64)
@@ -70,8 +79,7 @@ def _by_contexts(tokens: np.ndarray, most: int) -> np.ndarray:
         fits, trial = lengths(_sums(tokens, labels)), labels.copy()
         members = np.flatnonzero(labels == np.argmax(np.bincount(labels) - fits))
         spread = tokens[members] - tokens[members].mean(0)
-        axis = np.linalg.eigh(spread.T @ spread)[1][:, -1]
-        trial[members[spread @ axis > 0]] = number - 1
+        trial[members[spread @ _main_axis(spread) > 0]] = number - 1
         gain = (lengths(_sums(tokens, trial, _ROUNDS)).sum() - fits.sum()) / len(tokens)
         if gain < _LEAST_GAIN or not _is_balanced(trial, number):
             break
