@@ -106,7 +106,7 @@ def projective_trees(scores: Array, starts: Array, longest: int, heads: Array) -
         for width in range(1, n):
             for i in range(n - width):
                 j = i + width
-                ii, ij, ji = np.uintp(i * n + i), np.uintp(i * n + j), np.uintp(j * n + i)
+                ij, ji = np.uintp(i * n + j), np.uintp(j * n + i)
                 between = _best(whole, i * n + i, whole, j * n + i + 1, width)
                 linked[ij] = between + scores[at + i * n + j]
                 linked[ji] = between + scores[at + j * n + i]

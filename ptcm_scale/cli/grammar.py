@@ -56,6 +56,8 @@ def parse(arguments: Arguments) -> None:
     grammar, done, long = load(arguments.grammar), 0, 0
     name = ", ".join(arguments.source or ["-"]) if arguments.text is None else "--text"
     name = "standard input" if name == "-" else name
+    if arguments.format == "conllu" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # as the format demands
     sentences, again = itertools.tee(_sentences(grammar, arguments, name))
     parses = grammar._parsed((tokens for tokens, _ in again), arguments.rerank)
     for found, (tokens, given) in zip(parses, sentences, strict=True):
