@@ -3,6 +3,7 @@
 The names below are the public interface. Everything else in this package is internal.
 """
 
+from ptcm_scale import grammar
 from ptcm_scale.corpora.errors import PtcmError
 from ptcm_scale.corpora.toy import sample_bigrams, toy_language
 from ptcm_scale.counts import Counts
@@ -16,6 +17,7 @@ __all__ = [
     "PtcmError",
     "count",
     "derive",
+    "grammar",
     "load",
     "merge",
     "sample_bigrams",

@@ -17,7 +17,7 @@ class Counts:
 
     @property
     def words(self) -> list[str]:
-        return self._record.words
+        return self._record.public_words
 
     @property
     def counts(self) -> np.ndarray:

@@ -75,7 +75,7 @@ def export(model: "Model", output: str | os.PathLike[str], format: str | None, r
     """Returns the files that were written."""
     if format is not None and format not in FORMATS:
         raise PtcmError(f"{option('format')} must be one of {', '.join(FORMATS)}, not {format!r}")
-    path, words, vectors = Path(output), model.words, model.vectors
+    path, words, vectors = Path(output), model._record.words, model.vectors
     format = format or _guess_format(path)
     ending = {"projector": ".metadata.tsv", "matrix-market": ".words.txt"}.get(format)
     paths = [path, _companion(path, ending)] if ending else [path]

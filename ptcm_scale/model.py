@@ -118,7 +118,7 @@ class Model(WordSpace):
 
     def _likeliest(self, shares: np.ndarray, topn: int, min_count: int | None = None) -> Ranking:
         shares = shares[: how_many_words(self._record, min_count)]
-        return top(np.where(shares > 0, shares, -np.inf), self.words, topn)
+        return top(np.where(shares > 0, shares, -np.inf), self._record.words, topn)
 
     def predict(self, text: Text, topn: int = 10) -> Ranking:
         """The likeliest next words and their probabilities, from W M t. Words with none are left out."""

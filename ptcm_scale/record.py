@@ -65,6 +65,11 @@ class Record:
         return Lexicon.stored(self.arrays, "words").words()
 
     @cached_property
+    def public_words(self) -> list[str]:
+        """A copy, which a user may sort without harm to the model."""
+        return list(self.words)
+
+    @cached_property
     def index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.words)}
 

@@ -68,7 +68,13 @@ def _count(name: str, value: Any) -> int:
 
 
 def or_word(word: str, check: Check) -> Check:
-    return lambda name, value: value if isinstance(value, str) and value == word else check(name, value)
+    def either(name: str, value: Any) -> Any:
+        try:
+            return value if isinstance(value, str) and value == word else check(name, value)
+        except PtcmError as error:
+            raise PtcmError(str(error).replace(" must be ", f" must be {word} or ", 1)) from None
+
+    return either
 
 
 def switch(name: str, value: Any) -> bool:

@@ -47,7 +47,7 @@ class WordSpace:
     @property
     def words(self) -> list[str]:
         """By falling count, ties by spelling."""
-        return self._record.words
+        return self._record.public_words
 
     @property
     def counts(self) -> np.ndarray:
@@ -81,7 +81,7 @@ class WordSpace:
         return self._record.size
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
+        return iter(self._record.words)
 
     def __contains__(self, word: object) -> bool:
         return self._lookup.find(word) is not None
@@ -94,7 +94,7 @@ class WordSpace:
 
     @cached_property
     def _guesser(self) -> Guesser:
-        return Guesser(self.words, self._directions)
+        return Guesser(self._record.words, self._directions)
 
     def vector(self, word: str, guess: bool = False) -> np.ndarray:
         """A word's vector. With `guess`, an unseen word gets one from its spelling, and a warning."""
@@ -147,8 +147,8 @@ class WordSpace:
     def to_gensim(self) -> Any:
         """A copy of the words, vectors and counts, as gensim's KeyedVectors."""
         copy = import_extra("gensim.models", "gensim").KeyedVectors(self.vectors.shape[1])
-        copy.add_vectors(self.words, np.array(self.vectors))
-        for word, count in zip(self.words, self.counts.tolist(), strict=True):
+        copy.add_vectors(self._record.words, np.array(self.vectors))
+        for word, count in zip(self._record.words, self.counts.tolist(), strict=True):
             copy.set_vecattr(word, "count", count)
         return copy
 
@@ -191,7 +191,7 @@ class WordSpace:
             each = similarity.paper_scores(self._record, self._operators, words, measure)[:size]
             with np.errstate(invalid="ignore"):
                 scores = (each * [sign for _, sign in terms]).mean(1)
-        return similarity.top(scores, self.words, topn, words)
+        return similarity.top(scores, self._record.words, topn, words)
 
     def similarity(self, first: str, second: str, *, measure: str | None = None) -> float:
         """The score that `second` has in `most_similar(first)`."""

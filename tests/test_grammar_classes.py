@@ -15,7 +15,7 @@ from ptcm_scale.grammar.evaluation import class_scores
 from ptcm_scale.grammar.exchange import Exchange
 from ptcm_scale.grammar.features import Features, Hint
 from ptcm_scale.grammar.settings import FEATURES, METHODS
-from tests.samples import PARTS_OF_SPEECH, ambiguous_language, known_language
+from tests.samples import PARTS_OF_SPEECH, known_language
 
 TRUE_CLASSES = {frozenset(words.split()) for words in PARTS_OF_SPEECH.values()}
 
@@ -57,7 +57,8 @@ def test_the_least_text_gives_a_grammar(text, method, features):
 
 
 def test_factorisation_shares_a_word_between_classes():
-    grammar = learn(ambiguous_language(3000)[0], classes=8, method="nmf")
+    sentences = [["fish" if word in ("king", "helps") else word for word in s] for s in known_language(3000)]
+    grammar = learn(sentences, classes=8, method="nmf")
     assert set(list(grammar.membership("fish"))[:2]) == {grammar.classes["dog"], grammar.classes["sees"]}
 
 
@@ -138,3 +139,26 @@ def test_class_scores(pairs):
     assert scores["v_measure"] == pytest.approx(v_measure_score(*zip(*pairs, strict=True)), abs=1e-9)
     best = (max(pairs.count((number, tag)) for tag in "NVA") for number in range(5))
     assert scores["many_to_one"] == pytest.approx(sum(best) / len(pairs))
+
+
+def evenly_used(sizes, sentences):
+    """Each sentence has a word of every part in turn, any as likely as the next. Returns the parts too."""
+    parts, random = (
+        [[f"w{p}x{n}" for n in range(size)] for p, size in enumerate(sizes)],
+        np.random.default_rng(0),
+    )
+    columns = [random.choice(words, sentences).tolist() for words in parts]
+    return list(map(list, zip(*columns, strict=True))), set(map(frozenset, parts))
+
+
+@pytest.mark.parametrize("classes", [6, "auto"])
+@pytest.mark.parametrize("scale", [1, 20])
+def test_classes_of_rare_words_come_back_too(scale, classes):
+    sentences, parts = evenly_used([scale * size for size in (4, 5, 20, 25, 30, 35)], 1000 * scale)
+    assert partition(learn(sentences, classes=classes, senses=1).classes) == parts
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_finds_the_number_of_plain_classes(method):
+    sentences, parts = evenly_used([3, 8, 10, 12], 2000)
+    assert partition(learn(sentences, classes="auto", method=method).classes) == parts

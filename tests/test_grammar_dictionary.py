@@ -10,7 +10,8 @@ from tests.samples import ambiguous_language, known_language
 
 needs_link_parser = pytest.mark.skipif(not shutil.which("link-parser"), reason="link-parser is not installed")
 AWKWARD = """a.b a_b /usr/x <x> <UNKNOWN-WORD> LEFT-WALL RIGHT-WALL 1e-3 007 x.1 and or % 50% %41 a"b "q":
-    a;b a:b back\\slash (x) {x} [x] @a !a #define & + zoë नमस्ते 猫 😀 don't U.S. ZZZ""".split()  # noqa: SIM905
+    a;b a:b back\\slash (x) {x} [x] @a !a #define #include a\u200bb & + zoë नमस्ते 猫 😀 don't U.S.
+    ZZZ""".split()  # noqa: SIM905
 
 
 @needs_link_parser

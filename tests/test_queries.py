@@ -128,3 +128,9 @@ def test_neighbours_and_analogy_commands(ptcm, saved, model):
         json.loads(ptcm("analogy", saved, "bread", "cake", "cat", "--json").out)[0]["word"]
         in TOPICS["animal"]
     )
+
+
+def test_sorting_the_word_list_does_no_harm(saved):
+    model = ptcm_scale.load(saved)
+    model.words.sort()
+    assert model.most_similar("bread") == ptcm_scale.load(saved).most_similar("bread")

@@ -5,7 +5,7 @@ import itertools
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ptcm_scale.cli import parsing
 from ptcm_scale.cli.parsing import Arguments, Commands
@@ -34,38 +34,47 @@ def learn(arguments: Arguments) -> None:
         )
 
 
-def _sentences(
-    grammar: Grammar, arguments: Arguments, name: str
-) -> Iterator[tuple[list[str], conllu.Sentence | None]]:
+def _inputs(arguments: Arguments) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each input's name and records. On a terminal, each line is an input, and so is answered at once."""
     if arguments.text is not None and arguments.source:
         raise PtcmError("give either INPUT or --text, not both")
     reading = ReadingOptions(arguments.encoding, arguments.field, arguments.plain, keep_conllu=True)
-    for source in arguments.source or ["-"]:
-        texts = read_records([source], reading, Job()) if arguments.text is None else [arguments.text]
-        for text in texts:
-            if not arguments.plain and conllu.looks_like_conllu(text, "." + source.rpartition(".")[2]):
-                lines = io.StringIO(text, newline=None)
-                given = conllu.read_sentences(lines, name if source == "-" else source)
-                yield from ((sentence.tokens, sentence) for sentence in given)
-            else:
-                yield from ((tokens, None) for tokens in grammar._sentences(text))
+    if arguments.text is not None:
+        yield "--text", [arguments.text]
+    elif not arguments.source and sys.stdin is not None and sys.stdin.isatty():
+        log.warning("type a sentence on each line; Ctrl-D ends")
+        yield "standard input", []
+        yield from (("standard input", [line]) for line in sys.stdin)
+    else:
+        for source in arguments.source or ["-"]:
+            yield "standard input" if source == "-" else source, read_records([source], reading, Job())
+
+
+def _sentences(
+    grammar: Grammar, name: str, texts: Iterable[str], plain: bool
+) -> Iterator[tuple[list[str], conllu.Sentence | None]]:
+    for text in texts:
+        if not plain and conllu.looks_like_conllu(text, "." + name.rpartition(".")[2]):
+            given = conllu.read_sentences(io.StringIO(text, newline=None), name)
+            yield from ((sentence.tokens, sentence) for sentence in given)
+        else:
+            yield from ((tokens, None) for tokens in grammar._sentences(text))
 
 
 def parse(arguments: Arguments) -> None:
     """Link the words of each sentence, and tag them with their classes and senses."""
-    grammar, done, long = load(arguments.grammar), 0, 0
-    name = ", ".join(arguments.source or ["-"]) if arguments.text is None else "--text"
-    name = "standard input" if name == "-" else name
-    if arguments.format == "conllu" and isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # as the format demands
-    sentences, again = itertools.tee(_sentences(grammar, arguments, name))
-    parses = grammar._parsed((tokens for tokens, _ in again), arguments.rerank)
-    for found, (tokens, given) in zip(parses, sentences, strict=True):
-        sys.stdout.write(
-            as_conllu(found, given) if arguments.format == "conllu" else found.diagram() + "\n\n"
-        )
-        done += 1
-        long += len(tokens) - sum(map(is_punctuation, tokens)) > LONGEST_SENTENCE
+    grammar, done, long, name = load(arguments.grammar), 0, 0, ""
+    as_table = arguments.format == "conllu"
+    if as_table and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # as CoNLL-U demands
+    for name, texts in _inputs(arguments):
+        sentences, again = itertools.tee(_sentences(grammar, name, texts, arguments.plain))
+        parses = grammar._parsed((tokens for tokens, _ in again), arguments.rerank)
+        for found, (tokens, given) in zip(parses, sentences, strict=True):
+            sys.stdout.write(as_conllu(found, given) if as_table else found.diagram() + "\n\n")
+            done += 1
+            long += len(tokens) - sum(map(is_punctuation, tokens)) > LONGEST_SENTENCE
+        sys.stdout.flush()
     if not done:
         raise PtcmError(f"{name}: the input is empty, or holds no words")
     if long:
@@ -122,6 +131,8 @@ def disjuncts(arguments: Arguments) -> None:
     if arguments.json:
         print_json([disjunct._asdict() for disjunct in found])
         return
+    if not found:
+        log.warning("it has no disjuncts: punctuation takes no links")
     rows = [([*(f"{c}-" for c in d.left), *(f"{c}+" for c in d.right)], d) for d in found]
     print_table([(" & ".join(connectors) or "()", f"{d.mi:.2f}", f"{d.times:,}") for connectors, d in rows])
 

@@ -88,10 +88,10 @@ def transitions(arguments: Arguments) -> None:
     """Show a word's column of the transition matrix (eq. 45): what follows it on average."""
     model, found = load(arguments.model), {}
     matrix = model.transition_matrix()
-    for word in arguments.words or model.words[: arguments.topn]:
+    for word in arguments.words or model._record.words[: arguments.topn]:
         cue = np.zeros(len(model))
         cue[model._lookup.id(word)] = 1
-        found[word] = top(matrix @ cue, model.words, arguments.topn)
+        found[word] = top(matrix @ cue, model._record.words, arguments.topn)
     print_rankings(found, arguments.json)
 
 

@@ -44,7 +44,7 @@ class Space:
         if not os.path.isdir(path):
             return cls(*read_vectors(path), restrict_vocab)
         model = load(path)
-        return cls(model.words, model.vectors, restrict_vocab, model, measure)
+        return cls(model._record.words, model.vectors, restrict_vocab, model, measure)
 
     def find(self, word: str) -> int | None:
         found = self._ids.get(_folded(word))

@@ -79,6 +79,13 @@ def spanning_tree(features: Features, classes: int, job: Job) -> sparse.csr_matr
     return _join_the_rest(matrix, leaders, labels, totals)
 
 
+def _best_possible(rows: sparse.csr_matrix) -> np.ndarray:
+    """The log likelihood of each row of counts under its own distribution."""
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    shares = rows.data / np.bincount(owners, rows.data)[owners]
+    return np.bincount(owners, rows.data * np.log(shares), rows.shape[0])
+
+
 def _nearest(rows: sparse.csr_matrix, table: np.ndarray) -> np.ndarray:
     """For each row of counts, the row of `table` from whose distribution it diverges least.
 
@@ -88,18 +95,20 @@ def _nearest(rows: sparse.csr_matrix, table: np.ndarray) -> np.ndarray:
     scores = (rows[part] @ logs for part in slices(rows.shape[0], 1 << 14))
     labels, best = map(np.concatenate, zip(*((part.argmax(1), part.max(1)) for part in scores), strict=True))
     if len(empty := np.setdiff1d(np.arange(len(table)), labels)):
-        owners = np.repeat(np.arange(len(labels)), np.diff(rows.indptr))
-        shares = rows.data / np.bincount(owners, rows.data)[owners]
-        losses = np.bincount(owners, rows.data * np.log(shares), len(labels)) - best
-        labels[np.argsort(-losses, kind="stable")[: len(empty)]] = empty
+        labels[np.argsort(best - _best_possible(rows), kind="stable")[: len(empty)]] = empty
     return labels
 
 
-def _seeded(rows: sparse.csr_matrix, classes: int) -> np.ndarray:
-    """Each of the commonest rows starts a class, which the others join by their commonest columns."""
-    seeds = np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[:classes]
-    rows = Features(rows, 0).commonest(_CONTEXTS)
-    return _nearest(rows, rows[seeds].toarray() + 0.5)
+def _seeded(matrix: sparse.csr_matrix, classes: int) -> np.ndarray:
+    """Each class starts from the common row that the earlier ones serve worst."""
+    rows = Features(matrix, 0).commonest(_CONTEXTS)
+    common = rows[np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[: max(classes, _LEADERS)]]
+    own, losses, seeds = _best_possible(common), np.full(common.shape[0], np.inf), []
+    for _ in range(classes):
+        seeds.append(common[chosen := int(losses.argmax())].toarray().ravel() + 0.5)
+        losses = np.minimum(losses, own - common @ np.log(summing_to_one(seeds[-1])))
+        losses[chosen] = -np.inf
+    return _nearest(rows, np.array(seeds))
 
 
 def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matrix:

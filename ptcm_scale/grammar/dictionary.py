@@ -24,11 +24,12 @@ _MOST_COST = 20
 _PREAMBLE = f"#define max-disjunct-cost {_MOST_COST};\n\n<punctuation>: P- or Q+;\n"
 _LONGEST_WORD = 170  # bytes, with room for a subscript
 _MISREAD = re.compile(
-    r"""[\s\x00-\x1f\x7f\ud800-\udfff]
+    r"""[\s\x00-\x1f\x7f\u200b\u2060\ud800-\udfff]
     | %(?=[0-9A-F]{2})               # our own escape
     | (?<=.)_(?=.)                   # an idiom
     | ^/(?=.)                        # a file
-    | ^\#(?=define) | ^<(?=.*>$)     # a setting or a macro
+    | ^\#(?=define|include)          # a directive
+    | ^<(?=.*>$)                     # a macro
     | ^[LR](?=(?:EFT|IGHT)-WALL)     # once defined, a wall must link
     | "(?=.*[:;])                    # the end of the word
     """,

@@ -15,7 +15,8 @@ _FIXED_CONTEXTS = 20_000
 _SEEDING = ((2_000, 6), (10_000, 2))  # the commonest so many words, so many times
 _FINISHING = ((10_000, 2), (None, 2), (10_000, 3), (None, 1))
 _THRIFT = 0.05  # a price on the entropy of the classes, without which nouns split by topic
-_SURPLUS = 2  # classes to start from, for each that is wanted
+_SURPLUS = 64  # classes to start from, beyond those that are wanted
+_SPREAD_ONE_IN = 4
 
 Schedule = tuple[tuple[int | None, int], ...]
 
@@ -52,7 +53,8 @@ class Exchange:
 
     def sweep(self, labels: np.ndarray, schedule: Schedule) -> np.ndarray:
         labels, table, matrix = labels.astype(np.int32), self.table(labels), self._matrix
-        state = (self._sides, labels, np.bincount(labels), self._totals, table, _f(table))
+        sizes = np.bincount(labels[self._order[: self.usable]], minlength=table.shape[1])
+        state = (self._sides, labels, sizes, self._totals, table, _f(table))
         for most, times in schedule:
             words = self._order[: self.usable][:most]
             costs = np.minimum(np.diff(matrix.indptr)[words], 2 * table.shape[1]) * table.shape[1]
@@ -67,9 +69,12 @@ class Exchange:
         return labels
 
     def seeded(self, classes: int) -> np.ndarray:
-        """The commonest words start a class each, and the rest start in the last."""
-        labels = np.full(len(self._order), min(classes, self.usable) - 1)
-        labels[self._order[: labels[0]]] = np.arange(labels[0])
+        """The commonest words start a class each, and so do a few from all ranks. The rest share the last."""
+        classes = min(classes, self.usable)
+        common, pool = classes - classes // _SPREAD_ONE_IN, min(self.usable, _SEEDING[-1][0])
+        ranks = np.r_[:common, np.linspace(common, pool, classes - common, endpoint=False).astype(np.int64)]
+        labels = np.full(len(self._order), classes - 1)
+        labels[self._order[ranks]] = np.arange(classes)
         return self.sweep(labels, _SEEDING)
 
     def aic(self, labels: np.ndarray) -> float:
@@ -111,11 +116,11 @@ class Exchange:
 
     def classes(self, number: int) -> np.ndarray:
         """Merging from a surplus escapes the optima where one class holds two and two hold one."""
-        mergers = self.mergers(self.seeded(min(_SURPLUS * number, number + 128)))
+        mergers = self.mergers(self.seeded(number + _SURPLUS))
         return self.sweep(next(labels for labels in mergers if labels.max() < number), _FINISHING)
 
     def automatic(self) -> np.ndarray:
-        mergers = self.mergers(self.sweep(self.seeded(MOST_AUTOMATIC + 64), ((None, 1),)))
+        mergers = self.mergers(self.sweep(self.seeded(MOST_AUTOMATIC + _SURPLUS), ((None, 1),)))
         plain = Exchange(self._features, self._job, tempered=False)
         best = min((labels for labels in mergers if labels.max() < MOST_AUTOMATIC), key=plain.aic)
         return self.sweep(best, _FINISHING)

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +38,15 @@ class Grammar:
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._contents.lexis.find(word) is not None
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """By falling count, ties by spelling. Punctuation is among them."""
-        return self._contents.lexis.words
+        return list(self._contents.lexis.words)
 
     @property
     def classes(self) -> dict[str, int]:
         """Each word's main class. Classes are numbered from 0, by falling count."""
-        return dict(zip(self.words, self._contents.arrays["classes"].tolist(), strict=False))
+        return dict(zip(self._contents.lexis.words, self._contents.arrays["classes"].tolist(), strict=False))
 
     def _id(self, word: str) -> int:
         lexis = self._contents.lexis

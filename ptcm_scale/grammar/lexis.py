@@ -11,7 +11,6 @@ import numpy as np
 from ptcm_scale.corpora.errors import PtcmError, option
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.corpora.vocabulary import Vocabulary
 from ptcm_scale.corpora.words import Tokenizer
 
 if TYPE_CHECKING:
@@ -66,6 +65,7 @@ class Lexis:
     def of(cls, tokens: "Tokens", min_count: int, keep_case: bool, spell: bool, name: str, job: Job) -> Self:
         """Without `spell`, tokens are words as they stand."""
         from ptcm_scale.corpora.interner import combine
+        from ptcm_scale.corpora.vocabulary import Vocabulary
 
         seen, tokenizer = combine(tokens.lexicons, job), Tokenizer(keep_case=keep_case)
         job.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
@@ -124,7 +124,7 @@ def _spelling(token: str, tokenizer: Tokenizer) -> str:
     return tokenizer.normalise(token).translate(_STRAIGHT_QUOTES)
 
 
-def _count_shapes(rare: list[tuple[str, int]]) -> Vocabulary:
+def _count_shapes(rare: list[tuple[str, int]]) -> tuple[list[str], np.ndarray]:
     """An ending with too few tokens hands them on to the next shorter one."""
     least = max(_ENDING_LEAST, _ENDING_SHARE * sum(count for _, count in rare))
     counts = Counter(dict.fromkeys(KINDS, 0))
@@ -135,4 +135,4 @@ def _count_shapes(rare: list[tuple[str, int]]) -> Vocabulary:
             kind, _, ending = shape.partition(":")
             counts[f"{kind}:{ending[1:]}" if length > 1 else kind] += counts.pop(shape)
     shapes = sorted(counts)
-    return Vocabulary(shapes, np.array([counts[shape] for shape in shapes], np.int64))
+    return shapes, np.array([counts[shape] for shape in shapes], np.int64)

@@ -54,7 +54,7 @@ def _groups(
     model: Model, words: Sequence[str], topn: int, min_count: int | None
 ) -> tuple[list[str], dict[str, int]]:
     """The given words, and for every word on the map the number of the given word that it is nearest to."""
-    given = list(dict.fromkeys(model.words[model._lookup.id(word)] for word in words))
+    given = list(dict.fromkeys(model._record.words[model._lookup.id(word)] for word in words))
     found = [
         (-score, other, number)
         for number, word in enumerate(given)

@@ -54,7 +54,7 @@ def write_report(model: Model, path: Path, most: int, job: Job) -> None:
         summary += " Neighbours here are by the cosine of its low-rank vectors."
     data = {
         "summary": summary,
-        "words": model.words[:size],
+        "words": model._record.words[:size],
         "counts": model.counts[:size].tolist(),
         "neighbours": neighbours.tolist(),
         "cosines": np.rint(1000 * cosines).astype(int).tolist(),
