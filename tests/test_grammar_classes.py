@@ -93,14 +93,15 @@ def random_case(seed, sides, tempered, size=9):
         members, damped = np.eye(labels.max() + 1)[labels].T, features.matrix.toarray() ** 0.8
         total = conditional(members @ hint, 0.5)
         if not sides:
-            return total + conditional(members @ damped, 0.95)
+            return total + conditional(members @ damped, 1 - exchange.thrift)
         left, right = (
             members @ np.column_stack([damped[:, side * size :][:, :size] @ members.T, damped[:, side - 2]])
             for side in (0, 1)
         )
-        return total + conditional(left, 0.95) + conditional(right, 0.95) - conditional(left[:, :-1], 0)
+        return total + conditional(left, 1 - exchange.thrift) + conditional(right, 1 - exchange.thrift) - conditional(left[:, :-1], 0)
 
-    return Exchange(features, Job(), tempered), objective if tempered else likelihood
+    exchange = Exchange(features, Job(), tempered)
+    return exchange, objective if tempered else likelihood
 
 
 @settings(max_examples=30)

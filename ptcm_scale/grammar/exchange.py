@@ -14,7 +14,7 @@ MOST_AUTOMATIC = 256
 _FIXED_CONTEXTS = 20_000
 _SEEDING = ((2_000, 6), (10_000, 2))  # the commonest so many words, so many times
 _FINISHING = ((10_000, 2), (None, 2), (10_000, 3), (None, 1))
-_THRIFT = 0.05  # a price on the entropy of the classes, without which nouns split by topic
+_THRIFT = 0.05  # at most: a price on the entropy of the classes, without which nouns split by topic
 _SURPLUS = 64  # classes to start from, beyond those that are wanted
 _SPREAD_ONE_IN = 4
 
@@ -38,10 +38,21 @@ class Exchange:
         sides = np.zeros(contexts.shape[1], np.int64)
         if features.sides:
             sides = np.r_[np.repeat([0, 1], size), np.arange(self._fixed)]
-        by_side = (contexts @ indicator(sides, sides.max() + 1)).toarray() * (1 - tempered * _THRIFT)
+        by_side = (contexts @ indicator(sides, sides.max() + 1)).toarray()
         self._totals = np.column_stack([by_side, *(np.asarray(h.margin * h.matrix.sum(1)) for h in hints)])
         self._order = np.argsort(-features.totals, kind="stable")
         self.usable = max(1, int(np.count_nonzero(features.totals)))
+        if tempered:
+            self.thrift = self._thrift()
+            self._totals[:, : by_side.shape[1]] *= 1 - self.thrift
+
+    def _thrift(self) -> float:
+        """The price of class entropy. Near what rough classes earn from it, all words would join one."""
+        table = self.table(self.seeded(64, ((2_000, 1),)))
+        table = table[: table.shape[1] if self._sides else self._fixed]
+        total, by_class, by_context = _f(table.sum()), _f(table.sum(0)).sum(), _f(table.sum(1)).sum()
+        information = _f(table).sum() + total - by_class - by_context
+        return float(np.clip(information / max(total - by_class, 1e-9) / 2, 0, _THRIFT))
 
     def table(self, labels: np.ndarray) -> np.ndarray:
         """As `exchange_words` has it."""
@@ -68,14 +79,14 @@ class Exchange:
             self._job.advance()
         return labels
 
-    def seeded(self, classes: int) -> np.ndarray:
+    def seeded(self, classes: int, schedule: Schedule = _SEEDING) -> np.ndarray:
         """The commonest words start a class each, and so do a few from all ranks. The rest share the last."""
         classes = min(classes, self.usable)
         common, pool = classes - classes // _SPREAD_ONE_IN, min(self.usable, _SEEDING[-1][0])
         ranks = np.r_[:common, np.linspace(common, pool, classes - common, endpoint=False).astype(np.int64)]
         labels = np.full(len(self._order), classes - 1)
         labels[self._order[ranks]] = np.arange(classes)
-        return self.sweep(labels, _SEEDING)
+        return self.sweep(labels, schedule)
 
     def aic(self, labels: np.ndarray) -> float:
         """Section 6.7.4. Which class each word is in was chosen too, so its code length is added."""
