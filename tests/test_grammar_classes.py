@@ -56,8 +56,9 @@ def test_the_least_text_gives_a_grammar(text, method, features):
     assert len(grammar.parse("word one unheard")[0].links) == 2
 
 
-def test_factorisation_shares_a_word_between_classes():
-    sentences = [["fish" if word in ("king", "helps") else word for word in s] for s in known_language(3000)]
+@pytest.mark.parametrize("merged", [("cat", "likes"), ("king", "helps")])
+def test_factorisation_shares_a_word_between_classes(merged):
+    sentences = [["fish" if word in merged else word for word in s] for s in known_language(3000)]
     grammar = learn(sentences, classes=8, method="nmf")
     assert set(list(grammar.membership("fish"))[:2]) == {grammar.classes["dog"], grammar.classes["sees"]}
 
@@ -98,7 +99,12 @@ def random_case(seed, sides, tempered, size=9):
             members @ np.column_stack([damped[:, side * size :][:, :size] @ members.T, damped[:, side - 2]])
             for side in (0, 1)
         )
-        return total + conditional(left, 1 - exchange.thrift) + conditional(right, 1 - exchange.thrift) - conditional(left[:, :-1], 0)
+        return (
+            total
+            + conditional(left, 1 - exchange.thrift)
+            + conditional(right, 1 - exchange.thrift)
+            - conditional(left[:, :-1], 0)
+        )
 
     exchange = Exchange(features, Job(), tempered)
     return exchange, objective if tempered else likelihood

@@ -127,18 +127,19 @@ def co_clustering(features: Features, classes: int, job: Job) -> sparse.csr_matr
 
 
 def factorisation(features: Features, classes: int, job: Job) -> sparse.csr_matrix:
-    """Eq. 8 on the commonest words, started from their co-clustering. All words' shares follow by EM."""
+    """Eq. 8, fitted to the commonest words. Every word's shares then follow by EM.
+
+    It starts from the SVD. From hard classes, an ambiguous word would keep a factor to itself.
+    """
     matrix, leaders = _leaders(features)
-    dense = matrix[leaders].toarray().astype(np.float32) + 1e-6
-    members = co_clustering(Features(matrix[leaders], 0), classes, job).toarray().astype(np.float32)
-    members = summing_to_one(members + 0.1 / members.shape[1])  # a zero would stay zero
-    start = {"W": members * dense.sum(1, keepdims=True), "H": summing_to_one(members.T @ dense)}
-    classes = members.shape[1]
+    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, {}
+    classes = min(classes, *dense.shape)
     model = import_extra("sklearn.decomposition", "nmf").NMF(
-        classes, init="custom", solver="mu", beta_loss="kullback-leibler", max_iter=5, tol=0
+        classes, init="nndsvda", solver="mu", beta_loss="kullback-leibler", max_iter=5, tol=0, random_state=0
     )
     for _ in range(_ROUNDS):  # in steps, so that Ctrl-C is seen
         start = {"W": model.fit_transform(dense, **start), "H": model.components_}
+        model.init = "custom"
     contexts = summing_to_one(model.components_ + 1e-9).T
 
     def shares(rows: slice) -> sparse.csr_matrix:
