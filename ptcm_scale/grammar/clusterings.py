@@ -132,7 +132,7 @@ def factorisation(features: Features, classes: int, job: Job) -> sparse.csr_matr
     It starts from the SVD. From hard classes, an ambiguous word would keep a factor to itself.
     """
     matrix, leaders = _leaders(features)
-    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, {}
+    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, dict[str, np.ndarray]()
     classes = min(classes, *dense.shape)
     model = import_extra("sklearn.decomposition", "nmf").NMF(
         classes, init="nndsvda", solver="mu", beta_loss="kullback-leibler", max_iter=5, tol=0, random_state=0
