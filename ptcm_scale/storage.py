@@ -136,9 +136,13 @@ def _write_array(file: Path, array: np.ndarray, job: Job | None, durable: bool) 
     return {"dtype": array.dtype.str, "shape": list(array.shape), "checksum": checksum(array, job)}
 
 
+def _new_folder(home: Path) -> Path:
+    return home / f"arrays-{uuid.uuid4().hex[:12]}"
+
+
 def _commit(home: Path, store: Store, job: Job | None, durable: bool) -> None:
     """Write a new subfolder, then switch to it by replacing the manifest."""
-    folder = home / f"arrays-{uuid.uuid4().hex[:12]}"
+    folder = _new_folder(home)
     try:
         folder.mkdir()
 
@@ -160,6 +164,9 @@ def _commit(home: Path, store: Store, job: Job | None, durable: bool) -> None:
             _flush_folder(home)
     finally:
         current = peek(home).get("folder")
+        if current != folder.name:
+            with suppress(OSError):  # out of reach of the threads that are still writing to it
+                folder = folder.rename(_new_folder(home))
         for other in home.iterdir() if current == folder.name else [folder]:
             if other.name != current and _FOLDER_NAME.fullmatch(other.name):
                 shutil.rmtree(other, ignore_errors=True)
