@@ -163,11 +163,11 @@ def _commit(home: Path, store: Store, job: Job | None, durable: bool) -> None:
         if durable:
             _flush_folder(home)
     finally:
-        current = peek(home).get("folder")
+        current, failed = peek(home).get("folder"), folder
         if current != folder.name:
             with suppress(OSError):  # out of reach of the threads that are still writing to it
-                folder = folder.rename(_new_folder(home))
-        for other in home.iterdir() if current == folder.name else [folder]:
+                failed = folder.rename(_new_folder(home))
+        for other in home.iterdir() if current == folder.name else [failed]:
             if other.name != current and _FOLDER_NAME.fullmatch(other.name):
                 shutil.rmtree(other, ignore_errors=True)
 
