@@ -138,6 +138,8 @@ def test_symmetric_information_is_equation_12():
     products = joint @ joint.T / (joint @ joint.T).sum()
     expected = np.log2(products / np.outer(products.sum(1), products.sum(0)))
     assert clusterings.symmetric_information(joint, joint, joint.sum(0)) == pytest.approx(expected)
+    rows = joint / joint.sum(1, keepdims=True)
+    assert clusterings.symmetric_information(rows, rows, rows.sum(0)) != pytest.approx(expected, abs=1e-4)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.sampled_from("NVA")), min_size=1))
