@@ -66,18 +66,16 @@ class Bench:
             path.write_bytes(text)
         return path
 
-    def train(self, corpus: Path, *flags: object, output: str = "model") -> Result:
-        """Time the whole command, from raw text to a saved model."""
+    def _build(self, command: Sequence[object], output: str, flags: Sequence[object]) -> Result:
+        """Time the whole command, from raw text to a saved folder."""
         shutil.rmtree(self.work / output, ignore_errors=True)
-        return timed(
-            [*PTCM, "train", corpus, "-o", self.work / output, "-q", "--threads", self.threads, *flags]
-        )
+        return timed([*PTCM, *command, "-o", self.work / output, "-q", "--threads", self.threads, *flags])
+
+    def train(self, corpus: Path, *flags: object, output: str = "model") -> Result:
+        return self._build(["train", corpus], output, flags)
 
     def learn(self, corpus: Path, *flags: object, output: str = "grammar") -> Result:
-        """The same for a grammar."""
-        shutil.rmtree(self.work / output, ignore_errors=True)
-        flags = ("-o", self.work / output, "-q", "--threads", self.threads, *flags)
-        return timed([*PTCM, "grammar", "learn", corpus, *flags])
+        return self._build(["grammar", "learn", corpus], output, flags)
 
     def scores(self, model: Path, *flags: str, analogies: bool = True) -> Result:
         """In another process, so that this one stays too small to count in any child's peak memory."""

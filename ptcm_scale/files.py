@@ -16,6 +16,10 @@ def check_file(path: Path, replace: bool) -> None:
         raise PtcmError(f"{path}: this is a folder, where the name of a file was expected")
     if path.is_file() and path.stat().st_size and not replace and not _is_stream(path):
         raise PtcmError(f"{path}: already exists; {option('force')} replaces it")
+    check_parent(path)
+
+
+def check_parent(path: Path) -> None:
     if not path.absolute().parent.is_dir():
         raise PtcmError(f"{path}: the folder {path.parent} does not exist")
 

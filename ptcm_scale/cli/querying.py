@@ -3,12 +3,14 @@
 import sys
 from typing import Any
 
-from ptcm_scale import Model, PtcmError, comparison, grammar, load, storage
+from ptcm_scale import Model, PtcmError, comparison, load, storage
 from ptcm_scale.cli import parsing
 from ptcm_scale.cli.parsing import Arguments, Commands
 from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table, shown
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.sources import read_lines
+from ptcm_scale.grammar import Grammar
+from ptcm_scale.grammar.contents import Contents
 from ptcm_scale.lookup import UnknownWordError
 from ptcm_scale.record import Record
 
@@ -114,7 +116,11 @@ def info(arguments: Arguments) -> None:
     """Describe a model, counts or a grammar, and check every file in it."""
     kind, meta, arrays = storage.read(arguments.model, "model", "counts", "grammar")
     dict(arrays)
-    summary = grammar.load(arguments.model).info() if kind == "grammar" else Record(meta, arrays).info(kind)
+    summary = (
+        Grammar(Contents(meta, arrays, arguments.model)).info()
+        if kind == "grammar"
+        else Record(meta, arrays).info(kind)
+    )
     if arguments.json:
         print_json(summary)
         return

@@ -25,6 +25,13 @@ class Corpus(NamedTuple):
     pairs: Pairs
     neighbours: Features
 
+    def beside(self, places: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The entry at each step (column) from each place (row). It is negative off the stream's ends."""
+        others = places[:, None] + steps
+        return np.where(
+            (others >= 0) & (others < len(self.stream)), self.stream.take(others, mode="clip"), -1
+        )
+
     @classmethod
     def read(cls, text: Text, settings: GrammarSettings, job: Job) -> Self:
         splitter = Splitter(settings.tokenizer, settings.boundary)

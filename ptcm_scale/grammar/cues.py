@@ -31,15 +31,12 @@ def _word_vectors(corpus: Corpus, job: Job) -> np.ndarray:
     return np.pad(weighted.derive(record, job).arrays["vectors"], ((0, 1), (0, 0)))
 
 
-def _surroundings(
-    stream: np.ndarray, places: np.ndarray, vectors: np.ndarray, rarity: np.ndarray
-) -> np.ndarray:
+def _surroundings(corpus: Corpus, places: np.ndarray, vectors: np.ndarray, rarity: np.ndarray) -> np.ndarray:
     """The four parts side by side, in the order of `kernels.senses`."""
     adjacent, nearby, reach = [], [], len(BY_DISTANCE) - 1
     for side in (-1, 1):
-        others = places[:, None] + side * np.arange(1, reach + 1)
-        words = np.where(others < len(stream), stream[np.clip(others, 0, len(stream) - 1)], -1)
-        words[np.cumsum((words < 0) | (others < 0), 1) > 0] = len(vectors) - 1
+        words = corpus.beside(places, side * np.arange(1, reach + 1))
+        words[np.cumsum(words < 0, 1) > 0] = len(vectors) - 1
         entries = (
             (BY_DISTANCE[1:] * rarity[words]).ravel(),
             words.ravel(),
@@ -56,7 +53,7 @@ def find_cues(corpus: Corpus, examples: np.ndarray, job: Job) -> np.ndarray:
     rarity = (_COMMON / (_COMMON + np.append(counts, 0) / counts.sum())).astype(np.float32)
 
     def moments(words: slice) -> tuple[np.ndarray, np.ndarray]:
-        found = _surroundings(corpus.stream, examples[words].ravel(), vectors, rarity)
+        found = _surroundings(corpus, examples[words].ravel(), vectors, rarity)
         means = found.reshape(-1, examples.shape[1], found.shape[1]).mean(1)
         found -= np.repeat(means, examples.shape[1], 0)
         return means, (found.T @ found).astype(np.float64)

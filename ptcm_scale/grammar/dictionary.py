@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ptcm_scale.corpora.errors import PtcmError, option
-from ptcm_scale.files import writing
+from ptcm_scale.files import check_parent, writing
 from ptcm_scale.grammar.contents import Contents
 from ptcm_scale.storage import PathLike
 
@@ -99,9 +99,8 @@ def _names(contents: Contents, entry: int) -> list[str]:
     """A word is listed with a capital too if it was ever seen with one."""
     lexis = contents.lexis
     if entry >= len(lexis.words):
-        return [f"<SHAPE-{_letters(entry - len(lexis.words), 3)}>"] * (
-            _pattern(lexis.shapes[entry - len(lexis.words)]) is not None
-        )
+        shape = entry - len(lexis.words)
+        return [f"<SHAPE-{_letters(shape, 3)}>"] if _pattern(lexis.shapes[shape]) else []
     word = lexis.words[entry]
     capital = word[0].upper() + word[1:]
     forms = [word, capital] if lexis.arrays["capitals"][entry] and capital not in lexis.index else [word]
@@ -134,7 +133,8 @@ def _word_rules(contents: Contents, skipped: list[str]) -> Iterator[str]:
                     share = sum(counts[sense] for sense in alike) / lexis.counts[entry]
                     rule, subscript = f"[{rule}]{_cost(share)}", "." + contents.letter(alike[0])
                 members[rule].append(f'"{name}{subscript}"' if entry < len(lexis.words) else name)
-    members[f"<class-{classes[senses.first[lexis.entry('ǂ')]]}>"].append("<UNKNOWN-WORD>")
+    unknown = len(lexis.words) + lexis.shapes.index("lower")
+    members[f"<class-{classes[senses.first[unknown]]}>"].append("<UNKNOWN-WORD>")
     for rule, names in sorted(members.items()):
         lines = (" ".join(names[at : at + 10]) for at in range(0, len(names), 10))
         yield "\n".join(lines) + f": {rule};\n"
@@ -159,8 +159,7 @@ def check_folder(path: PathLike, replace: bool) -> None:
         raise PtcmError("the output path is empty")
     if folder.exists() and not folder.is_dir():
         raise PtcmError(f"{folder}: this is a file, where a folder was expected")
-    if not folder.absolute().parent.is_dir():
-        raise PtcmError(f"{folder}: the folder {folder.parent} does not exist")
+    check_parent(folder)
     for file in (folder / name for name in _HEADERS if (folder / name).exists()):
         with file.open("rb") as existing:
             if existing.read(len(_HEADERS[file.name])) != _HEADERS[file.name].encode():

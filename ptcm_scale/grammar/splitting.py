@@ -64,7 +64,7 @@ def _is_balanced(labels: np.ndarray, number: int) -> bool:
 
 
 def _main_axis(spread: np.ndarray) -> np.ndarray:
-    """Near enough, from the 32nd power of the covariance: a tenth of the cost of its eigenvectors."""
+    """Near enough, from the 32nd power of the covariance, which is cheaper than its eigenvectors."""
     power = spread.T @ spread
     for _ in range(5):
         power /= max(power.trace(), 1e-20)
@@ -104,7 +104,7 @@ class _ClassChooser:
     """The class under which the classes beside a sense's tokens are likeliest."""
 
     def __init__(self, corpus: Corpus, labels: np.ndarray) -> None:
-        self._stream, self._labels, edge = corpus.stream, labels, int(labels.max()) + 1
+        self._corpus, self._labels, edge = corpus, labels, int(labels.max()) + 1
         self._width = edge + 1
         columns = np.r_[labels, labels.astype(np.int64) + self._width, edge, edge + self._width]
         table = (
@@ -114,10 +114,7 @@ class _ClassChooser:
         self._barred = np.bincount(labels, corpus.lexis.counts * np.where(corpus.lexis.silent, -1, 1)) <= 0
 
     def choose(self, word: int, places: np.ndarray) -> int:
-        others = places[:, None] + [-1, 1]
-        words = np.where(
-            (others >= 0) & (others < len(self._stream)), self._stream.take(others, mode="clip"), -1
-        )
+        words = self._corpus.beside(places, np.array([-1, 1]))
         columns = np.where(words < 0, self._width - 1, self._labels[words]) + [0, self._width]
         scores = self._logs @ np.bincount(columns.ravel(), minlength=2 * self._width) / len(places)
         own = scores[self._labels[word]] + _CLASS_MARGIN
