@@ -39,6 +39,7 @@ def is_installed(name: str) -> bool:
 def write_tokens(corpus: str, tokens: str) -> None:
     """Our tokens in lines of 1,000 words: gensim's best case."""
     from ptcm_scale.corpora.job import Job
+    from ptcm_scale.corpora.lexicon import Lexicon
     from ptcm_scale.corpora.sources import ReadingOptions
     from ptcm_scale.corpora.text import Text
     from ptcm_scale.corpora.words import Tokenizer
@@ -46,7 +47,7 @@ def write_tokens(corpus: str, tokens: str) -> None:
     with Job(1) as job, open(tokens, "w", encoding="utf-8") as out:
         read = Text(corpus, None, ReadingOptions(), job).tokens(Tokenizer())
         words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
-        ids = read.stream(words, job)
+        ids = read.stream(Lexicon.of(words), job)
         for start in range(0, len(ids), _LINE_WORDS):
             print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
 

@@ -84,7 +84,6 @@ def _guessing(blocks: Iterable[bytes], name: str, note: Callable[[str], None]) -
         if block.isascii():
             yield block
             continue
-        text = block.decode("utf-8", "surrogateescape")
         if not western:
             try:
                 valid += len(block) - len(block.decode())
@@ -92,6 +91,7 @@ def _guessing(blocks: Iterable[bytes], name: str, note: Callable[[str], None]) -
                 continue
             except UnicodeDecodeError:
                 pass
+        text = block.decode("utf-8", "surrogateescape")
         bad = _BAD.findall(text)
         invalid += len(bad)
         valid += max(0, len(block) - len(text) - 2 * len(_ACCIDENT.findall(block)))

@@ -9,6 +9,7 @@ from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.kernels.interning import hash_words, intern_words
 
 _ANY_LENGTH = (1 << 31) - 1
+_MOST_SHARES = 8  # unless memory needs more: each share hashes every word
 BYTES_PER_WORD = 160  # at worst, while the table doubles and both copies exist
 
 
@@ -77,23 +78,28 @@ def _hashes(lexicon: Lexicon) -> np.ndarray:
 def combine(lexicons: Sequence[Lexicon], job: Job) -> Lexicon:
     """Every word once, with its total. Words are in order of hash, however the text was shared out.
 
-    Each pass takes the words whose hashes start alike: as many as fit in memory.
+    Each share of the work is the words whose hashes start alike: as many as fit in a thread's memory.
     """
     footprint = sum(BYTES_PER_WORD * lexicon.size + 4 * len(lexicon.text) for lexicon in lexicons)
-    passes = 1 + footprint // min(job.working_memory // 2, 1 << 29)
-    text, offsets, counts = (job.spool(dtype, lasting=True) for dtype in (np.uint8, np.int64, np.int64))
-    offsets.append(np.zeros(1))
-    for number in range(passes):
-        table = Interner(min(1 << 18, 1 + sum(lexicon.size for lexicon in lexicons)))
+    room = min(job.working_memory // (2 * job.threads), 1 << 29)
+    shares = max(1 + footprint // room, min(job.threads, _MOST_SHARES))
+    expected = 1 + sum(lexicon.size for lexicon in lexicons) // shares
+
+    def add_up(share: int) -> Lexicon:
+        table = Interner(min(1 << 19, expected))
         for part in (part for lexicon in lexicons for part in lexicon.parts()):
-            if passes > 1:
-                part = part.take(np.flatnonzero((_hashes(part) >> 32) * passes >> 32 == number))
+            if shares > 1:
+                part = part.take(np.flatnonzero((_hashes(part) >> 32) * shares >> 32 == share))
             table.add(part)
             job.advance(0)
         found = table.lexicon()
         del table
         order = np.argsort(_hashes(found))
-        found = found.take(order[found.counts[order] > 0])
+        return found.take(order[found.counts[order] > 0])
+
+    text, offsets, counts = (job.spool(dtype, lasting=True) for dtype in (np.uint8, np.int64, np.int64))
+    offsets.append(np.zeros(1))
+    for found in job.map(add_up, range(shares)):
         offsets.append(found.offsets[1:] + text.length)
         text.append(found.text)
         counts.append(found.counts)

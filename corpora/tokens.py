@@ -57,13 +57,13 @@ class Tokens:
             spool.append(piece)
         return job.finish(spool)
 
-    def stream(self, words: list[str], job: Job, keep_gaps: bool = False) -> np.ndarray:
-        """Ids in `words`. Other words leave the stream, or with `keep_gaps` all get the id `len(words)`."""
-        table = Interner.of(Lexicon.of(words))
+    def stream(self, words: Lexicon, job: Job, keep_gaps: bool = False) -> np.ndarray:
+        """Ids in `words`. Other words leave the stream, or with `keep_gaps` all get the id `words.size`."""
+        table = Interner.of(words)
 
         def new_ids(lexicon: Lexicon) -> np.ndarray:
             found = table.find(lexicon)
-            return np.where(found == ABSENT_ID, np.int32(len(words)), found) if keep_gaps else found
+            return np.where(found == ABSENT_ID, np.int32(words.size), found) if keep_gaps else found
 
         return self.renumbered(new_ids, job)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +16,11 @@ from ptcm_scale.corpora.words import Tokenizer
 BYTES_PER_WORD = 400  # a word in Python lists and dicts, and its place in the per-word arrays
 
 
-class Vocabulary(NamedTuple):
-    words: list[str]  # by falling count, ties by spelling
-    counts: np.ndarray
-
-    @classmethod
-    def ranked(cls, words: list[str], counts: np.ndarray, most: int | None = None) -> "Vocabulary":
-        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
-        order = order[counts[order] > 0]
-        order = order[np.argsort(-counts[order], kind="stable")][:most]
-        return cls([words[i] for i in order.tolist()], counts[order])
+def ranked(words: Lexicon, most: int | None = None) -> Lexicon:
+    """Those that occur, by falling count, ties by spelling."""
+    order = words.alphabetical()
+    order = order[words.counts[order] > 0]
+    return words.take(order[np.argsort(-words.counts[order], kind="stable")][:most])
 
 
 def _listed_lines(path: str, job: Job) -> list[str]:
@@ -60,39 +54,39 @@ def how_many(seen: Lexicon, least: int) -> int:
     return sum(int(np.count_nonzero(part.counts >= least)) for part in seen.parts())
 
 
-def commonest(seen: Lexicon, least: int, most: int | None, without: Collection[str], job: Job) -> Vocabulary:
+def commonest(seen: Lexicon, least: int, most: int | None, without: Collection[str], job: Job) -> Lexicon:
     """Up to `most` of the words seen `least` times or more."""
     available = how_many(seen, least)
     size = min(available, available if most is None else most)
     job.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words (see {option('min_count')})")
     wanted = size + len(without)
-    if wanted < available:  # raise the bar, so that the mass of rare words never become strings
+    if wanted < available:  # raise the bar, so that the mass of rare words are never sorted
         top = np.zeros(0, np.int64)
         for part in seen.parts():
             top = np.sort(np.concatenate([top, part.counts]))[-wanted - 1 :]
         least = max(least, int(top[0]))
-    best = Vocabulary([], np.zeros(0, np.int64))
+    best, unwanted = Lexicon.of([]), Interner.of(Lexicon.of(filter(None, without)))
     for part in seen.parts(max(1 << 19, size)):
         job.advance(0)
         part = part.take(np.flatnonzero(part.counts >= least))
-        words = part.words()
-        counts = np.where([word in without for word in words], 0, part.counts) if without else part.counts
-        best = Vocabulary.ranked(best.words + words, np.concatenate([best.counts, counts]), size)
+        if without:
+            part = part.take(np.flatnonzero(unwanted.find(part) < 0))
+        best = ranked(Lexicon.joined([best, part]), size)
     return best
 
 
-def with_counts(words: Iterable[str], seen: Lexicon) -> Vocabulary:
+def with_counts(words: Iterable[str], seen: Lexicon) -> Lexicon:
     """Those of `words` that were seen."""
-    words = [word for word in dict.fromkeys(words) if word]
-    table, counts = Interner.of(Lexicon.of(words)), np.zeros(len(words), np.int64)
+    wanted = Lexicon.of(word for word in dict.fromkeys(words) if word)
+    table, counts = Interner.of(wanted), np.zeros(wanted.size, np.int64)
     for part in seen.parts():
         found = table.find(part)
         counts[found[found >= 0]] = part.counts[found >= 0]
-    return Vocabulary.ranked(words, counts)
+    return ranked(wanted._replace(counts=counts))
 
 
-def check_not_empty(vocabulary: Vocabulary, seen: Lexicon, min_count: int, name: str) -> None:
-    if vocabulary.words:
+def check_not_empty(vocabulary: Lexicon, seen: Lexicon, min_count: int, name: str) -> None:
+    if vocabulary.size:
         return
     if not seen.size:
         raise PtcmError(f"{name}: the input is empty, or holds no words")

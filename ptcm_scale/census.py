@@ -7,7 +7,6 @@ from ptcm_scale.corpora import vocabulary
 from ptcm_scale.corpora.errors import option
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.corpora.vocabulary import Vocabulary
 from ptcm_scale.corpora.words import TOKENIZER_VERSION, Tokenizer
 from ptcm_scale.drift import given_rho, rho_by_frequency
 from ptcm_scale.record import Record
@@ -16,13 +15,9 @@ from ptcm_scale.settings import Settings
 _AUTO_STOPWORDS, _AUTO_FROM = 100, 10_000
 
 
-def word_arrays(chosen: Vocabulary, seen: Lexicon) -> Record:
-    record = Record(
-        {"tokens": int(seen.counts.sum()), "types": seen.size},
-        Lexicon.of(*chosen).arrays("words") | seen.arrays("seen"),
-    )
-    record.words = chosen.words
-    return record
+def word_arrays(chosen: Lexicon, seen: Lexicon) -> Record:
+    meta = {"tokens": int(seen.counts.sum()), "types": seen.size}
+    return Record(meta, chosen.arrays("words") | seen.arrays("seen"))
 
 
 class Census:
@@ -56,7 +51,7 @@ class Census:
         """Counts that have everything but their matrices."""
         settings, stopwords = replace(self._settings, stopwords=self._stop_rule(seen)), self._stopwords
         if isinstance(settings.stopwords, str) and settings.stopwords.startswith("top:"):
-            stopwords = set(vocabulary.commonest(seen, 1, int(settings.stopwords[4:]), (), self._job).words)
+            stopwords = set(vocabulary.commonest(seen, 1, int(settings.stopwords[4:]), (), self._job).words())
         if self._shared is None:
             chosen = vocabulary.commonest(seen, settings.min_count, settings.max_vocab, stopwords, self._job)
         else:
@@ -68,7 +63,7 @@ class Census:
             settings=settings.as_dict(),
             tokenizer_version=TOKENIZER_VERSION,
             stopword_list=sorted(stopwords),
-            word_rho=rho_by_frequency(settings.rho, *chosen)
+            word_rho=rho_by_frequency(settings.rho, chosen.words(), chosen.counts)
             if settings.word_rho == "frequency"
             else self._word_rho,
             phrase_list=[],
@@ -83,6 +78,7 @@ def extend(earlier: Record, seen: Lexicon, job: Job) -> Record:
         new = [word for word in settings.vocabulary if word not in stopwords]
     else:
         room = settings.max_vocab and max(0, settings.max_vocab - earlier.size)
-        new = vocabulary.commonest(seen, settings.min_count, room, stopwords | set(earlier.words), job).words
+        known = stopwords | set(earlier.words)
+        new = vocabulary.commonest(seen, settings.min_count, room, known, job).words()
     record = word_arrays(vocabulary.with_counts([*earlier.words, *new], seen), seen)
     return Record(earlier.counts_only().meta | record.meta, record.arrays, earlier.name)

@@ -53,7 +53,7 @@ def _read(part: Part, options: ReadingOptions, tokenizer: Tokenizer) -> dict[str
 
 def _renumber(read: dict[str, Any], words: Lexicon) -> np.ndarray:
     with Job(1) as job:
-        return Tokens(read["ids"], read["pieces"], read["lexicons"]).stream(words.words(), job)
+        return Tokens(read["ids"], read["pieces"], read["lexicons"]).stream(words, job)
 
 
 def _count(
@@ -107,7 +107,7 @@ def _count_on(
     with job.stage("vocabulary"):
         record = choose(lexicons)
     size, dtype, drifts = record.size, counting.count_type(record.counts), record.drifts
-    words = submit(partial(Lexicon, *(np.array(array) for array in Lexicon.stored(record.arrays, "words"))))
+    words = submit(partial(Lexicon, *(np.array(array) for array in record.lexicon)))
     streams = [submit(_renumber, read, words) for read in reads]
     del reads
     lags = record.drift.lags(record.meta["tokens"])

@@ -22,8 +22,9 @@ _LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is ne
 
 def _find(tokens: Tokens, least: int, job: Job) -> Pairs:
     seen = combine(tokens.lexicons, job)
-    words, counts = vocabulary.commonest(seen, least, None, (), job)
-    stream, total = tokens.stream(words, job, keep_gaps=True), seen.counts.sum()
+    common = vocabulary.commonest(seen, least, None, (), job)
+    words, counts = common.words(), common.counts
+    stream, total = tokens.stream(common, job, keep_gaps=True), seen.counts.sum()
     size = len(words) + 1
     same, shards, start = np.arange(size, dtype=np.int32), [], 0
     while start < len(stream):

@@ -49,7 +49,7 @@ def _tokenize(
     tokens, phrase_list = phrases.apply(pairs, tokens, job)
     with job.stage("vocabulary"):
         record = choose(tokens.lexicons)
-        stream = tokens.stream(record.words, job)
+        stream = tokens.stream(record.lexicon, job)
     from_lists = record.meta.get("from_lists", text.is_lists)
     record = record.changed({"stream": stream}, phrase_list=phrase_list, from_lists=from_lists)
     return _with_notes(record, job).store("checkpoint")
@@ -230,9 +230,8 @@ def merge(parts: Sequence[Record], job: Job) -> Record:
     for other in parts[1:]:
         _check_alike(parts[0], other)
     seen = combine([part.seen for part in parts], job)
-    words, counts = vocabulary.with_counts((word for part in parts for word in part.words), seen)
-    most = parts[0].settings.max_vocab
-    total = census.word_arrays(vocabulary.Vocabulary(words[:most], counts[:most]), seen)
+    words = vocabulary.with_counts((word for part in parts for word in part.words), seen)
+    total = census.word_arrays(words.take(np.arange(words.size)[: parts[0].settings.max_vocab]), seen)
     notes = list(dict.fromkeys(note for part in parts for note in part.meta["notes"]))
     return _added(
         parts, Record(parts[0].counts_only().meta | total.meta | {"notes": notes}, total.arrays), job

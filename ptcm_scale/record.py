@@ -60,9 +60,13 @@ class Record:
     def requested(self) -> Settings:
         return Settings(**self.meta["requested"])
 
+    @property
+    def lexicon(self) -> Lexicon:
+        return Lexicon.stored(self.arrays, "words")
+
     @cached_property
     def words(self) -> list[str]:
-        return Lexicon.stored(self.arrays, "words").words()
+        return self.lexicon.words()
 
     @cached_property
     def public_words(self) -> list[str]:
@@ -89,7 +93,8 @@ class Record:
 
     @cached_property
     def drift(self) -> Drift:
-        return Drift.of(self.settings, self.meta["word_rho"], self.words)
+        word_rho = self.meta["word_rho"]
+        return Drift.of(self.settings, word_rho, self.words if word_rho else [])
 
     @property
     def drifts(self) -> dict[str, Drift]:

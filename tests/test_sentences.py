@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import ptcm_scale
 from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.corpora.sentences import Splitter
 from ptcm_scale.corpora.tokens import tokenize
 from ptcm_scale.corpora.words import Tokenizer
@@ -65,7 +66,7 @@ def test_chunks_change_nothing(text, size, kind, boundary):
     sentences = [list(map(tokenizer.normalise, tokens)) for tokens in splitter.sentences(text, Job())]
     words = sorted({token for tokens in sentences for token in tokens})
     with Job(1) as job:
-        stream = tokenize([data], tokenizer, job, size, splitter).stream(words, job)
+        stream = tokenize([data], tokenizer, job, size, splitter).stream(Lexicon.of(words), job)
     found = " ".join(words[i] if i >= 0 else "\n" for i in stream).split("\n")
     assert [line.strip(" ") for line in found if line.strip(" ")] == list(map(" ".join, sentences))
 

@@ -22,7 +22,9 @@ def scanned(data, tokenizer=None, chunk=1 << 16, threads=1):
     with Job(threads) as job:
         tokens = tokenize([data], tokenizer or Tokenizer(), job, chunk)
         words = combine(tokens.lexicons, job).words()
-        return [words[i] if i >= 0 else None for i in tokens.stream(words, job).tolist()], job.notes
+        return [
+            words[i] if i >= 0 else None for i in tokens.stream(Lexicon.of(words), job).tolist()
+        ], job.notes
 
 
 def reference(text):

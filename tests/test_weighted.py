@@ -5,6 +5,7 @@ import scipy.sparse
 import ptcm_scale
 from ptcm_scale import products, recipe
 from ptcm_scale.corpora.job import Job
+from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.explanation import weighted_row
 from ptcm_scale.methods import word_forms
 from ptcm_scale.methods.information import Information
@@ -77,7 +78,7 @@ def test_spelling_joins_forms_and_leaves_look_alikes():
     with Job(1) as job:
         plain, spelled = (
             word_forms.finish(vectors.copy(), spellings, np.full(3, 50), 0.5, job)
-            for spellings in (None, word_forms.Spellings.of(words))
+            for spellings in (None, word_forms.Spellings.of(Lexicon.of(words)))
         )
     assert spelled[0] @ spelled[1] > plain[0] @ plain[1] + 0.3
     assert spelled[0] @ spelled[2] < 0.05

@@ -65,7 +65,7 @@ class Lexis:
     def of(cls, tokens: "Tokens", min_count: int, keep_case: bool, spell: bool, name: str, job: Job) -> Self:
         """Without `spell`, tokens are words as they stand."""
         from ptcm_scale.corpora.interner import combine
-        from ptcm_scale.corpora.vocabulary import Vocabulary
+        from ptcm_scale.corpora.vocabulary import ranked
 
         seen, tokenizer = combine(tokens.lexicons, job), Tokenizer(keep_case=keep_case)
         job.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
@@ -80,11 +80,11 @@ class Lexis:
             raise PtcmError(f"{name}: the input is empty, or holds no words")
         if all(map(is_punctuation, kept)):
             raise PtcmError(f"{name}: no word occurs {min_count} times (see {option('min_count')})")
-        words = Vocabulary.ranked(kept, np.array([totals[word] for word in kept]))
+        words = ranked(Lexicon.of(kept, np.array([totals[word] for word in kept])))
         rare = zip(forms, spelled, seen.counts.tolist(), strict=True)
         shapes = _count_shapes([(form, count) for form, word, count in rare if totals[word] < min_count])
-        arrays = Lexicon.of(*words).arrays("words") | Lexicon.of(*shapes).arrays("shapes")
-        return cls(arrays | {"capitals": np.array([capitals[word] for word in words.words])}, keep_case)
+        arrays = words.arrays("words") | Lexicon.of(*shapes).arrays("shapes")
+        return cls(arrays | {"capitals": np.array([capitals[word] for word in words.words()])}, keep_case)
 
     def spelling(self, token: str) -> str:
         return _spelling(token, self._tokenizer)

@@ -73,8 +73,7 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, job
 def derive(counts: Record, job: Job) -> Record:
     settings = counts.settings
     plan, dim = recipe.RECIPES[settings.preset], min(settings.dim, recipe.RECIPES[settings.preset].fitted)
-    # Sorting strings holds the GIL, so it is done while kernels run.
-    spellings = job.submit(word_forms.Spellings.of, counts.words) if settings.spelling else None
+    spellings = job.submit(word_forms.Spellings.of, counts.lexicon) if settings.spelling else None
     with job.stage("weight"):
         information = Information(counts, plan, job)
         blocks = information.blocks()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ptcm_scale import products
 from ptcm_scale.corpora.job import Job, slices
+from ptcm_scale.corpora.lexicon import Lexicon
 from ptcm_scale.kernels import word_forms as kernels
 from ptcm_scale.scaling import unit
 
@@ -22,22 +23,25 @@ _SHRINKAGE = 30  # imagined zero vectors in every mean, so that a mean of few wo
 _COMMON = 20_000  # words whose mean direction is taken out
 
 
-def _endings(words: list[str], lengths: np.ndarray) -> np.ndarray:
+def _endings(letters: np.ndarray, stops: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """For each word and length, the number of its ending: -1 if it is too short, or nearly alone."""
-    letters = np.array([word[: -max(_ENDINGS) - 1 : -1] for word in words], f"U{max(_ENDINGS)}")
-    codes = np.cumsum(letters.view(np.uint32).reshape(len(words), -1).astype(np.int64) << [0, 21, 42], axis=1)
+    last = letters.take(stops[:, None] - np.array(_ENDINGS), mode="clip")
+    codes = np.cumsum(last.astype(np.int64) << [0, 21, 42], axis=1)
     long_enough = lengths[:, None] > np.array(_ENDINGS) + 2
-    _, numbers, sharers = np.unique(np.where(long_enough, codes, -1), return_inverse=True, return_counts=True)
-    numbers, common = numbers.reshape(codes.shape), sharers > 2
-    return np.where(long_enough & common[numbers], np.cumsum(common)[numbers] - 1, -1)
+    _, numbers, sharers = np.unique(codes[long_enough], return_inverse=True, return_counts=True)
+    endings = np.full(codes.shape, -1, np.int64)
+    endings[long_enough] = np.where(sharers > 2, np.cumsum(sharers > 2) - 1, -1)[numbers]
+    return endings
 
 
-def _alphabetical(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The order, and how many first letters each word shares with the one before it."""
-    order = np.array(sorted(range(len(words)), key=words.__getitem__))
-    letters = np.array(words, f"U{_LETTERS}")[order].view(np.uint32).reshape(len(words), -1)
-    differs = letters[1:] != letters[:-1]
-    return order, np.concatenate([[0], np.where(differs.any(1), differs.argmax(1), _LETTERS)])
+def _shared(letters: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """How many first letters each word shares with the one before it."""
+    shared, alike = np.zeros(len(starts), np.int64), np.arange(1, len(starts))
+    for at in range(_LETTERS):
+        alike = alike[np.minimum(lengths[alike], lengths[alike - 1]) > at]
+        alike = alike[letters[starts[alike] + at] == letters[starts[alike - 1] + at]]
+        shared[alike] += 1
+    return shared
 
 
 class Spellings(NamedTuple):
@@ -47,9 +51,12 @@ class Spellings(NamedTuple):
     endings: np.ndarray
 
     @classmethod
-    def of(cls, words: list[str]) -> "Spellings":
-        lengths = np.fromiter(map(len, words), np.int64, len(words))
-        return cls(*_alphabetical(words), lengths, _endings(words, lengths))
+    def of(cls, words: Lexicon) -> "Spellings":
+        text, offsets = words.decoded()
+        letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        order, lengths = words.alphabetical(), np.diff(offsets)
+        shared = _shared(letters, offsets[order], lengths[order])
+        return cls(order, shared, lengths, _endings(letters, offsets[1:], lengths))
 
 
 def finish(
