@@ -6,7 +6,7 @@ import numpy as np
 
 from ptcm_scale.corpora.job import Job
 from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.kernels.interning import hash_words, intern_words
+from ptcm_scale.kernels.interning import BATCH, hash_words, intern_words
 
 _ANY_LENGTH = (1 << 31) - 1
 _MOST_SHARES = 8  # unless memory needs more: each share hashes every word
@@ -47,8 +47,9 @@ class Interner:
     ) -> np.ndarray:
         """The ids of the words that `edges` marks in `text`."""
         ids, done = np.empty(len(edges) // 2, np.int32), 0
+        workspace = np.empty((2, BATCH), np.uint64)
         while True:
-            table = (self._slots, self._text, self._offsets, self._counts, self.size)
+            table = (workspace, self._slots, self._text, self._offsets, self._counts, self.size)
             more, self.size = intern_words(text, edges[2 * done :], ids[done:], longest, adding, *table)
             done += more
             if done == len(ids):

@@ -86,7 +86,7 @@ class Job:
 
         # Our threads each call BLAS on blocks of fixed size, so their number can't change a sum.
         self._exits.enter_context(threadpool_limits(1, "blas"))
-        self._pool = ThreadPoolExecutor(self.threads, "ptcm")
+        self._pool = ThreadPoolExecutor(max(1, self.threads - 1), "ptcm")  # the caller works too
         self._exits.callback(self._pool.shutdown, wait=False, cancel_futures=True)
         return self
 
@@ -152,13 +152,24 @@ class Job:
             self.advance(advancing)
 
     def _threaded(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        pending: deque[Future[Result]] = deque()
+        pending: deque[tuple[Future[Result], Item]] = deque()
+
+        def oldest_result() -> Result:
+            """Rather than sleep until it is ready, take on items that the pool has not started."""
+            for i in range(len(pending)):
+                if pending[0][0].done():
+                    break
+                future, item = pending[i]
+                if future.cancel():
+                    pending[i] = _settled(work, item), item
+            return pending.popleft()[0].result()
+
         for item in items:
-            pending.append(self._pool.submit(work, item))
+            pending.append((self._pool.submit(work, item), item))
             if len(pending) > 2 * self.threads:
-                yield pending.popleft().result()
+                yield oldest_result()
         while pending:
-            yield pending.popleft().result()
+            yield oldest_result()
 
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         future = self._pool.submit(work, item)
@@ -220,6 +231,16 @@ class Job:
         for target, array in zip(moved, arrays, strict=True):
             target[:] = array
         return moved
+
+
+def _settled(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """Do it now. An error waits in the future, so that errors come in the order of their items."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -78,9 +78,11 @@ def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
         if not named and field is None and delimiter not in "".join(lines[:40]):
             continue
         rows = [row for _, row in split_rows(lines, delimiter)]
+        shapes = [(_width(row), len(row)) for row in rows]
         for at, header in enumerate(rows[:_LATEST_HEADER]):
             below, names = rows[at + 1 :], [cell.strip() for cell in header]
-            agreement = sum(_width(row) <= len(header) <= len(row) for row in below) / max(len(below), 1)
+            fitting = sum(filled <= len(header) <= cells for filled, cells in shapes[at + 1 :])
+            agreement = fitting / max(len(below), 1)
             asked = field is not None and field_key(field) in map(field_key, names)
             usual = any(map(is_usual_name, names))
             tidy = all(_COLUMN_NAME.fullmatch(name) for name in names) and sum(map(bool, names)) > 1

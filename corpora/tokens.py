@@ -39,9 +39,10 @@ class Tokens:
 
         def tasks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
             mappings, start = {}, 0
+            in_order_of_use = job.map(new_ids, (self.lexicons[number] for number in last_use))
             for i, (number, length) in enumerate(self.pieces):
                 if number not in mappings:
-                    found = new_ids(self.lexicons[number])
+                    found = next(in_order_of_use)
                     mappings[number] = np.concatenate([[ABSENT_ID, RESET_ID], found], dtype=np.int32)
                 yield self.ids[start : start + length], mappings[number]
                 start += length
@@ -136,9 +137,9 @@ def tokenize(
         pieces.append((number, len(ids)))
         skipped += int(np.count_nonzero(ids == ABSENT_ID))
     _note_skipped(skipped, job)
-    while not idle.empty():
-        number, table = idle.get()
-        lexicons[number] = _respelled(table.lexicon(), tokenizer, job)
+    unfinished = dict(idle.get() for _ in range(job.threads))
+    finished = job.map(lambda table: _respelled(table.lexicon(), tokenizer, job), unfinished.values())
+    lexicons.update(zip(unfinished, finished, strict=True))
     return Tokens(job.finish(spool), pieces, [lexicons[number] for number in sorted(lexicons)])
 
 

@@ -13,6 +13,11 @@ _ONE = np.uint64(1)
 _AHEAD = 12  # positions between a prefetch and its use
 
 
+def scratch_row(size: int) -> tuple[Array, Array, Array]:
+    """The row and its two bitmaps. Kernels leave them blank."""
+    return np.zeros(size), np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
+
+
 @kernel
 def tally(ids: Array, counts: Array) -> None:
     for word in ids:
@@ -68,7 +73,7 @@ def count_rows(
     weights: Array,
     word_rho: Array,
     tail: float,
-    size: int,
+    workspace: tuple[Array, Array, Array],
     indptr: Array,
     indices: Array,
     data: Array,
@@ -78,10 +83,9 @@ def count_rows(
     The word `lag` steps back has weight `weights[lag]`, unless `word_rho` gives each word a rho of
     its own. A negative id resets the context. The output needs one spare entry.
     """
-    scratch = np.zeros(size)
-    fine, coarse = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
+    scratch, fine, coarse = workspace
     out = indptr[0] = 0
-    lags, last = len(weights), len(positions) - 1
+    size, lags, last = len(scratch), len(weights), len(positions) - 1
     for row in range(len(starts) - 1):
         # A row that touches most columns is read off the scratch row, without the bitmap.
         crowded = len(word_rho) == 0 and (starts[row + 1] - starts[row]) * lags > size
@@ -139,10 +143,16 @@ def append_rows(
 
 
 @kernel
-def sum_duplicates(starts: Array, ends: Array, indices: Array, data: Array, size: int, indptr: Array) -> None:
+def sum_duplicates(
+    starts: Array,
+    ends: Array,
+    indices: Array,
+    data: Array,
+    workspace: tuple[Array, Array, Array],
+    indptr: Array,
+) -> None:
     """Turn rows with spare room and repeated columns into sorted CSR, in place, from `indptr[0]` on."""
-    scratch = np.zeros(size)
-    fine, coarse = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
+    scratch, fine, coarse = workspace
     for row in range(len(ends)):
         for j in range(starts[row], ends[row]):
             _add(scratch, fine, coarse, indices[np.uintp(j)], data[np.uintp(j)])

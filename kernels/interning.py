@@ -10,7 +10,7 @@ from ptcm_scale.kernels.intrinsics import load_eight_bytes, prefetch
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
 RESET_ID, ABSENT_ID = -1, -2
-_BATCH = 128  # words hashed, and their slots prefetched, before any is looked up
+BATCH = 128  # words hashed, and their slots prefetched, before any is looked up
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ALL = np.uint64(0xFFFFFFFFFFFFFFFF)
 
@@ -51,6 +51,7 @@ def intern_words(
     ids: Array,
     longest: int,
     adding: bool,
+    workspace: Array,
     slots: Array,
     stored: Array,
     offsets: Array,
@@ -60,11 +61,12 @@ def intern_words(
     """Find the id of each word `text[edges[2 i] : edges[2 i + 1]]`, and count it if `adding`.
 
     Stops early when the table is full. Returns how many words were done, and the table's size.
+    `workspace` is two rows of BATCH numbers.
     """
     mask = np.uint64(len(slots) - 2)
-    heads, homes = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.uint64)
-    for first in range(0, len(ids), _BATCH):
-        batch = min(_BATCH, len(ids) - first)
+    heads, homes = workspace[0], workspace[1]
+    for first in range(0, len(ids), BATCH):
+        batch = min(BATCH, len(ids) - first)
         for i in range(batch):
             start, stop = edges[np.uintp(2 * (first + i))], edges[np.uintp(2 * (first + i) + 1)]
             if stop > start:

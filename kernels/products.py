@@ -17,13 +17,16 @@ def _seek(indices: Array, at: int, end: int, column: int) -> int:
 
 
 @kernel
-def multiply_panels(indptr: Array, indices: Array, data: Array, panels: Array, step: int, out: Array) -> None:
+def multiply_panels(
+    indptr: Array, indices: Array, data: Array, panels: Array, step: int, cursors: Array, out: Array
+) -> None:
     """Add to `out` sparse rows times a dense matrix that is cut into panels.
 
     Columns are taken `step` at a time, so that the part of a panel in use stays in the L2 cache.
+    `cursors` is room for two places in each row.
     """
     rows = len(indptr) - 1
-    starts, stops = np.empty(rows, np.int64), np.empty(rows, np.int64)
+    starts, stops = cursors[0], cursors[1]
     for row in range(rows):
         stops[row] = indptr[row]
     for first in range(0, panels.shape[1], step):

@@ -52,7 +52,8 @@ def _count_blocks(
 
     def count(starts: np.ndarray, entries: int, dtype: DTypeLike) -> Rows:
         block = Rows.blank(len(starts) - 1, entries + 1, dtype)
-        kernels.count_rows(ids, positions, starts, weights, drift.by_word, drift.tail, size, *block)
+        workspace = kernels.scratch_row(size)
+        kernels.count_rows(ids, positions, starts, weights, drift.by_word, drift.tail, workspace, *block)
         return block
 
     def count_block(rows: slice) -> Rows:
@@ -99,7 +100,7 @@ def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, d
     total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
     for matrix, rows, columns in parts:
         kernels.append_rows(*matrix, rows, columns, ends, total.indices, total.data)
-    kernels.sum_duplicates(starts, ends, total.indices, total.data, size, total.indptr)
+    kernels.sum_duplicates(starts, ends, total.indices, total.data, kernels.scratch_row(size), total.indptr)
     return total
 
 

@@ -1,11 +1,13 @@
 """Internal. Threaded sparse and dense algebra. Blocks are fixed, so results don't depend on threads."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ptcm_scale.corpora.job import Job, balanced_slices, slices
+from ptcm_scale.corpora.lexicon import offsets_of
 from ptcm_scale.kernels import products as kernels
 from ptcm_scale.kernels.intrinsics import PANEL
 from ptcm_scale.rows import BLOCK_ENTRIES, Rows
@@ -56,7 +58,7 @@ def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
     # Where rows are short, narrow steps would cost more in loop overhead than they save.
     step = max(_CACHED_BYTES // panels.strides[1], _RUN * panels.shape[1] * block.size // (block.entries + 1))
     out[:] = 0
-    kernels.multiply_panels(*block, panels, step, out)
+    kernels.multiply_panels(*block, panels, step, np.empty((2, block.size), np.int64), out)
 
 
 def multiply(
@@ -82,32 +84,50 @@ def margins(matrix: Rows, columns: int, job: Job) -> tuple[np.ndarray, np.ndarra
     return row_sums, sum(job.map(block_sums, matrix.slices(8 * BLOCK_ENTRIES)), np.zeros(columns))
 
 
-def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Callable[[], Rows]]:
-    """For consecutive ranges of columns from 0 on, a function that gives those rows of the transpose.
+class Strip(NamedTuple):
+    """A range of a matrix's columns: the entries `starts[r]:stops[r]` of each row r."""
 
-    The matrix's rows must be sorted. Finding a strip is quick; transposing it is left to any thread.
+    matrix: Rows
+    columns: slice
+    starts: np.ndarray
+    stops: np.ndarray
+
+    @property
+    def entries(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def transposed_into(self, indices: np.ndarray, data: np.ndarray) -> Rows:
+        indptr, first = np.zeros(self.columns.stop - self.columns.start + 2, np.int64), self.columns.start
+        kernels.transpose_strip(self.starts, self.stops, *self.matrix[1:], first, indptr, indices, data)
+        return Rows(indptr[:-1], indices, data)
+
+    def transposed(self) -> Rows:
+        return self.transposed_into(*Rows.blank(0, self.entries, self.matrix.data.dtype)[1:])
+
+
+def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Strip]:
+    """For consecutive ranges of columns from 0 on. The matrix's rows must be sorted.
+
+    Finding a strip is quick; transposing it is left to any thread.
     """
-
-    def transposer(starts: np.ndarray, stops: np.ndarray, span: slice) -> Callable[[], Rows]:
-        def transpose() -> Rows:
-            strip = Rows.blank(span.stop - span.start + 1, int((stops - starts).sum()), matrix.data.dtype)
-            kernels.transpose_strip(starts, stops, matrix.indices, matrix.data, span.start, *strip)
-            return strip._replace(indptr=strip.indptr[:-1])
-
-        return transpose
-
     starts = matrix.indptr[:-1]
     for span in spans:
         stops = starts.copy()
         kernels.advance(matrix.indptr, matrix.indices, stops, span.stop)
-        yield transposer(starts, stops, span)
+        yield Strip(matrix, span, starts, stops)
         starts = stops
 
 
 def transposed(matrix: Rows, costs: np.ndarray, job: Job) -> Rows:
     """The transpose of a matrix with sorted rows. `costs` is roughly each column's number of entries."""
+    indices, data = (job.empty((matrix.entries,), dtype) for dtype in (np.int32, matrix.data.dtype))
+
+    def fill(strip: Strip) -> np.ndarray:
+        place = slice(int((strip.starts - matrix.indptr[:-1]).sum()), None)
+        return strip.transposed_into(indices[place], data[place]).lengths
+
     spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
-    return Rows.stacked(job.map(lambda transpose: transpose(), strips(matrix, spans)), matrix.data.dtype, job)
+    return Rows(offsets_of(np.concatenate(list(job.map(fill, strips(matrix, spans))))), indices, data)
 
 
 def rotate(dense: np.ndarray, rotation: np.ndarray, job: Job) -> np.ndarray:

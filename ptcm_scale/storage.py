@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import uuid
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -119,21 +119,43 @@ def locked(folder: Path, wait: bool = True) -> Iterator[None]:
             os.close(descriptor)
 
 
-def _write_array(file: Path, array: np.ndarray, job: Job | None, durable: bool) -> dict[str, Any]:
+def _write_array(file: Path, array: np.ndarray, job: Job | None, durable: bool) -> None:
     if job and (written := job.file_of(array)):
         with suppress(OSError):  # another file system: copy instead
             os.link(written, file)
+            return
     array = np.ascontiguousarray(array)
-    linked = file.exists()
-    with file.open("ab") as out:
-        if not linked:
-            np.lib.format.write_array_header_1_0(out, np.lib.format.header_data_from_array_1_0(array))
-            for step in _steps(array, job):
-                out.write(step.data)
-            out.flush()
-        if durable:
+    with file.open("xb") as out:
+        np.lib.format.write_array_header_1_0(out, np.lib.format.header_data_from_array_1_0(array))
+        for step in _steps(array, job):
+            out.write(step.data)
+            if durable and len(step) == _STEP and hasattr(os, "posix_fadvise"):  # sets the disk going
+                os.posix_fadvise(out.fileno(), out.tell() - _STEP, _STEP, os.POSIX_FADV_DONTNEED)
+
+
+def _flush_files(files: Iterable[Path]) -> None:
+    for file in files:
+        with file.open("r+b") as out:
             os.fsync(out.fileno())
-    return {"dtype": array.dtype.str, "shape": list(array.shape), "checksum": checksum(array, job)}
+
+
+def _write_arrays(folder: Path, arrays: Arrays, job: Job | None, durable: bool) -> dict[str, Any]:
+    """Returns the manifest's entry for each."""
+
+    def describe(name: str) -> tuple[str, dict[str, Any]]:
+        array = np.ascontiguousarray(arrays[name])
+        return name, {"dtype": array.dtype.str, "shape": list(array.shape), "checksum": checksum(array, job)}
+
+    files = {name: folder / f"{name}.npy" for name in sorted(arrays, key=lambda name: -arrays[name].nbytes)}
+    mapped = job.map if job else map
+    list(mapped(lambda name: _write_array(files[name], arrays[name], job, durable), files))
+    if durable and not job:
+        _flush_files(files.values())
+    flushing = job.submit(_flush_files, files.values()) if durable and job else None
+    listing = dict(sorted(mapped(describe, files)))
+    if flushing:
+        flushing.result()
+    return listing
 
 
 def _new_folder(home: Path) -> Path:
@@ -145,12 +167,7 @@ def _commit(home: Path, store: Store, job: Job | None, durable: bool) -> None:
     folder = _new_folder(home)
     try:
         folder.mkdir()
-
-        def write(name: str) -> tuple[str, dict[str, Any]]:
-            return name, _write_array(folder / f"{name}.npy", store.arrays[name], job, durable)
-
-        names = sorted(store.arrays, key=lambda name: (-store.arrays[name].nbytes, name))
-        listing = dict(sorted((job.map if job else map)(write, names)))
+        listing = _write_arrays(folder, store.arrays, job, durable)
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": store.kind}
         manifest |= store.meta | {"folder": folder.name, "arrays": listing}
         with (folder / MANIFEST).open("w", encoding="ascii") as out:

@@ -30,14 +30,14 @@ class Accumulator:
     def rows(self) -> Rows:
         """Sorted CSR. It shares memory with the accumulator until `make_room`."""
         if not self._tidy:
-            indptr = np.zeros_like(self._starts)
+            indptr, workspace = np.zeros_like(self._starts), counting.scratch_row(len(self._ends))
             for span in self._spans():
                 counting.sum_duplicates(
                     self._starts[span],
                     self._ends[span],
                     self._indices,
                     self._data,
-                    len(self._ends),
+                    workspace,
                     indptr[span.start :],
                 )
                 self._job.advance(0)

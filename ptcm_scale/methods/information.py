@@ -57,12 +57,12 @@ class Information:
     def blocks(self) -> Iterator[Task]:
         """For each of `spans`, a function that makes those rows. Any thread may call it."""
 
-        def task(rows: slice, later: Task, following: Task) -> Task:
+        def task(rows: slice, later: products.Strip, following: products.Strip) -> Task:
             def make() -> Rows:
                 channels = (
-                    self._channel(0, rows, self._drift.block(rows), later()),
+                    self._channel(0, rows, self._drift.block(rows), later.transposed()),
                     self._channel(1, rows, self._adjacent.block(rows), None),
-                    self._channel(2, rows, None, following()),
+                    self._channel(2, rows, None, following.transposed()),
                 )
                 out = Rows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
                 offsets = np.cumsum([0, *self.widths])
