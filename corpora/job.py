@@ -11,10 +11,9 @@ import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -28,10 +27,8 @@ from ptcm_scale.corpora.resources import (
     parse_size,
     resident_memory,
 )
-from ptcm_scale.corpora.spool import Spool, disk_array, release_mapped_pages
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from ptcm_scale.corpora.spool import Spool, disk_array, flush_files, release_mapped_pages
+from ptcm_scale.corpora.workers import Item, Result, Workers
 
 MOST_THREADS = 1024
 _INTERPRETER = 256 * MB  # Python, NumPy, and Numba while it compiles
@@ -86,8 +83,8 @@ class Job:
 
         # Our threads each call BLAS on blocks of fixed size, so their number can't change a sum.
         self._exits.enter_context(threadpool_limits(1, "blas"))
-        self._pool = ThreadPoolExecutor(max(1, self.threads - 1), "ptcm")  # the caller works too
-        self._exits.callback(self._pool.shutdown, wait=False, cancel_futures=True)
+        self.workers = Workers(self.threads)
+        self._exits.callback(self.workers.close)
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -146,36 +143,10 @@ class Job:
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], advancing: bool = False
     ) -> Iterator[Result]:
-        """Results in order. Only a few items are taken ahead, which bounds the memory in flight."""
-        for result in map(work, items) if self.threads == 1 else self._threaded(work, items):
+        """Results in order, from all threads."""
+        for result in self.workers.map(work, items):
             yield result
             self.advance(advancing)
-
-    def _threaded(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        pending: deque[tuple[Future[Result], Item]] = deque()
-
-        def oldest_result() -> Result:
-            """Rather than sleep until it is ready, take on items that the pool has not started."""
-            for i in range(len(pending)):
-                if pending[0][0].done():
-                    break
-                future, item = pending[i]
-                if future.cancel():
-                    pending[i] = _settled(work, item), item
-            return pending.popleft()[0].result()
-
-        for item in items:
-            pending.append((self._pool.submit(work, item), item))
-            if len(pending) > 2 * self.threads:
-                yield oldest_result()
-        while pending:
-            yield oldest_result()
-
-    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
-        future = self._pool.submit(work, item)
-        if self.threads == 1:
-            future.result()
-        return future
 
     def each(self, work: Callable[[Item], object], items: Iterable[Item], advancing: bool = False) -> None:
         deque(self.map(work, items, advancing), maxlen=0)
@@ -214,9 +185,8 @@ class Job:
         """Let the disk catch up while we compute, so that saving need not wait for it."""
 
         def flush(paths: list[Path]) -> None:
-            for path in paths:
-                with suppress(OSError), path.open("r+b") as file:
-                    os.fsync(file.fileno())
+            with suppress(OSError):
+                flush_files(paths)
 
         if paths := [path for path in map(self.file_of, arrays) if path]:
             threading.Thread(target=flush, args=(paths,), daemon=True).start()
@@ -231,16 +201,6 @@ class Job:
         for target, array in zip(moved, arrays, strict=True):
             target[:] = array
         return moved
-
-
-def _settled(work: Callable[[Item], Result], item: Item) -> Future[Result]:
-    """Do it now. An error waits in the future, so that errors come in the order of their items."""
-    future: Future[Result] = Future()
-    try:
-        future.set_result(work(item))
-    except Exception as error:
-        future.set_exception(error)
-    return future
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -6,7 +6,7 @@ import mmap
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -35,6 +35,12 @@ def release_mapped_pages() -> None:
     if hasattr(mmap, "MADV_DONTNEED"):
         for mapping in list(_mappings):
             mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def flush_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 @contextmanager

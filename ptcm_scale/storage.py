@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import uuid
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,8 @@ import numpy as np
 from ptcm_scale.arrays import Arrays, Source
 from ptcm_scale.corpora.errors import MissingFileError, PtcmError, option
 from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.spool import map_file
+from ptcm_scale.corpora.spool import flush_files, map_file
+from ptcm_scale.files import check_parent
 
 FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 1, "manifest.json"
 
@@ -83,8 +84,7 @@ def check_destination(path: PathLike, kind: str, replace: bool) -> None:
                 raise PtcmError(f"{path}: already exists; {option('force')} replaces it")
         elif os.path.lexists(target) and not target.is_dir():
             raise PtcmError(f"{path}: this is a file, so it will not be replaced; {_NAMES[kind]} is a folder")
-        elif not target.absolute().parent.is_dir():
-            raise PtcmError(f"{path}: the folder {target.parent} does not exist")
+        check_parent(target)
         os.rmdir(tempfile.mkdtemp(prefix=".ptcm-", dir=target if target.is_dir() else target.parent))
     except OSError as error:
         raise PtcmError(f"{path}: cannot be written: {error.strerror}") from None
@@ -133,12 +133,6 @@ def _write_array(file: Path, array: np.ndarray, job: Job | None, durable: bool) 
                 os.posix_fadvise(out.fileno(), out.tell() - _STEP, _STEP, os.POSIX_FADV_DONTNEED)
 
 
-def _flush_files(files: Iterable[Path]) -> None:
-    for file in files:
-        with file.open("r+b") as out:
-            os.fsync(out.fileno())
-
-
 def _write_arrays(folder: Path, arrays: Arrays, job: Job | None, durable: bool) -> dict[str, Any]:
     """Returns the manifest's entry for each."""
 
@@ -150,8 +144,8 @@ def _write_arrays(folder: Path, arrays: Arrays, job: Job | None, durable: bool) 
     mapped = job.map if job else map
     list(mapped(lambda name: _write_array(files[name], arrays[name], job, durable), files))
     if durable and not job:
-        _flush_files(files.values())
-    flushing = job.submit(_flush_files, files.values()) if durable and job else None
+        flush_files(files.values())
+    flushing = job.workers.submit(flush_files, files.values()) if durable and job else None
     listing = dict(sorted(mapped(describe, files)))
     if flushing:
         flushing.result()

@@ -18,7 +18,7 @@ from ptcm_scale.grammar import Grammar, dictionary, load
 from ptcm_scale.grammar.lexis import is_punctuation
 from ptcm_scale.grammar.rendering import as_conllu
 from ptcm_scale.grammar.request import learn_with
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
+from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings, long_sentence_note
 
 
 def learn(arguments: Arguments) -> None:
@@ -78,7 +78,7 @@ def parse(arguments: Arguments) -> None:
     if not done:
         raise PtcmError(f"{name}: the input is empty, or holds no words")
     if long:
-        log.warning(f"{long:,} sentence{'s' * (long > 1)} of over {LONGEST_SENTENCE} words: parsed in pieces")
+        log.warning(long_sentence_note(long))
 
 
 def classes(arguments: Arguments) -> None:

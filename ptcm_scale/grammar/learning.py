@@ -17,7 +17,7 @@ from ptcm_scale.grammar.features import Features
 from ptcm_scale.grammar.pairs import Pairs, count_pairs
 from ptcm_scale.grammar.parsing import Batch, Parser, spans
 from ptcm_scale.grammar.senses import Senses
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
+from ptcm_scale.grammar.settings import GrammarSettings, long_sentence_note
 from ptcm_scale.rows import Rows
 
 LINK_CLASSES = 64  # the parser's own, so that its quality does not hang on the classes asked for
@@ -130,7 +130,7 @@ def learn(text: Text, settings: GrammarSettings, job: Job) -> Contents:
     tags = senses.tag_all(corpus.stream, job)
     arrays, summary = _disjuncts(corpus, parser, senses, tags, job)
     if long := summary["long_sentences"]:
-        job.note(f"{long:,} sentence{'s' * (long > 1)} of over {LONGEST_SENTENCE} words: parsed in pieces")
+        job.note(long_sentence_note(int(long)))
     arrays |= _sense_pairs(tags, len(senses.classes), settings.window, job)
     arrays |= (
         flattened("pairs", corpus.pairs) | flattened("links", parser.links) | flattened("senses", senses)

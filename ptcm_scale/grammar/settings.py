@@ -41,3 +41,7 @@ class GrammarSettings(Checked):
     def chosen(cls, options: Mapping[str, Any]) -> Self:
         given = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
         return replace(cls(**DEFAULTS), **given)
+
+
+def long_sentence_note(sentences: int) -> str:
+    return f"{sentences:,} sentence{'s' * (sentences > 1)} of over {LONGEST_SENTENCE} words: parsed in pieces"

@@ -18,6 +18,8 @@ from ptcm_scale.scaling import reciprocal, summing_to_one, unit
 Product = Callable[[np.ndarray], np.ndarray]
 
 _FEW_ENTRIES = 10**7  # a noisier matrix converges more slowly, and its passes are cheap
+_EARLY_BLOCKS = 24  # made while the factorisation leaves a thread idle
+_MEMORY_PER_EARLY_BLOCK = 64 << 20  # of the budget: some ten times the size of one
 
 
 def _product(matrix: Rows, job: Job) -> Product:
@@ -73,12 +75,13 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, job
 def derive(counts: Record, job: Job) -> Record:
     settings = counts.settings
     plan, dim = recipe.RECIPES[settings.preset], min(settings.dim, recipe.RECIPES[settings.preset].fitted)
-    spellings = job.submit(word_forms.Spellings.of, counts.lexicon) if settings.spelling else None
+    spellings = job.workers.submit(word_forms.Spellings.of, counts.lexicon) if settings.spelling else None
     with job.stage("weight"):
         information = Information(counts, plan, job)
         blocks = information.blocks()
         first = itertools.islice(blocks, information.fitted_blocks)
         fitted = Rows.stacked(job.map(lambda make: make(), first, advancing=True), np.float32, job)
+    blocks = job.workers.early(blocks, min(_EARLY_BLOCKS, job.working_memory // _MEMORY_PER_EARLY_BLOCK))
     passes = plan.passes + (fitted.entries < _FEW_ENTRIES and settings.preset == "default") * 2
     with job.stage("factorise", 2 * passes + (7 if settings.phi else 0)):
         projection = _fit(fitted, information.widths, dim, settings.phi, passes, job)
