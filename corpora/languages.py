@@ -24,10 +24,10 @@ def stemmer(language: str) -> Callable[[str], str]:
     from nltk.stem.snowball import SnowballStemmer
 
     _check_language("stem", language, list(SnowballStemmer.languages))
-    stem = SnowballStemmer(language).stem
 
     def stem_in_its_case(word: str) -> str:
-        stemmed = stem(word)  # always lower-case
+        # A new stemmer each time: the Arabic one keeps state, and threads may call this at once.
+        stemmed = SnowballStemmer(language).stem(word)  # always lower-case
         return word[: len(stemmed)] if word.lower().startswith(stemmed) else stemmed
 
     return stem_in_its_case

@@ -1,3 +1,5 @@
+import itertools
+import sys
 import unicodedata
 
 import numpy as np
@@ -145,6 +147,21 @@ def test_a_model_remembers_its_tokenizer(tmp_path):
     assert stemmed.words == ["run", "dog"] and "RUNNING" in stemmed
     cased = ptcm_scale.train(texts=["Bill, bill"], keep_case=True, tokenizer="whitespace", min_count=1)
     assert cased.words == ["Bill,", "bill"] and "BILL" not in cased
+
+
+def test_threads_do_not_disturb_each_others_stemming():
+    """NLTK's Arabic stemmer keeps notes on the word in hand."""
+    parts = ["", "ال", "وال", "ي", "سي"], ["كتب", "درس", "علم"], ["", "ها", "ون", "ات", "نا"]
+    words = list(map("".join, itertools.product(*parts))) * 20
+    tokenizer, usual = Tokenizer(stem="arabic"), sys.getswitchinterval()
+    alone = list(map(tokenizer.normalise, words))
+    sys.setswitchinterval(1e-6)
+    try:
+        with Job(4) as job:
+            together = list(job.map(lambda _: list(map(tokenizer.normalise, words)), range(4)))
+    finally:
+        sys.setswitchinterval(usual)
+    assert together == [alone] * 4
 
 
 def test_a_tokenizer_function_is_passed_again(tmp_path):
