@@ -47,9 +47,9 @@ class Interner:
     ) -> np.ndarray:
         """The ids of the words that `edges` marks in `text`."""
         ids, done = np.empty(len(edges) // 2, np.int32), 0
-        workspace = np.empty((2, BATCH), np.uint64)
+        scratch = np.empty((2, BATCH), np.uint64), np.empty(BATCH, np.int64)
         while True:
-            table = (workspace, self._slots, self._text, self._offsets, self._counts, self.size)
+            table = (*scratch, self._slots, self._text, self._offsets, self._counts, self.size)
             more, self.size = intern_words(text, edges[2 * done :], ids[done:], longest, adding, *table)
             done += more
             if done == len(ids):

@@ -27,14 +27,19 @@ def _piece(text: Array, start: int, stop: int) -> np.uint64:
 
 
 @helper
+def _mixed(value: np.uint64) -> np.uint64:
+    value = ((value >> np.uint64(32)) ^ value) * _ODD
+    return (value >> np.uint64(32)) ^ value
+
+
+@helper
 def _hash(text: Array, start: int, stop: int, head: np.uint64) -> np.uint64:
     value = (head + np.uint64(stop - start)) * _ODD
     at = start + 8
     while at < stop:
         value = ((value >> np.uint64(32)) ^ value ^ _piece(text, at, stop)) * _ODD
         at += 8
-    value = ((value >> np.uint64(32)) ^ value) * _ODD
-    return (value >> np.uint64(32)) ^ value
+    return _mixed(value)
 
 
 @kernel
@@ -52,6 +57,7 @@ def intern_words(
     longest: int,
     adding: bool,
     workspace: Array,
+    waiting: Array,
     slots: Array,
     stored: Array,
     offsets: Array,
@@ -61,19 +67,42 @@ def intern_words(
     """Find the id of each word `text[edges[2 i] : edges[2 i + 1]]`, and count it if `adding`.
 
     Stops early when the table is full. Returns how many words were done, and the table's size.
-    `workspace` is two rows of BATCH numbers.
+    `workspace` is two rows of BATCH numbers, and `waiting` one.
+
+    Most words are short and in their home slot. They are settled without a branch, since none could
+    be predicted. The rest wait while their memory is fetched.
     """
     mask = np.uint64(len(slots) - 2)
     heads, homes = workspace[0], workspace[1]
     for first in range(0, len(ids), BATCH):
-        batch = min(BATCH, len(ids) - first)
+        batch, unsettled = min(BATCH, len(ids) - first), 0
         for i in range(batch):
             start, stop = edges[np.uintp(2 * (first + i))], edges[np.uintp(2 * (first + i) + 1)]
-            if stop > start:
-                heads[i] = _piece(text, start, stop)
-                homes[i] = _hash(text, start, stop, heads[i]) & mask
-                prefetch(slots, homes[i])
+            heads[i] = _piece(text, start, stop) if stop > start else np.uint64(0)
+            homes[i] = _mixed((heads[i] + np.uint64(stop - start)) * _ODD) & mask
+            prefetch(slots, homes[i])
+            waiting[np.uintp(unsettled)] = i
+            unsettled += stop - start > 8
+        for turn in range(unsettled):
+            i = waiting[turn]
+            homes[i] = _hash(text, edges[2 * (first + i)], edges[2 * (first + i) + 1], heads[i]) & mask
+            prefetch(slots, homes[i])
+
+        unsettled = 0
         for i in range(batch):
+            length = edges[np.uintp(2 * (first + i) + 1)] - edges[np.uintp(2 * (first + i))]
+            entry = np.int64(slots[homes[i] + np.uint64(1)])
+            ids[np.uintp(first + i)] = candidate = entry & 0xFFFFFFFF
+            prefetch(counts, candidate)
+            settled = (slots[homes[i]] == heads[i]) & (entry >> 32 == length)
+            waiting[np.uintp(unsettled)] = i
+            unsettled += 1 - (settled & (length > 0) & (length <= min(8, longest)))
+        for turn in range(unsettled):
+            prefetch(stored, offsets[ids[first + waiting[turn]]] + 8)
+
+        done = batch
+        for turn in range(unsettled):
+            i = waiting[turn]
             word = np.uintp(first + i)
             start = edges[np.uintp(2 * (first + i))]
             length = edges[np.uintp(2 * (first + i) + 1)] - start
@@ -95,19 +124,25 @@ def intern_words(
                         found = candidate  # type: ignore[assignment]
                         break
                 slot = (slot + np.uint64(2)) & mask
-            if adding:
-                if found < 0:
-                    home = offsets[size]
-                    if size == len(counts) or home + length > len(stored):
-                        return first + i, size
-                    for at in range(length):
-                        stored[home + at] = text[start + at]
-                    offsets[size + 1] = home + length
-                    slots[slot], slots[slot + np.uint64(1)] = heads[i], (length << 32) | size
-                    found = size
-                    size += 1
-                counts[np.uintp(found)] += 1
+            if adding and found < 0:
+                home = offsets[size]
+                if size == len(counts) or home + length > len(stored):
+                    done = i
+                    break
+                for at in range(length):
+                    stored[home + at] = text[start + at]
+                offsets[size + 1] = home + length
+                slots[slot], slots[slot + np.uint64(1)] = heads[i], (length << 32) | size
+                found = size
+                size += 1
             ids[word] = found
+        if adding:
+            for i in range(done):
+                found = ids[np.uintp(first + i)]
+                if found >= 0:
+                    counts[np.uintp(found)] += 1
+        if done < batch:
+            return first + done, size
     return len(ids), size
 
 
