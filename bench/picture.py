@@ -16,7 +16,7 @@ def draw(results: Mapping[str, Result], titles: Mapping[str, str], path: Path) -
             point, ours = (row["wall"], (row["wordsim"] + row["simlex"]) / 2), title.startswith("ptcm")
             colour = "#D55E00" if ours else "#4A5B6C"
             axes.scatter(*point, color=colour, s=45, zorder=3)
-            right, below = name in ("best", "fast"), name in ("fasttext", "fast")
+            right, below = name in ("best", "fast"), name in ("fasttext", "fast", "skip-gram")
             axes.annotate(
                 f"{title}\n{row['wall']:,.{int(ours)}f} s",
                 point,
@@ -30,7 +30,7 @@ def draw(results: Mapping[str, Result], titles: Mapping[str, str], path: Path) -
     axes.set(xscale="log", xlabel="seconds to train on 17M tokens, two threads")
     axes.set(ylabel="mean of WordSim-353 and SimLex-999")
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.14, 0.18)
+    axes.margins(0.16, 0.18)
     axes.grid(alpha=0.2)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)

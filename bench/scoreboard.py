@@ -116,15 +116,15 @@ def main() -> None:
             saved.write_text(json.dumps(results))
         report(size, rows)
     check(bench, results)
+    if not arguments.only:
+        from bench import limits, scaling
+
+        scaling.measure(bench)  # before this process grows: a child's peak memory starts at its parent's
+        limits.measure(bench)
     if arguments.picture:
         from bench.picture import draw
 
         draw(results["whole"], TITLES, arguments.picture)
-    if not arguments.only:
-        from bench import limits, scaling
-
-        limits.measure(bench)
-        scaling.measure(bench)
     sys.exit(bench.missed > 0)
 
 
