@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ptcm_scale.corpora.interner import Interner
+from ptcm_scale.corpora.interner import Interner, _edges
 from ptcm_scale.corpora.lexicon import offsets_of
 from ptcm_scale.kernels.interning import ABSENT_ID, RESET_ID
 
@@ -18,7 +18,7 @@ def look_alikes(seed, count):
 
 
 def intern(table, words, **options):
-    edges = np.repeat(offsets_of([len(word) for word in words]), 2)[1:-1]
+    edges = _edges(offsets_of([len(word) for word in words]))
     return table.intern(np.frombuffer(b"".join(words), np.uint8), edges, **options).tolist()
 
 
