@@ -1,7 +1,7 @@
 """Text in, token ids out. The text is read once, and is never held whole."""
 
 import itertools
-import queue
+import threading
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -112,24 +112,20 @@ def tokenize(
     blocks = splitter.lines(blocks, job) if splitter else blocks
     edges, numbers = (splitter or scanner(tokenizer.kind)).edges, itertools.count()
     lexicons: dict[int, Lexicon] = {}
-    idle: queue.LifoQueue[tuple[int, Interner]] = queue.LifoQueue()
-    for _ in range(job.threads):
-        idle.put((next(numbers), Interner()))
+    # By thread, so that a table stays in one core's cache.
+    tables: dict[int, tuple[int, Interner]] = defaultdict(lambda: (next(numbers), Interner()))
     largest = min(job.working_memory // (2 * job.threads), _LARGEST_TABLE)
 
     def scan(chunk: bytes) -> tuple[int, np.ndarray]:
         text = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
         if not tokenizer.keep_case:
             text = text + np.uint8(32) * (text - np.uint8(ord("A")) < 26).view(np.uint8)
-        number, table = slot = idle.get()
-        try:
-            ids = table.intern(text, edges(text), LONGEST_WORD)
-            if table.footprint > largest:
-                lexicons[number] = Lexicon(*job.spill(*_respelled(table.lexicon(), tokenizer, job)))
-                slot = next(numbers), Interner(1 << 16)
-            return number, ids
-        finally:
-            idle.put(slot)
+        number, table = tables[threading.get_ident()]
+        ids = table.intern(text, edges(text), LONGEST_WORD)
+        if table.footprint > largest:
+            lexicons[number] = Lexicon(*job.spill(*_respelled(table.lexicon(), tokenizer, job)))
+            tables[threading.get_ident()] = next(numbers), Interner(1 << 16)
+        return number, ids
 
     spool, pieces, skipped = job.spool(np.int32), [], 0
     for number, ids in job.map(scan, chunks(blocks, tokenizer, chunk_bytes)):
@@ -137,7 +133,7 @@ def tokenize(
         pieces.append((number, len(ids)))
         skipped += int(np.count_nonzero(ids == ABSENT_ID))
     _note_skipped(skipped, job)
-    unfinished = dict(idle.get() for _ in range(job.threads))
+    unfinished = dict(tables.values())
     finished = job.map(lambda table: _respelled(table.lexicon(), tokenizer, job), unfinished.values())
     lexicons.update(zip(unfinished, finished, strict=True))
     return Tokens(job.finish(spool), pieces, [lexicons[number] for number in sorted(lexicons)])
