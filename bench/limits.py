@@ -43,6 +43,23 @@ def _machine(bench: Bench) -> Result:
     return {"memory": blocks.nbytes / copying, "disk": blocks[0].nbytes / _seconds(write), "flops": flops}
 
 
+def _second_core() -> float:
+    """What a second thread adds to work that shares nothing: 2 on two whole cores, less on shared ones."""
+    import numpy as np
+
+    from ptcm_scale.corpora.job import Job
+
+    square = np.ones((300, 300), np.float32)
+
+    def seconds(threads: int) -> float:
+        with Job(threads) as job:
+            return _seconds(
+                lambda: job.each(lambda _: sum(len(square @ square) for _ in range(50)), range(40)), 1
+            )
+
+    return middle(seconds(1) / seconds(2) for _ in range(5))
+
+
 def _stages(bench: Bench) -> None:
     from ptcm_scale.corpora.job import Job
     from ptcm_scale.methods.information import Information
@@ -128,6 +145,7 @@ def measure(bench: Bench) -> None:
     ]
     one, two = (median(runs) for runs in zip(*pairs, strict=True))
     print(f"one thread: {one['walls']} s; two: {two['walls']} s")
+    print(f"in-cache BLAS, two threads against one: {_second_core():.2f}")
     bench.target("two threads, times faster than one", one["wall"] / two["wall"], 1.7)
     with tempfile.TemporaryDirectory() as cache:
         bench.target(
