@@ -38,6 +38,18 @@ def test_products_and_transposes_equal_scipy(rough, tolerance):
         assert (products.transposed(rows, np.full(9000, 400), job).to_scipy(700) != matrix.T).nnz == 0
 
 
+def test_zeros_in_rough_panels_are_not_subnormal():
+    operand = np.random.default_rng(2).standard_normal((9000, 108), np.float32)  # 20 columns of padding
+    operand[:, 40:50] = operand[::7] = 0
+    operand[:, 10:14] = -0.0
+    with Job(2) as job:
+        packed = products.panels_of(operand, job, rough=True)
+    read = np.hstack(np.concatenate([packed << 16, packed], axis=2).view(np.float32))
+    assert np.abs(read[read != 0]).min() > 1e-20  # nor are their products with a weight
+    np.testing.assert_allclose(read, np.pad(operand, ((0, 0), (0, 20))), rtol=2**-7, atol=1e-6)
+    assert not read[::7].any()
+
+
 def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
     monkeypatch.setattr("ptcm_scale.methods.information.BLOCK_ENTRIES", 2000)
     plan = recipe.Recipe(50, 90, 40, 0, 2, 0)
