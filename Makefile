@@ -13,6 +13,7 @@ lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

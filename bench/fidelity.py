@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 import ptcm_scale
 from bench import harness
 from bench.harness import SMALL_BYTES, Bench, print_table
-from ptcm_scale.corpora.words import Tokenizer
+from ptcm_scale.corpora.tokenize.rules import Tokenizer
 from tests import dense
 
 _PAPER = {"rho": 0.7, "phi": 0.4, "tail": 0.0, "min_count": 1, "stopwords": "none", "dim": 10}
@@ -52,7 +52,7 @@ def _online_errors(bench: Bench) -> None:
     for keep in (32, 100, 200):
         model = ptcm_scale.train([tokens], method="ptcm", keep=keep, **_PAPER)  # type: ignore[arg-type]
         errors = _error(model.M @ identity, m, 1), _error(model.S @ identity, s, 0)
-        own = _error(model._record.arrays["s.background"][:, None], s, 0)
+        own = _error(model._fitted.arrays["s.background"][:, None], s, 0)
         rows.append([keep, *errors, own, alone, model.info()["cut_from_S"]])
     header = ["keep", "Error of M", "Error of S", "Its background alone", "Best background", "Cut from S"]
     print(f"{len(tokens):,} tokens, {len(words):,} words")

@@ -27,7 +27,7 @@ def _machine(bench: Bench) -> Result:
 
     import numpy as np
 
-    from ptcm_scale.corpora.job import Job
+    from ptcm_scale.runtime import Pool
 
     blocks, square = np.ones((bench.threads, 2, 1 << 25), np.float32), np.ones((2000, 2000), np.float32)
 
@@ -36,9 +36,9 @@ def _machine(bench: Bench) -> Result:
             file.write(blocks[0].data)
             os.fsync(file.fileno())
 
-    with Job(bench.threads) as job:
-        copying = _seconds(lambda: job.each(lambda pair: np.copyto(*pair), blocks))
-        multiplying = _seconds(lambda: job.each(lambda _: square @ square, range(bench.threads)))
+    with Pool(bench.threads) as pool:
+        copying = _seconds(lambda: pool.each(lambda pair: np.copyto(*pair), blocks))
+        multiplying = _seconds(lambda: pool.each(lambda _: square @ square, range(bench.threads)))
     flops = bench.threads * 2 * len(square) ** 3 / multiplying
     return {"memory": blocks.nbytes / copying, "disk": blocks[0].nbytes / _seconds(write), "flops": flops}
 
@@ -47,46 +47,43 @@ def _second_core() -> float:
     """What a second thread adds to work that shares nothing: 2 on two whole cores, less on shared ones."""
     import numpy as np
 
-    from ptcm_scale.corpora.job import Job
+    from ptcm_scale.runtime import Pool
 
     square = np.ones((300, 300), np.float32)
 
     def seconds(threads: int) -> float:
-        with Job(threads) as job:
+        with Pool(threads) as pool:
             return _seconds(
-                lambda: job.each(lambda _: sum(len(square @ square) for _ in range(50)), range(40)), 1
+                lambda: pool.each(lambda _: sum(len(square @ square) for _ in range(50)), range(40)), 1
             )
 
     return middle(seconds(1) / seconds(2) for _ in range(5))
 
 
 def _stages(bench: Bench) -> None:
-    from ptcm_scale.corpora.job import Job
-    from ptcm_scale.methods.information import Information
-    from ptcm_scale.products import padded
-    from ptcm_scale.recipe import RECIPES
-    from ptcm_scale.record import Record
+    from ptcm_scale.counting.counted import MATRICES
+    from ptcm_scale.linalg.products import padded
+    from ptcm_scale.methods import Information, open_fitted, recipe
+    from ptcm_scale.runtime import Pool
+    from ptcm_scale.store import folders
 
     corpus, limit = bench.corpus(), _machine(bench)
     runs = [
         output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)
     ]
-    record, plan = Record.read(bench.work / "model", "model"), RECIPES["default"]
-    with Job(bench.threads) as job:
-        information = Information(record, plan, job)
+    fitted_model, plan = open_fitted(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
+    census, (drift, adjacent) = fitted_model.census, map(fitted_model.counted.matrix, MATRICES)
+    with Pool(bench.threads) as pool:
+        information = Information(drift, adjacent, plan, pool)
         entries = [make().entries for make in information.blocks()]
-    tokens, counted, width = (
-        record.meta["tokens"],
-        record.matrix("drift").entries,
-        padded(record.settings.dim),
-    )
-    fitted, vectors = sum(entries[: information.fitted_blocks]), record.arrays["vectors"].nbytes
+    tokens, counted, width = census.tokens, drift.entries, padded(census.settings.dim)
+    fitted, vectors = sum(entries[: information.fitted_blocks]), fitted_model.arrays["vectors"].nbytes
     dense = 3 * width**2 * (plan.passes * plan.fitted + sum(information.widths))
     work = {
         "read": ("memory", corpus.stat().st_size + 4 * tokens),
         "vocabulary": ("memory", 8 * tokens),
-        "count": ("memory", 4 * tokens * (len(record.drift.weights(tokens)) + 4) + 8 * counted),
-        "weight": ("memory", 8 * counted + 16 * record.matrix("drift").indptr[plan.fitted] + 8 * fitted),
+        "count": ("memory", 4 * tokens * (len(census.drift.weights(tokens)) + 4) + 8 * counted),
+        "weight": ("memory", 8 * counted + 16 * drift.indptr[plan.fitted] + 8 * fitted),
         "factorise": ("flops", 4 * plan.passes * fitted * width + dense),
         "project": ("flops", 2 * sum(entries) * width),
         "spelling": ("memory", 5 * vectors),
@@ -102,13 +99,12 @@ def _stages(bench: Bench) -> None:
 
 
 def _tokenizing(bench: Bench) -> None:
-    from ptcm_scale.corpora.job import Job
-    from ptcm_scale.corpora.sources import ReadingOptions
-    from ptcm_scale.corpora.text import Text
-    from ptcm_scale.corpora.words import Tokenizer
+    from ptcm_scale.corpora import ReadingOptions, Text, Tokenizer
+    from ptcm_scale.runtime import running
 
-    with Job(1) as job:
-        seconds = _seconds(lambda: Text(bench.corpus(), None, ReadingOptions(), job).tokens(Tokenizer()), 5)
+    with running(1) as run:
+        text = Text(bench.corpus(), None, ReadingOptions(), run.progress.note)
+        seconds = _seconds(lambda: text.tokens(Tokenizer(), run), 5)
     bench.target("tokenizing, MB/s on one core", bench.corpus().stat().st_size / 1e6 / seconds, 100)
 
 

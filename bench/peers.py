@@ -38,16 +38,13 @@ def is_installed(name: str) -> bool:
 
 def write_tokens(corpus: str, tokens: str) -> None:
     """Our tokens in lines of 1,000 words: gensim's best case."""
-    from ptcm_scale.corpora.job import Job
-    from ptcm_scale.corpora.lexicon import Lexicon
-    from ptcm_scale.corpora.sources import ReadingOptions
-    from ptcm_scale.corpora.text import Text
-    from ptcm_scale.corpora.words import Tokenizer
+    from ptcm_scale.corpora import Lexicon, ReadingOptions, Text, Tokenizer
+    from ptcm_scale.runtime import running
 
-    with Job(1) as job, open(tokens, "w", encoding="utf-8") as out:
-        read = Text(corpus, None, ReadingOptions(), job).tokens(Tokenizer())
+    with running(1) as run, open(tokens, "w", encoding="utf-8") as out:
+        read = Text(corpus, None, ReadingOptions(), run.progress.note).tokens(Tokenizer(), run)
         words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
-        ids = read.stream(Lexicon.of(words), job)
+        ids = read.stream(Lexicon.of(words), run.pool, run.scratch)
         for start in range(0, len(ids), _LINE_WORDS):
             print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
 
@@ -77,7 +74,7 @@ def ppmi_svd(tokens: str) -> tuple[list[str], Any]:
 def main(name: str, tokens: str, vectors: str, threads: str) -> None:
     from threadpoolctl import threadpool_limits
 
-    from ptcm_scale.exports import write_word2vec_binary
+    from ptcm_scale.analysis.exports import write_word2vec_binary
 
     importlib.import_module("gensim.models" if name in GENSIM else "sklearn.utils.extmath")
     started, clock = time.perf_counter(), time.process_time()

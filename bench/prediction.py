@@ -11,8 +11,8 @@ import numpy as np
 import ptcm_scale
 from bench import harness
 from bench.harness import SMALL_BYTES, Bench, print_table
-from ptcm_scale.corpora.words import Tokenizer
-from ptcm_scale.prediction import perplexity
+from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.model.prediction import perplexity
 
 _HELD_OUT_BYTES, _SAMPLED = 1_000_000, 1500
 _BEST: dict[str, Any] = {"method": "ptcm-a", "phi": 0.0, "stopwords": "none", "dim": 10}

@@ -7,11 +7,10 @@ import numpy as np
 import ptcm_scale
 from bench import harness
 from bench.harness import SMALL_BYTES, Bench, print_table
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.evaluation.datasets import read_dataset
-from ptcm_scale.evaluation.scoring import spearman
-from ptcm_scale.explanation import weighted_row
-from ptcm_scale.scaling import unit
+from ptcm_scale.analysis.evaluation.datasets import read_dataset
+from ptcm_scale.analysis.evaluation.scoring import spearman
+from ptcm_scale.linalg.scaling import unit
+from ptcm_scale.methods.mi.method import weighted_row
 
 _CHOICES: dict[str, dict[str, Any]] = {
     "defaults": {},
@@ -27,12 +26,12 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
     pairs = [
         pair
         for name in ("wordsim353.tsv", "simlex999.txt")
-        for pair in read_dataset(str(bench.data / name), None, Job()).items
+        for pair in read_dataset(str(bench.data / name)).items
         if all(word in model for word in pair)
     ]
     rows = []
     for pair in pairs:
-        first, second = (unit(weighted_row(model._record, model._lookup.id(word)).ravel()) for word in pair)
+        first, second = (unit(weighted_row(model._fitted, model._lookup.id(word)).ravel()) for word in pair)
         terms = np.sort(first * second)
         rows.append((model.similarity(*pair), terms.sum(), terms[-10:].sum() / max(terms.sum(), 1e-12)))
     table = np.array(rows)

@@ -37,7 +37,7 @@ def _generated(bench: Bench, name: str) -> Path:
 
 
 def _count_checksums(model: Path) -> dict[str, int]:
-    from ptcm_scale.storage import peek
+    from ptcm_scale.store.folders import peek
 
     arrays = peek(model)["arrays"]
     return {

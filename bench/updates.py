@@ -13,14 +13,14 @@ _SWAPPED = (b"river", b"doctor")
 
 def _difference(first: str, second: str) -> float:
     """The L1 distance between two models' counts on the words they share, over their total."""
-    from ptcm_scale.record import Record
+    from ptcm_scale.counting import Counted
 
-    a, b = (Record.read(path, "model", "counts") for path in (first, second))
-    shared = [word for word in a.words if word in b.index]
+    a, b = map(Counted.read, (first, second))
+    shared = [word for word in a.census.vocabulary.words if word in b.census.vocabulary.index]
     ours, theirs = (
-        r.matrix("drift").to_scipy(r.size)[ids][:, ids]
-        for r in (a, b)
-        for ids in [[r.index[w] for w in shared]]
+        counted.matrix("drift").to_scipy(counted.census.vocabulary.size)[ids][:, ids]
+        for counted in (a, b)
+        for ids in [[counted.census.vocabulary.index[word] for word in shared]]
     )
     return float(abs(ours - theirs).sum(dtype=float) / ours.sum(dtype=float))
 

@@ -6,16 +6,24 @@ import io
 import lzma
 import re
 import shutil
+import sys
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, Self, cast
 
-from ptcm_scale.corpora.errors import PtcmError
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.runtime import Advance
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 BLOCK_BYTES = 1 << 19
 DEEPEST_NESTING = 8
@@ -28,6 +36,7 @@ _COMPRESSED = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb"(?s:.{257})ustar(?:\x00|  \x00)",
 }
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
 _ZIPPED_DOCUMENTS = {
     "word/document.xml": "a Word document",
     "xl/workbook.xml": "an Excel workbook",
@@ -56,7 +65,7 @@ class _Blocks(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         if not self._rest:
             self._rest = memoryview(next(filter(None, self._blocks), b""))
         size = min(len(buffer), len(self._rest))
@@ -80,33 +89,16 @@ def is_hidden(name: str) -> bool:
 def reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile) as error:
+    except (OSError, *_DAMAGE) as error:
         cause = getattr(error, "strerror", None) or f"truncated or damaged ({error})"
         raise PtcmError(f"{name}: cannot be read: {cause}") from None
-
-
-def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
-    """Frame by frame, because the library's own reader takes a truncated frame for the end."""
-    import zstandard
-
-    context, frame = zstandard.ZstdDecompressor(max_window_size=1 << 31), None
-    try:
-        while data := file.read(1 << 10):  # small, since a few bytes can unpack to megabytes
-            while data:
-                frame = frame or context.decompressobj()
-                yield frame.decompress(data)
-                data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-    except zstandard.ZstdError as error:
-        raise EOFError(error) from None
-    if frame:
-        raise EOFError("the last zstd frame is incomplete")
 
 
 class _StrictTarInfo(tarfile.TarInfo):
     """tarfile takes a short or damaged header for the end of the archive. This one objects."""
 
     @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         try:
             return super().fromtarfile(archive)
         except tarfile.HeaderError as error:
@@ -115,20 +107,16 @@ class _StrictTarInfo(tarfile.TarInfo):
             raise EOFError(f"tar: {error}") from None
 
 
-_DECOMPRESS: dict[str, Callable[[IO[bytes]], Any]] = {
+_DECOMPRESS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     "gzip": gzip.open,
     "bzip2": bz2.open,
     "xz": lzma.open,
-    "zstd": lambda file: as_file(_unzstd(file)),
+    "zstd": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
 }
 
 
 def members(
-    file: IO[bytes],
-    name: str,
-    tmp: Path | None,
-    advance: Callable[[int], object] = int,
-    path: tuple[str, ...] = (),
+    file: IO[bytes], name: str, tmp: Path | None, advance: Advance = int, path: tuple[str, ...] = ()
 ) -> Iterator[Member]:
     """The files inside `file`, or the file itself. `path` lists the containers it came out of."""
 
@@ -150,9 +138,8 @@ def members(
             raise PtcmError(f"{name}: archives are nested more than {DEEPEST_NESTING} deep")
         path = (*path, kind)
         if kind in _DECOMPRESS:
-            yield from members(
-                stack.enter_context(_DECOMPRESS[kind](as_file(blocks()))), name, tmp, path=path
-            )
+            unpacked = stack.enter_context(_DECOMPRESS[kind](as_file(blocks())))
+            yield from members(cast(IO[bytes], unpacked), name, tmp, path=path)
         elif kind == "tar":
             stream = as_file(blocks())
             archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictTarInfo))
@@ -170,11 +157,7 @@ def members(
 
 
 def _unzip(
-    archive: zipfile.ZipFile,
-    name: str,
-    tmp: Path | None,
-    advance: Callable[[int], object],
-    path: tuple[str, ...],
+    archive: zipfile.ZipFile, name: str, tmp: Path | None, advance: Advance, path: tuple[str, ...]
 ) -> Iterator[Member]:
     for sign, kind in _ZIPPED_DOCUMENTS.items():
         if sign in archive.NameToInfo:

@@ -1,35 +1,18 @@
 """Bytes in any encoding to valid UTF-8."""
 
 import codecs
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from ptcm_scale.corpora.errors import PtcmError, option
+from ptcm_scale.errors import PtcmError, option, plural
+from ptcm_scale.runtime import Note
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_BAD = "\ufffd"
+_WESTERN = "Windows-1252"
+_LEAST_CONFIDENCE = 0.2  # below it, there are too few accents to tell one Latin alphabet from another
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
-_ASCII = bytes(range(128))
-_NEVER_IN_1252 = re.compile("[\udc81\udc8d\udc8f\udc90\udc9d]")
-_BAD = re.compile("[\udc00-\udcff]")
-# A Windows-1252 letter before a closing quote, an ellipsis or a hard space is valid UTF-8 by chance.
-_ACCIDENT = re.compile(
-    rb"[\xc6-\xcd\xd2-\xe1\xe3-\xef][\x85\x92-\x94\x96\x97\xa0\xad\xbb]{1,2}(?![\x80-\xff])"
-)
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
-
-
-def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
-
-
-codecs.register_error("ptcm-mark", _mark_bad_bytes)
+_ASCII, _JUNK = bytes(range(128)), b"\x80\x81\x8d\x8f\x90\x9d\xc0\xfd\xfe\xff"
 
 
 def check_encoding(encoding: str) -> None:
@@ -39,95 +22,51 @@ def check_encoding(encoding: str) -> None:
         raise PtcmError(f"{option('encoding')} {encoding!r} is not a known text encoding") from None
 
 
-def declared_encoding(head: bytes) -> str | None:
-    return next((encoding for mark, encoding in _MARKS.items() if head.startswith(mark)), None)
-
-
 def is_binary(head: bytes) -> bool:
-    controls = len(head) - len(head.translate(None, _CONTROLS))
-    return controls > max(1, len(head) // 50)
+    return len(head) - len(head.translate(None, _CONTROLS)) > max(1, len(head) // 50)
 
 
-def unmarked_wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32 without a byte-order mark: the zero bytes of ASCII characters give it away."""
-    if head.count(0) < max(2, len(head) // 200):
-        return None
-    spaces = {}
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        try:
-            text = codecs.getincrementaldecoder(encoding)().decode(head)
-        except UnicodeError:
-            continue
-        printable = sum(character.isprintable() or character.isspace() for character in text)
-        if printable >= 0.95 * len(text) and not is_binary(text.encode()):
-            spaces[encoding] = text.count(" ") + text.count("\n") + text.count("\r") + text.isascii()
-    return max(spaces, key=spaces.__getitem__) if any(spaces.values()) else None
+def _guess(block: bytes) -> str:
+    """From the words that are not ASCII: among many English ones, the others would go unnoticed."""
+    import chardet
+
+    wide = is_binary(block[:8192]) or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    sample = block if wide else b" ".join(word for word in block.split() if not word.isascii())
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if found["encoding"] is None or not (wide or sample.translate(None, _ASCII + _JUNK)):
+        return "utf-8"
+    latin = not wide and len(re.findall(rb"[\x80-\xff]{3}", sample)) * 12 < len(sample)
+    return _WESTERN if latin and found["confidence"] < _LEAST_CONFIDENCE else found["encoding"]
 
 
-def _whole_characters(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes, with no block ending inside what may be a UTF-8 character."""
-    carried = b""
-    for block in blocks:
-        block = carried + block
-        tail = re.search(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z", block[-3:])
-        cut = len(block) - len(tail[0]) if tail else len(block)
-        carried = block[cut:]
-        yield block[:cut]
-    yield carried
+def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note) -> Iterator[bytes]:
+    """Valid UTF-8 in blocks of whole characters. Bad bytes become spaces, and are reported.
 
-
-def _guessing(blocks: Iterable[bytes], name: str, note: Callable[[str], None]) -> Iterator[bytes | str]:
-    """UTF-8 or Windows-1252, by the weight of the evidence so far: the first accent may come late."""
-    valid = invalid = 0
-    western = False
-    for block in _whole_characters(blocks):
-        if block.isascii():
-            yield block
-            continue
-        if not western:
+    Without an `encoding`, text is UTF-8 for as long as it mostly is: its first accent may come late.
+    """
+    held, valid, bad = b"", 0, 0
+    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
+    for number, block in enumerate(itertools.chain(filter(None, blocks), [b""])):
+        last, block, held = not block, held + block, b""
+        if decoder is None:
+            text, used = codecs.utf_8_decode(block, "replace", last)
+            wrong = _BAD in text and text.count(_BAD) - block.count(_BAD.encode())
+            valid += used - len(text)
+            if (wrong > valid or (not number and b"\0" in block[:256])) and (
+                guess := _guess(block)
+            ) != "utf-8":
+                if not guess.upper().endswith(("UTF-16", "UTF-32")):  # these have a byte-order mark
+                    note(f"{name}: not UTF-8, so read as {guess}; {option('encoding')} overrides this")
+                encoding, decoder = guess, codecs.getincrementaldecoder(guess)("replace")
+            else:
+                held, bad = block[used:], bad + wrong
+                yield text.replace(_BAD, " ").encode() if wrong else block[:used]
+        if decoder is not None:
             try:
-                valid += len(block) - len(block.decode())
-                yield block
-                continue
-            except UnicodeDecodeError:
-                pass
-        text = block.decode("utf-8", "surrogateescape")
-        bad = _BAD.findall(text)
-        invalid += len(bad)
-        valid += max(0, len(block) - len(text) - 2 * len(_ACCIDENT.findall(block)))
-        high = len(block.translate(None, _ASCII))
-        in_runs = sum(map(len, _HIGH_RUN.findall(block)))
-        if len(bad) > 30 and 4 * len(bad) > high and 2 * in_runs > high and 8 * high > len(block):
-            raise PtcmError(
-                f"{name}: neither UTF-8 nor Windows-1252; name its encoding with {option('encoding')}"
-            )
-        junk = _NEVER_IN_1252.search(text) or set(bad) <= set("\udcff\udcfe\udcfd\udcc0\udc80")
-        western = 10 * valid < invalid and (western or not junk)
-        if western:
-            note(f"{name}: not UTF-8, so read as Windows-1252 (cp1252); {option('encoding')} overrides this")
-        yield block.decode("cp1252", "ptcm-mark") if western else text
-
-
-def _decoding(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)("ptcm-mark")
-    try:
-        yield from map(decoder.decode, blocks)
-        yield decoder.decode(b"", True)
-    except UnicodeError as error:
-        raise PtcmError(f"{name}: cannot be read as {encoding}: {error}") from None
-
-
-def to_utf8(
-    blocks: Iterable[bytes], name: str, encoding: str | None, note: Callable[[str], None]
-) -> Iterator[bytes]:
-    """Valid UTF-8 in blocks of whole characters. Bad bytes become spaces, and are reported."""
-    bad = 0
-    for piece in _decoding(blocks, name, encoding) if encoding else _guessing(blocks, name, note):
-        if isinstance(piece, str):
-            piece, more = _BAD.subn(" ", piece)
-            bad += more
-            piece = piece.encode(errors="replace")
-        if piece:
-            yield piece
+                text = decoder.decode(block, last)
+            except UnicodeError as error:
+                raise PtcmError(f"{name}: cannot be read as {encoding}: {error}") from None
+            bad += text.count(_BAD)
+            yield text.replace(_BAD, " ").encode(errors="replace")
     if bad:
-        note(f"{name}: {bad:,} invalid byte{'s' * (bad > 1)} for {encoding or 'UTF-8'}, read as spaces")
+        note(f"{name}: {plural(bad, 'invalid byte')} for {encoding or 'UTF-8'}, read as spaces")

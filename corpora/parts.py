@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ptcm_scale.corpora import archives, decoding
-from ptcm_scale.corpora.errors import PtcmError
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.scanner import last_cut
-from ptcm_scale.corpora.sources import Input, Reader, ReadingOptions
-from ptcm_scale.corpora.tokens import Tokens, tokenize
-from ptcm_scale.corpora.words import Tokenizer
+from ptcm_scale.corpora.inputs import Input
+from ptcm_scale.corpora.reader import Reader, ReadingOptions
+from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.corpora.tokenize.scanner import last_cut
+from ptcm_scale.corpora.tokenize.tokens import Tokens, tokenize
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.runtime import Progress, Run
 
 _SEARCHED = 1 << 16  # bytes, for a place to cut
 
@@ -32,13 +33,13 @@ def _stretches(source: Input, size: int, tokenizer: Tokenizer) -> Iterator[Part]
 
 
 def share_out(
-    inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, job: Job
+    inputs: Sequence[Input], size: int, options: ReadingOptions, tokenizer: Tokenizer, progress: Progress
 ) -> list[Part]:
     """Parts of about `size` bytes, in order. Compressed and structured files are not split."""
-    reader, room = Reader(options, b"", job), 0
+    reader, room = Reader(options, b"", progress), 0
     parts: list[Part] = []
     for source in inputs:
-        if source.size is None and not source.path.startswith("nltk:"):
+        if source.is_pipe:
             raise PtcmError(
                 f"{source.path}: a cluster cannot read a pipe; save it where the workers can open it"
             )
@@ -56,11 +57,11 @@ def share_out(
     return parts
 
 
-def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, job: Job) -> tuple[Tokens, bool]:
+def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, run: Run) -> tuple[Tokens, bool]:
     """Its tokens, and whether it held a structured file."""
     if part.span is None:
-        reader = Reader(options, tokenizer.between_records, job)
-        return tokenize(reader.read(part.inputs), tokenizer, job), reader.structured
+        reader = Reader(options, tokenizer.between_records, run.progress)
+        return tokenize(reader.read(part.inputs), tokenizer, run), reader.structured
     (source,), (start, stop) = part.inputs, part.span
 
     def raw() -> Iterator[bytes]:
@@ -72,8 +73,8 @@ def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, job
                 yield block
 
     def blocks() -> Iterator[bytes]:
-        yield from decoding.to_utf8(raw(), source.path, options.encoding, job.note)
+        yield from decoding.to_utf8(raw(), source.path, options.encoding, run.progress.note)
         if stop == source.size:
             yield tokenizer.between_records
 
-    return tokenize(blocks(), tokenizer, job), False
+    return tokenize(blocks(), tokenizer, run), False

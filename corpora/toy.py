@@ -1,18 +1,25 @@
 """The paper's toy language (eq. 52), and samples from any bigram language."""
 
-import numbers
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ptcm_scale.corpora.errors import PtcmError
+from ptcm_scale import kernels
+from ptcm_scale.errors import PtcmError, whole
 
 _BETWEEN_CATEGORIES = [[0.1, 0.4, 0.1], [0.7, 0.0, 0.8], [0.2, 0.6, 0.1]]
 
 
 def toy_language() -> tuple[list[str], np.ndarray]:
-    """The nine words a1 to c3, and T: `T[b, a]` is the probability that word b follows word a."""
+    """The paper's nine words a1 to c3, and T: `T[b, a]` is the probability that word b follows word a.
+
+    Examples
+    --------
+    >>> words, transitions = toy_language()
+    >>> words[:4], transitions.shape
+    (['a1', 'a2', 'a3', 'b1'], (9, 9))
+    """
     words = [f"{category}{member}" for category in "abc" for member in "123"]
     return words, np.kron(_BETWEEN_CATEGORIES, np.full((3, 3), 1 / 3))
 
@@ -26,19 +33,29 @@ def steady_frequencies(transitions: np.ndarray) -> np.ndarray:
 
 def sample_ids(transitions: np.ndarray, lists: int, length: int, random: np.random.Generator) -> np.ndarray:
     """A row for each token list. First words are drawn from the language's steady frequencies."""
-    from ptcm_scale.kernels.sampling import walk
-
     thresholds = np.cumsum(np.vstack([transitions.T, steady_frequencies(transitions)]), axis=1)
     ids = np.empty((lists, length), np.int32)
-    walk(thresholds / thresholds[:, -1:], random.random(ids.shape), ids)
+    kernels.sampling.walk(thresholds / thresholds[:, -1:], random.random(ids.shape), ids)
     return ids
 
 
 def sample_bigrams(
     words: Sequence[str], transitions: ArrayLike, n: int, *, seed: int | None = None
 ) -> list[str]:
-    """`n` tokens of the language in which `words[b]` follows `words[a]` with probability `transitions[b, a]`.
+    """Tokens of a language in which each word depends on the one before.
 
+    Parameters
+    ----------
+    words : list of str
+    transitions : array
+        `transitions[b, a]` is the probability that `words[b]` follows `words[a]`.
+    n : int
+        How many tokens.
+    seed : int, optional
+        For the same tokens again.
+
+    Examples
+    --------
     >>> len(sample_bigrams(*toy_language(), 100, seed=0))
     100
     """
@@ -47,6 +64,5 @@ def sample_bigrams(
         raise PtcmError(f"transitions must have a row and a column for each of the {len(words)} words")
     if not (matrix >= 0).all() or not np.allclose(matrix.sum(0), 1):
         raise PtcmError("each column of transitions must hold probabilities that sum to one")
-    if not isinstance(n, numbers.Integral) or n < 0:
-        raise PtcmError(f"n must be a whole number from 0 up, not {n!r}")
+    n = whole("n", n, 0)
     return [words[i] for i in sample_ids(matrix, 1, n, np.random.default_rng(seed))[0].tolist()]

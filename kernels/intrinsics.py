@@ -1,13 +1,13 @@
 """Machine operations that Numba has no name for. LLVM lowers them for any processor."""
 
-from typing import Any
+from typing import Any  # Numba's types and contexts have no annotations
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-PANEL = 64  # float32 columns summed at once: eight AVX2 registers
+from ptcm_scale.kernels import PANEL
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 

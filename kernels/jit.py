@@ -1,7 +1,7 @@
 """How kernels are compiled and cached.
 
 Numba's cache notices edits to a kernel's own file only. So a kernel calls helpers from its own
-file, or from intrinsics.py; after editing that one, delete kernels/__pycache__.
+file, or from intrinsics.py; after editing that one, delete the __pycache__ folders in kernels/.
 """
 
 import functools
@@ -9,17 +9,19 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 
 Array = np.ndarray
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 class _CompileNotice(event.Listener):
@@ -27,16 +29,13 @@ class _CompileNotice(event.Listener):
 
     said = False
 
-    def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
-            self.said = True
+    def on_start(self, compilation: event.Event) -> None:
+        if not self.said and str(compilation.data["dispatcher"].py_func.__module__).startswith(__package__):
+            _CompileNotice.said = True
             logging.getLogger(__package__).warning("compiling kernels for the first time; they are cached")
 
-    def on_end(self, compilation: Any) -> None:
+    def on_end(self, compilation: event.Event) -> None:
         pass
-
-
-event.register("numba:compile", _CompileNotice())
 
 
 def _private_cache_folder() -> str:
@@ -50,44 +49,40 @@ def _private_cache_folder() -> str:
     return folder
 
 
-def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the install nor the home folder is writable
-        pass
+def _cached(function: Callable[..., object]) -> numba.core.dispatcher.Dispatcher:
+    with suppress(RuntimeError):  # neither the install nor the home folder is writable
+        return numba.njit(cache=True, **_OPTIONS)(function)
     usual = numba.config.CACHE_DIR
     try:
         numba.config.CACHE_DIR = _private_cache_folder()
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except (RuntimeError, OSError):
-        return numba.njit(**options)(function)
+        return numba.njit(**_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = usual
 
 
-def _load_without_the_compiler(dispatcher: Any) -> None:
+def _load_without_the_compiler(dispatcher: numba.core.dispatcher.Dispatcher) -> None:
     """Numba sets up its whole compiler before it reads the cache, which takes half a second.
 
-    Cached kernels need only its runtime. Should Numba's insides change, the usual way is taken.
+    Cached kernels need only its runtime. This changes one kernel's own cache object, and nothing that
+    other code shares. Should Numba's insides change, the usual way is taken.
     """
-    cache = getattr(dispatcher, "_cache", None)
-    if cache is None or not hasattr(cache, "_load_overload"):
-        return
-    usual = cache.load_overload
 
-    def load(signature: Any, context: Any) -> Any:
-        try:
+    def load(signature: object, context: object) -> object:
+        with suppress(Exception):
             from numba.core.runtime import rtsys
 
             rtsys.initialize(context)
             return cache._load_overload(signature, context)
-        except Exception:
-            return usual(signature, context)
+        return usual(signature, context)
 
-    cache.load_overload = load
+    with suppress(AttributeError):
+        cache, usual = dispatcher._cache, dispatcher._cache.load_overload
+        cache.load_overload = load
 
 
-def _one_type(value: Any) -> Any:
+def _one_type(value: object) -> object:
     """Hide an array's read-only flag, for which Numba would compile each kernel a second time."""
     if not isinstance(value, np.ndarray) or value.flags.writeable:
         return value
@@ -97,28 +92,26 @@ def _one_type(value: Any) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the machine code."""
-    compiled = _cached(function, _OPTIONS)
+    compiled = _cached(function)
     _load_without_the_compiler(compiled)
 
     @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        return compiled(*map(_one_type, arguments))
+    def call(*arguments: object) -> object:
+        with (
+            nullcontext()
+            if compiled.signatures
+            else event.install_listener("numba:compile", _CompileNotice())
+        ):
+            return compiled(*map(_one_type, arguments))
 
     return cast(Function, call)
 
 
 def reordering_helper(function: Function) -> Function:
     """A helper whose sums may be reordered, and so vectorised. The order is fixed once compiled."""
-    return cast(
-        Function,
-        numba.njit(no_cpython_wrapper=True, _nrt=False, fastmath={"reassoc", "contract"}, **_OPTIONS)(
-            function
-        ),
-    )
+    return cast(Function, numba.njit(fastmath={"reassoc", "contract"}, **_HELPER_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It can't allocate, and so counts no references."""
-    return cast(
-        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)
-    )
+    return cast(Function, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))

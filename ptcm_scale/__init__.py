@@ -3,12 +3,11 @@
 The names below are the public interface. Everything else in this package is internal.
 """
 
-from ptcm_scale import grammar
-from ptcm_scale.corpora.errors import PtcmError
-from ptcm_scale.corpora.toy import sample_bigrams, toy_language
-from ptcm_scale.counts import Counts
-from ptcm_scale.model import Model, load
-from ptcm_scale.training import count, derive, merge, train
+from ptcm_scale import grammar, old_pickles
+from ptcm_scale.api import count, derive, load, merge, train
+from ptcm_scale.corpora import sample_bigrams, toy_language
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.model import Counts, Model
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,6 +1,11 @@
 """Seeded texts, and ways to look inside a model."""
 
+from pathlib import Path
+
 import numpy as np
+
+ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored"
 
 TOPICS = {
     "food": "bread cake pie loaf bun tart",
@@ -45,7 +50,7 @@ def full(operator):
 
 
 def counted(model, name="drift"):
-    return model._record.matrix(name).to_scipy(len(model.words))
+    return model._counted.matrix(name).to_scipy(len(model.words))
 
 
 def assert_same_counts(first, second, rtol=1e-6):

@@ -6,12 +6,12 @@ from bench import harness
 from bench.grammar import TREEBANK, classes, dictionary, links, senses
 from bench.harness import Bench, median, print_table
 from bench.scoreboard import run_peer
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.sources import ReadingOptions
+from ptcm_scale.corpora.reader import ReadingOptions
 from ptcm_scale.corpora.text import Text
-from ptcm_scale.grammar.corpus import Corpus
-from ptcm_scale.grammar.evaluation import read_treebank
+from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.grammar.query.treebank import read_treebank
 from ptcm_scale.grammar.settings import GrammarSettings
+from ptcm_scale.runtime.run import running
 
 PARTS = ("speed", "senses", "dictionary", "links", "classes")
 
@@ -46,12 +46,12 @@ def main() -> None:
     if "dictionary" in parts:
         dictionary.measure(bench, treebank)
     if parts & {"links", "classes"}:
-        with Job(bench.threads) as job:
-            text = Text(bench.corpus(), None, ReadingOptions(), job)
-            corpus = Corpus.read(text, GrammarSettings.chosen({}), job)
+        with running(bench.threads) as run:
+            text = Text(bench.corpus(), None, ReadingOptions(), run.progress.note)
+            corpus = Corpus.read(text, GrammarSettings(), run)
             for name, part in (("links", links), ("classes", classes)):
                 if name in parts:
-                    part.measure(bench, treebank, corpus, job)
+                    part.measure(bench, treebank, corpus, run)
     sys.exit(bench.missed > 0)
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from bench.harness import Bench, print_table
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.grammar import disjuncts, learning
-from ptcm_scale.grammar.classes import find_classes
-from ptcm_scale.grammar.corpus import Corpus
-from ptcm_scale.grammar.evaluation import Gold, class_scores
+from ptcm_scale.grammar import disjuncts
+from ptcm_scale.grammar.learning.classes import find_classes
+from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.grammar.learning.stage import features_of, make_parser
+from ptcm_scale.grammar.query.treebank import Gold, class_scores
 from ptcm_scale.grammar.settings import FEATURES, METHODS, GrammarSettings
-from ptcm_scale.scaling import unit
+from ptcm_scale.linalg.scaling import unit
+from ptcm_scale.runtime.run import Run
 
 
 def k_means(corpus: Corpus, classes: int) -> np.ndarray:
@@ -28,7 +29,7 @@ def k_means(corpus: Corpus, classes: int) -> np.ndarray:
     return KMeans(classes, random_state=0).fit_predict(unit(left * sigma), sample_weight=corpus.lexis.counts)
 
 
-def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, job: Job) -> None:
+def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, run: Run) -> None:
     lexis = corpus.lexis
     entries = lexis.entries(gold.tokens[word - 1] for gold in treebank for word in gold.words)
     tags = [gold.tags[word - 1] for gold in treebank for word in gold.words]
@@ -36,19 +37,19 @@ def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, job: Job) -> Non
     def cell(labels: np.ndarray) -> str:
         return " / ".join(f"{100 * score:.1f}" for score in class_scores(labels[entries], tags).values())
 
-    parser = learning.make_parser(corpus, GrammarSettings.chosen({}), None, job)
-    features = {name: learning.features_of(name, corpus, parser, job) for name in FEATURES[1:]}
+    parser = make_parser(corpus, GrammarSettings(), None, run)
+    features = {name: features_of(name, corpus, parser, run) for name in FEATURES[1:]}
     features, rows = {"neighbours": corpus.neighbours} | features, []
     for method in METHODS:
         cells = []
         for name, matrix in features.items():
             started = time.perf_counter()
-            labels = find_classes(matrix, lexis.counts, 64, method, job).labels
+            labels = find_classes(matrix, lexis.counts, 64, method, run).labels
             cells.append(f"{cell(labels)} ({time.perf_counter() - started:.0f} s)")
             if (method, name) == (METHODS[0], FEATURES[0]):
                 scores = class_scores(labels[entries], tags)
         rows.append([f"`{method}`", *cells])
-    plain = find_classes(corpus.neighbours._replace(hints=()), lexis.counts, 64, "exchange", job).labels
+    plain = find_classes(corpus.neighbours._replace(hints=()), lexis.counts, 64, "exchange", run).labels
     baselines = {
         "`exchange` without spelling": plain,
         "k-means on the SVD of MI": k_means(corpus, 64),
@@ -57,7 +58,7 @@ def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, job: Job) -> Non
     rows += [[name, cell(labels), "", ""] for name, labels in baselines.items()]
     print_table(["64 classes", *features], rows)
     for number in (17, 256, "auto"):
-        found = find_classes(corpus.neighbours, lexis.counts, number, "exchange", job)
+        found = find_classes(corpus.neighbours, lexis.counts, number, "exchange", run)
         print(f"--classes {number}: {found.number} classes, {cell(found.labels)}")
     by_word = features["disjuncts"].matrix
     once = np.mean(np.asarray(by_word.sum(0)) == 1)

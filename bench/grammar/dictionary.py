@@ -6,7 +6,7 @@ import numpy as np
 
 from bench.harness import Bench, print_table
 from ptcm_scale import grammar
-from ptcm_scale.grammar.evaluation import Gold, links_found
+from ptcm_scale.grammar.query.treebank import Gold, links_found
 from tests.link_parser import link_parse
 
 _OPTIONS: list[dict[str, Any]] = [{}, {"contrast": 0}, {"contrast": 0, "min_count": 5}, {"min_count": 5}]

@@ -4,18 +4,19 @@ import numpy as np
 
 from bench.harness import Bench, print_table
 from ptcm_scale import grammar
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.grammar import evaluation, link_scores
-from ptcm_scale.grammar.corpus import Corpus
-from ptcm_scale.grammar.evaluation import Gold, Links
+from ptcm_scale.grammar.learning import link_scores
+from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.parsing import Batch, LinkScores, Parser, best_trees, token_heads
+from ptcm_scale.grammar.query import treebank as evaluation
+from ptcm_scale.grammar.query.treebank import Gold, Links
+from ptcm_scale.runtime.run import Run
 
 
-def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, job: Job) -> None:
+def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, run: Run) -> None:
     held_out, lexis = treebank[len(treebank) // 2 :], corpus.lexis
     batches = [Batch.of(lexis.entries(gold.tokens), lexis.silent) for gold in held_out]
     learned, random = grammar.load(bench.work / "grammar"), np.random.default_rng(0)
-    groups = learned._contents.parser.links.groups
+    groups = learned._learned.parser.links.groups
     traits = link_scores.traits_of(groups, corpus)
 
     def parsed(links: LinkScores | None, crossing: bool = False) -> list[Links]:
@@ -45,7 +46,7 @@ def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, job: Job) -> Non
         rows[f"{name} without MI"] = parsed(link_scores.from_recipe(without_mi, groups, traits))
         rows[f"{name} with nothing learned"] = parsed(link_scores.from_recipe(without_mi, groups, 0 * traits))
     rows["content --crossing"] = parsed(named["content"], True)
-    rows["content --rounds 3"] = parsed(link_scores.re_estimated(named["content"], 3, corpus, job))
+    rows["content --rounds 3"] = parsed(link_scores.re_estimated(named["content"], 3, corpus, run))
     rows["content --rerank"] = by_the_grammar(True)
     scores = {
         name: [100 * (share or 0) for share in evaluation.link_scores(held_out, found).values()]

@@ -1,1 +1,1 @@
-"""Internal. The `ptcm` command: parses arguments, calls the library, prints."""
+"""The `ptcm` command: parses arguments, calls the library, prints."""

@@ -1,115 +1,120 @@
 """Commands that write a model or counts: train, update, count, merge and derive."""
 
-import argparse
 import sys
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
-from ptcm_scale.cli import parsing
-from ptcm_scale.cli.parsing import Arguments, Commands
-from ptcm_scale.record import Record
-from ptcm_scale.request import Request
-from ptcm_scale.settings import COUNTING, DERIVING
+from ptcm_scale.cli.flags import MODEL, RUNNING, destination, inputs, setting_flags
+from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of, running_as
+from ptcm_scale.corpora import Text
+from ptcm_scale.counting import (
+    Counted,
+    Rules,
+    UpdateRules,
+    connect,
+    count_tokens,
+    merge_counts,
+    tokenize_text,
+)
+from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.runtime import Run
+from ptcm_scale.settings import COUNTING, DERIVING, Settings
+from ptcm_scale.store import Checkpoints, Output, fingerprint, folders
+
+_SLIM = flag("--slim", help="keep only what neighbour queries need")
+_LONG_RUN = inputs() + RUNNING + flag("--resume", None, "go on with a run that was stopped", "running")
+_LONG_RUN += flag("--scheduler", "ADDRESS", "tokenize and count on this Dask cluster", "running")
+_COUNTS = partial(flag, "counts", "COUNTS", "what count, merge or train wrote")
 
 
-def build(
-    arguments: Arguments, kind: str, make: Callable[[Request], Record], **options: Any
-) -> tuple[Record, Request]:
-    started, options = time.perf_counter(), vars(arguments) | {"progress": not arguments.quiet} | options
-    with Request(options) as request:
-        record = make(request)
-        request.save(record.slim() if options.get("slim") else record, kind)
+@contextmanager
+def writing_to(arguments: Arguments, kind: str) -> Iterator[tuple[Run, Output]]:
+    """Afterwards, say what was written."""
+    started = time.perf_counter()
+    with running_as(arguments) as run, Output(arguments.output, kind, arguments.force, run) as output:
+        yield run, output
     if not arguments.quiet:
-        print(
-            f"{options['output']}: {record.size:,} words from {record.meta['tokens']:,} tokens "
-            f"in {time.perf_counter() - started:.1f} s",
-            file=sys.stderr,
-        )
-    return record, request
+        _, meta, arrays = output.saved
+        classes = f"in {meta['classes']} classes " if "classes" in meta else ""
+        summary = f"{len(arrays['words.counts']):,} words {classes}from {meta['tokens']:,} tokens"
+        print(f"{arguments.output}: {summary} in {time.perf_counter() - started:.1f} s", file=sys.stderr)
 
 
+def text_of(arguments: Arguments, run: Run) -> Text:
+    return Text(arguments.source, None, reading_of(arguments), run.progress.note)
+
+
+def _counted(arguments: Arguments, rules: Rules, run: Run, output: Output) -> tuple[Counted, Checkpoints]:
+    text, census = text_of(arguments, run), rules.census
+    choices = [arguments.command.__name__, vars(text.options), Settings.as_json(census.requested)]
+    checkpoints = output.begin(fingerprint(text.inputs, choices), arguments.resume, census.tokens)
+    with connect(arguments.scheduler) if arguments.scheduler else nullcontext() as client:
+        tokens = tokenize_text(text, rules.tokenizer, run, client, checkpoints)
+        return count_tokens(tokens, rules, run, checkpoints), checkpoints
+
+
+@command("train books/ reviews.csv.gz -o model", destination("MODEL"), _SLIM, setting_flags(), _LONG_RUN)
 def train(arguments: Arguments) -> None:
     """Learn a model from text."""
-    build(arguments, "model", Request.train)
+    with writing_to(arguments, "model") as (run, output):
+        rules = rules_for(chosen(arguments), None, run.progress)
+        check_use(rules, bool(arguments.scheduler))
+        counted, checkpoints = _counted(arguments, rules, run, output)
+        output.save(fit(counted, run, History(None, checkpoints)).stored(arguments.slim))
 
 
+@command(
+    "update model more.txt",
+    MODEL,
+    flag("-o --output", "MODEL", "write here, and leave the first model as it is"),
+    flag("--force", help="with -o: replace a model that is there"),
+    _LONG_RUN,
+)
 def update(arguments: Arguments) -> None:
     """Add more text to a model, new words included."""
-    path = arguments.model
-    in_place = {} if arguments.output else {"output": path, "force": True}
-    build(
-        arguments,
-        "model",
-        lambda request: request.update(Record.read(path, "model", job=request.job)),
-        **in_place,
-    )
+    if not arguments.output:
+        folders.read(arguments.model, "model")
+        arguments.output, arguments.force = arguments.model, True
+    with writing_to(arguments, "model") as (run, output):
+        earlier = open_fitted(folders.read(arguments.model, "model"))
+        check_use(rules := UpdateRules(earlier.counted, None), bool(arguments.scheduler))
+        counted, checkpoints = _counted(arguments, rules, run, output)
+        output.save(fit(counted, run, History(earlier, checkpoints)).stored())
 
 
+@command(
+    "count part1.txt -o counts1",
+    destination("COUNTS"),
+    setting_flags([*COUNTING, "method", "preset"]),
+    _LONG_RUN,
+)
 def count(arguments: Arguments) -> None:
     """Tokenize and count text, to merge or derive later."""
-    build(arguments, "counts", Request.count)
+    with writing_to(arguments, "counts") as (run, output):
+        rules = rules_for(chosen(arguments), None, run.progress)
+        output.save(_counted(arguments, rules, run, output)[0].stored())
 
 
+@command("merge counts1 counts2 -o counts", _COUNTS(nargs="+"), destination("COUNTS"), RUNNING)
 def merge(arguments: Arguments) -> None:
     """Add up counts that were made with the same settings."""
-
-    def make(request: Request) -> Record:
-        return request.merge(
-            [Record.read(path, "counts", "model", job=request.job) for path in arguments.counts]
-        )
-
-    build(arguments, "counts", make)
+    with writing_to(arguments, "counts") as (run, output):
+        output.begin()
+        output.save(merge_counts(list(map(Counted.read, arguments.counts)), run).stored())
 
 
+@command(
+    "derive counts -o model --phi 0.2",
+    _COUNTS(),
+    destination("MODEL"),
+    _SLIM,
+    setting_flags(DERIVING),
+    RUNNING,
+)
 def derive(arguments: Arguments) -> None:
     """Make a model from counts, without reading the text again."""
-    build(arguments, "model", lambda r: r.derive(Record.read(arguments.counts, "counts", "model", job=r.job)))
-
-
-def _add_long_run(parser: argparse.ArgumentParser) -> None:
-    parsing.add_inputs(parser)
-    group = parsing.add_running(parser)
-    group.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="tokenize and count on this Dask cluster")
-
-
-def _add_slim(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--slim", action="store_true", help="keep only what neighbour queries need")
-
-
-def add_commands(commands: Commands) -> None:
-    parser = parsing.add_command(commands, "train", train, "ptcm train books/ reviews.csv.gz -o model")
-    parsing.add_output(parser, "MODEL")
-    _add_slim(parser)
-    parsing.add_settings(parser)
-    _add_long_run(parser)
-
-    parser = parsing.add_command(commands, "update", update, "ptcm update model more.txt")
-    parsing.add_model(parser)
-    parser.add_argument(
-        "-o", "--output", metavar="MODEL", help="write here, and leave the first model as it is"
-    )
-    parser.add_argument("--force", action="store_true", help="with -o: replace a model that is there")
-    _add_long_run(parser)
-
-    parser = parsing.add_command(commands, "count", count, "ptcm count part1.txt -o counts1 --min-count 1")
-    parsing.add_output(parser, "COUNTS")
-    parsing.add_settings(parser, (*COUNTING, "method", "preset"))
-    _add_long_run(parser)
-
-    parser = parsing.add_command(commands, "merge", merge, "ptcm merge counts1 counts2 -o counts")
-    parser.add_argument(
-        "counts", nargs="+", metavar="COUNTS", help="folders written by count, merge or train"
-    )
-    parsing.add_output(parser, "COUNTS")
-    parsing.add_running(parser)
-
-    parser = parsing.add_command(
-        commands, "derive", derive, "ptcm derive counts -o model --phi 0.2 --dim 100"
-    )
-    parser.add_argument("counts", metavar="COUNTS", help="a folder written by count, merge or train")
-    parsing.add_output(parser, "MODEL")
-    _add_slim(parser)
-    parsing.add_settings(parser, DERIVING)
-    parsing.add_running(parser)
+    with writing_to(arguments, "model") as (run, output):
+        output.begin()
+        output.save(refit(Counted.read(arguments.counts), chosen(arguments), run).stored(arguments.slim))

@@ -11,14 +11,14 @@ import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NoReturn
 
 from ptcm_scale import __version__
 from ptcm_scale.cli import building, grammar, predicting, querying, sharing, showing
-from ptcm_scale.cli.parsing import Parser
-from ptcm_scale.corpora.errors import PtcmError, spell_options_as_flags
-from ptcm_scale.lookup import UnknownWordError
-from ptcm_scale.request import AlreadyDone
+from ptcm_scale.cli.parsing import COMMANDS, Parser
+from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
+from ptcm_scale.store import AlreadyDone
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -28,9 +28,25 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="example:\n  ptcm train books/ -o model\n  ptcm neighbours model bread",
     )
     parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (building, querying, predicting, sharing, showing, grammar):
-        module.add_commands(commands)
+    groups = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
+
+    def add(group: str, name: str, text: str | None, example: str, aliases: Sequence[str] = ()) -> Parser:
+        epilog = f"example:\n  ptcm {example}"
+        return groups[group].add_parser(name, aliases=aliases, help=text, description=text, epilog=epilog)
+
+    modules = [module.__name__ for module in (building, querying, predicting, sharing, showing, grammar)]
+    for run, example, aliases, flags in sorted(
+        COMMANDS, key=lambda entry: modules.index(entry[0].__module__)
+    ):
+        group = "grammar" if example.startswith("grammar") else ""
+        if group not in groups:
+            nested = add("", group, grammar.HELP, example)
+            groups[group] = nested.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        own = add(group, example.split()[bool(group)], run.__doc__, example, aliases)
+        own.set_defaults(command=run)
+        heading_named = cache(own.add_argument_group)
+        for heading, names, options in flags:
+            (heading_named(heading) if heading else own).add_argument(*names, **options)
     return parser
 
 

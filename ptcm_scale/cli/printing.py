@@ -2,31 +2,25 @@
 
 import json
 import sys
-import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from ptcm_scale.similarity import Ranking
+from ptcm_scale.errors import printable
+from ptcm_scale.model import Ranking
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     unicode = (getattr(sys.stdout, "encoding", None) or "").lower() == "utf-8"
     print(json.dumps(value, ensure_ascii=not unicode, indent=1, allow_nan=False))
 
 
-def shown(word: str) -> str:
-    """A word on one line, with nothing in it that a terminal would obey."""
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in word)
-
-
 def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
-    cells = [[shown(str(cell)) for cell in row] for row in rows]
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def as_objects(ranking: Ranking, key: str = "score") -> list[dict[str, Any]]:
+def as_objects(ranking: Ranking, key: str = "score") -> list[dict[str, object]]:
     return [{"word": word, key: score} for word, score in ranking]
 
 
@@ -34,10 +28,7 @@ def print_ranking(ranking: Ranking, as_json: bool = False, key: str = "score", i
     if as_json:
         print_json(as_objects(ranking, key))
     else:
-        print_table(
-            [(word, f"{score:.3f}" if abs(score) >= 0.01 else f"{score:.3g}") for word, score in ranking],
-            indent,
-        )
+        print_table([(word, f"{s:.3f}" if abs(s) >= 0.01 else f"{s:.3g}") for word, s in ranking], indent)
 
 
 def print_rankings(rankings: Mapping[str, Ranking], as_json: bool = False) -> None:
@@ -45,5 +36,5 @@ def print_rankings(rankings: Mapping[str, Ranking], as_json: bool = False) -> No
         print_json({word: as_objects(ranking) for word, ranking in rankings.items()})
         return
     for word, ranking in rankings.items():
-        print(shown(word))
+        print(printable(word))
         print_ranking(ranking, indent="  ")

@@ -1,21 +1,22 @@
 """Commands that ask a model about words."""
 
 import sys
-from typing import Any
 
-from ptcm_scale import Model, PtcmError, comparison, load, storage
-from ptcm_scale.cli import parsing
-from ptcm_scale.cli.parsing import Arguments, Commands
-from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table, shown
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.sources import read_lines
-from ptcm_scale.grammar import Grammar
-from ptcm_scale.grammar.contents import Contents
-from ptcm_scale.lookup import UnknownWordError
-from ptcm_scale.record import Record
+from ptcm_scale.analysis import comparison
+from ptcm_scale.api import load
+from ptcm_scale.cli.flags import COMMON, JSON, MEASURE, MODEL, TOP
+from ptcm_scale.cli.parsing import Arguments, command, flag
+from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table
+from ptcm_scale.corpora import read_lines
+from ptcm_scale.counting import Counted
+from ptcm_scale.errors import PtcmError, UnknownWordError, printable
+from ptcm_scale.grammar.api import Grammar
+from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.model import Model
+from ptcm_scale.store import Json, folders
 
 
-def _ranking_options(arguments: Arguments) -> dict[str, Any]:
+def _ranking_options(arguments: Arguments) -> dict[str, Json]:
     return {"topn": arguments.topn, "min_count": arguments.min_count, "measure": arguments.measure}
 
 
@@ -55,6 +56,12 @@ def _converse(model: Model, arguments: Arguments) -> None:
         sys.stdout.flush()
 
 
+@command(
+    "neighbours model bread -n 5",
+    MODEL + flag("words", "WORD", nargs="*") + MEASURE + TOP + COMMON,
+    flag("--guess", help="for an unseen word, guess a vector from its spelling"),
+    aliases=["neighbors"],
+)
 def neighbours(arguments: Arguments) -> None:
     """List the words most like each given word. With none given, read them from standard input."""
     model, words = load(arguments.model), arguments.words
@@ -62,20 +69,21 @@ def neighbours(arguments: Arguments) -> None:
         _converse(model, arguments)
         return
     if words in ([], ["-"]):
-        words = [word for line in read_lines("-", Job()) for word in _words_in(line, model)]
+        words = [word for line in read_lines("-") for word in _words_in(line, model)]
     if not words:
         raise PtcmError("no WORD was given, and standard input holds none")
     _answer(model, words, arguments)
 
 
+@command("analogy model man king woman", MODEL, *map(flag, "abc", "ABC"), MEASURE, TOP, COMMON)
 def analogy(arguments: Arguments) -> None:
     """A is to B as C is to what?"""
-    found = load(arguments.model).most_similar(
-        [arguments.b, arguments.c], arguments.a, **_ranking_options(arguments)
-    )
+    model = load(arguments.model)
+    found = model.most_similar([arguments.b, arguments.c], arguments.a, **_ranking_options(arguments))
     print_ranking(found, arguments.json)
 
 
+@command("explain model bread cake", MODEL, flag("word", "WORD"), flag("other", "OTHER", nargs="?"), TOP)
 def explain(arguments: Arguments) -> None:
     """List the shared contexts that make two words alike, or one word's most telling contexts."""
     contexts = load(arguments.model).explain(arguments.word, arguments.other, topn=arguments.topn)
@@ -83,44 +91,43 @@ def explain(arguments: Arguments) -> None:
         print_json([context._asdict() for context in contexts])
     elif contexts:
         print_table(
-            [("context", "side", "share"), *((word, side, f"{share:.1%}") for word, side, share in contexts)]
+            [("context", "side", "share"), *((*found[:2], f"{found.share:.1%}") for found in contexts)]
         )
     else:
-        print(
-            "no context stands out" if arguments.other is None else "the two words share no telling context"
-        )
+        print("no context stands out" if arguments.other is None else "they share no telling context")
 
 
+@command(
+    "compare model1900 model2000 -n 20",
+    flag("first", "MODEL_A") + flag("second", "MODEL_B") + TOP + COMMON,
+    flag("words", "WORD", "show these, and not the ones that differ most", nargs="*"),
+)
 def compare(arguments: Arguments) -> None:
     """Align two models and list the words whose use differs most, with their neighbours in each."""
     paths = (arguments.first, arguments.second)
     models = (load(paths[0]), load(paths[1]))
-    entries: list[dict[str, Any]] = []
+    entries: list[dict[str, Json]] = []
     for found in comparison.compare(*models, arguments.words, arguments.topn, arguments.min_count):
-        near = [
-            [other for other, _ in m.most_similar(found.word, topn=8, restrict_vocab=20_000)] for m in models
-        ]
+        near = [list(dict(model.most_similar(found.word, topn=8, restrict_vocab=20_000))) for model in models]
         entries.append(found._asdict() | {"neighbours_a": near[0], "neighbours_b": near[1]})
     if arguments.json:
         print_json(entries)
         return
     for entry in entries:
-        print(f"{shown(entry['word'])}  (score {entry['score']:.1f}, distance {entry['distance']:.2f})")
+        print(f"{printable(entry['word'])}  (score {entry['score']:.1f}, distance {entry['distance']:.2f})")
         lists = (", ".join(entry[f"neighbours_{side}"]) for side in "ab")
-        print_table(
-            list(zip(paths, (f"{count:,} times" for count in entry["counts"]), lists, strict=True)), "  "
-        )
+        print_table(list(zip(paths, map("{:,} times".format, entry["counts"]), lists, strict=True)), "  ")
 
 
+@command("info model --json", MODEL, JSON)
 def info(arguments: Arguments) -> None:
     """Describe a model, counts or a grammar, and check every file in it."""
-    kind, meta, arrays = storage.read(arguments.model, "model", "counts", "grammar")
+    kind, meta, arrays = stored = folders.read(arguments.model, "model", "counts", "grammar")
     dict(arrays)
-    summary = (
-        Grammar(Contents(meta, arrays, arguments.model)).info()
-        if kind == "grammar"
-        else Record(meta, arrays).info(kind)
-    )
+    if kind == "grammar":
+        summary = Grammar(Learned(meta, arrays)).info()
+    else:
+        summary = Counted.of(stored).info(kind, meta.get("fit", {}))
     if arguments.json:
         print_json(summary)
         return
@@ -137,41 +144,3 @@ def info(arguments: Arguments) -> None:
             other = f" (asked for: {text(asked[name])})" if asked.get(name) not in (None, value) else ""
             rows.append(("--" + name.replace("_", "-"), text(value) + other))
     print_table(rows + [("note", note) for note in notes])
-
-
-def add_commands(commands: Commands) -> None:
-    parser = parsing.add_command(
-        commands, "neighbours", neighbours, "ptcm neighbours model bread -n 5", ["neighbors"]
-    )
-    parsing.add_model(parser)
-    parser.add_argument("words", nargs="*", metavar="WORD")
-    parser.add_argument(
-        "--guess", action="store_true", help="for an unseen word, guess a vector from its spelling"
-    )
-    parsing.add_measure(parser)
-    parsing.add_ranking(parser)
-
-    parser = parsing.add_command(commands, "analogy", analogy, "ptcm analogy model man king woman")
-    parsing.add_model(parser)
-    for name in "abc":
-        parser.add_argument(name, metavar=name.upper())
-    parsing.add_measure(parser)
-    parsing.add_ranking(parser)
-
-    parser = parsing.add_command(commands, "explain", explain, "ptcm explain model bread cake")
-    parsing.add_model(parser)
-    parser.add_argument("word", metavar="WORD")
-    parser.add_argument("other", nargs="?", metavar="OTHER")
-    parsing.add_ranking(parser, rare=False)
-
-    parser = parsing.add_command(commands, "compare", compare, "ptcm compare model1900 model2000 -n 20")
-    parser.add_argument("first", metavar="MODEL_A")
-    parser.add_argument("second", metavar="MODEL_B")
-    parser.add_argument(
-        "words", nargs="*", metavar="WORD", help="show these, and not the ones that differ most"
-    )
-    parsing.add_ranking(parser)
-
-    parser = parsing.add_command(commands, "info", info, "ptcm info model --json")
-    parsing.add_model(parser)
-    parsing.add_json(parser)

@@ -5,17 +5,22 @@ import sys
 import tempfile
 import time
 
-from ptcm_scale import Model, train
-from ptcm_scale.cli import building, parsing
-from ptcm_scale.cli.parsing import Arguments, Commands
+from ptcm_scale.analysis.paper.figures import redraw
+from ptcm_scale.api import train
+from ptcm_scale.cli.flags import JSON, RUNNING, inputs, number, setting_flags
+from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of, running_as
 from ptcm_scale.cli.printing import print_json, print_table
-from ptcm_scale.corpora.docstrings import installed_docstrings
-from ptcm_scale.corpora.resources import MB, peak_memory
-from ptcm_scale.request import Request
+from ptcm_scale.corpora import Text, installed_docstrings
+from ptcm_scale.counting import count_tokens, tokenize_text
+from ptcm_scale.methods import fit, rules_for
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import MB, peak_memory
+from ptcm_scale.store import Output
 
 _DEMO_WORDS = ("integer", "matrix", "file", "error", "sentence", "gaussian")
 
 
+@command("demo")
 def demo(arguments: Arguments) -> None:
     """Train on the docstrings of the installed Python, NumPy, SciPy and NLTK, and show neighbours."""
     print("Training on the docstrings of Python, NumPy, SciPy and NLTK.", flush=True)
@@ -28,59 +33,40 @@ def demo(arguments: Arguments) -> None:
     print("\nNow with your own text:\n\n  ptcm train YOUR_FILES -o model\n  ptcm neighbours model WORD")
 
 
+@command("bench corpus.txt --threads 2 --json", JSON, setting_flags(), inputs("*"), RUNNING)
 def bench(arguments: Arguments) -> None:
     """Time training, stage by stage, on your text or on the demo's."""
-    text = {} if arguments.source else {"source": None, "texts": list(installed_docstrings())}
-    with tempfile.TemporaryDirectory(prefix="ptcm-bench-", dir=Request(vars(arguments)).job.folder) as folder:
-        started, clock = time.perf_counter(), time.process_time()
-        silent = Arguments(**vars(arguments) | {"quiet": True, "output": os.path.join(folder, "model")})
-        record, request = building.build(silent, "model", Request.train, progress=not arguments.quiet, **text)
-        seconds, tokens = time.perf_counter() - started, record.meta["tokens"]
-    found = {"method": record.settings.method, "threads": request.job.threads, "tokens": tokens}
-    found |= {"vocabulary": record.size, "seconds": seconds, "cpu_seconds": time.process_time() - clock}
+    texts = None if arguments.source else list(installed_docstrings())
+    started, clock = time.perf_counter(), time.process_time()
+    with running_as(arguments) as run, tempfile.TemporaryDirectory(dir=run.scratch.folder) as folder:
+        rules = rules_for(chosen(arguments), None, run.progress)
+        text = Text(arguments.source or None, texts, reading_of(arguments), run.progress.note)
+        with Output(os.path.join(folder, "model"), "model", False, run) as output:
+            output.begin()
+            fitted = fit(count_tokens(tokenize_text(text, rules.tokenizer, run), rules, run), run)
+            output.save(fitted.stored())
+        seconds, tokens, stages = time.perf_counter() - started, fitted.census.tokens, run.progress.seconds
+    found = {"method": fitted.census.settings.method, "threads": run.pool.threads, "tokens": tokens}
+    found |= {"vocabulary": fitted.size, "seconds": seconds, "cpu_seconds": time.process_time() - clock}
     found |= {"tokens_per_second": tokens / seconds, "peak_memory_mb": peak_memory() / MB}
     if arguments.json:
-        print_json(found | {"stages": request.job.seconds})
+        print_json(found | {"stages": stages})
         return
     rows = [(name, f"{found[name]:,}") for name in ("tokens", "vocabulary", "threads")]
-    rows += [(stage, f"{spent:.2f} s") for stage, spent in (request.job.seconds | {"total": seconds}).items()]
-    print_table(
-        [
-            *rows,
-            ("speed", f"{tokens / seconds:,.0f} tokens/s"),
-            ("peak memory", f"{peak_memory() / MB:,.0f} MB"),
-        ]
-    )
+    rows += [(stage, f"{spent:.2f} s") for stage, spent in (stages | {"total": seconds}).items()]
+    rows += [("speed", f"{tokens / seconds:,.0f} tokens/s"), ("peak memory", f"{peak_memory() / MB:,.0f} MB")]
+    print_table(rows)
 
 
+@command(
+    "paper -o figures --start uniform",
+    flag("-o --output", "FOLDER", "where to write", required=True) + number("--lists", "lists a point", 2000),
+    flag("--start", help="of the context, M and S (zero)", choices=("zero", "uniform"), default="zero"),
+    number("--seed", "of the token lists", 0, least=0) + RUNNING,
+)
 def paper(arguments: Arguments) -> None:
     """Redraw the paper's Figs. 2, 3a, 3b, 4a and 4b, as PNG and CSV."""
-    from ptcm_scale.paper.figures import redraw
-
-    with Request(vars(arguments) | {"progress": not arguments.quiet}) as request:
-        files = redraw(arguments.output, arguments.lists, arguments.start, arguments.seed, request.job)
+    with running_as(arguments) as run:
+        files = redraw(arguments.output, arguments.lists, arguments.start, arguments.seed, run)
     if not arguments.quiet:
         print(f"{arguments.output}: wrote {', '.join(files)}", file=sys.stderr)
-
-
-def add_commands(commands: Commands) -> None:
-    parsing.add_command(commands, "demo", demo, "ptcm demo")
-
-    parser = parsing.add_command(commands, "bench", bench, "ptcm bench corpus.txt --threads 2 --json")
-    parsing.add_json(parser)
-    parsing.add_settings(parser)
-    parsing.add_inputs(parser, "*")
-    parsing.add_running(parser)
-
-    parser = parsing.add_command(commands, "paper", paper, "ptcm paper -o figures --start uniform")
-    parser.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where to write")
-    parser.add_argument(
-        "--lists", type=parsing.at_least(1), default=2000, metavar="N", help="lists a point (2000)"
-    )
-    parser.add_argument(
-        "--start", choices=("zero", "uniform"), default="zero", help="of the context, M and S (zero)"
-    )
-    parser.add_argument(
-        "--seed", type=parsing.at_least(0), default=0, metavar="N", help="of the token lists (0)"
-    )
-    parsing.add_running(parser)

@@ -3,6 +3,6 @@
 The names below are the public interface. Everything else in this package is internal.
 """
 
-from ptcm_scale.grammar.grammar import Grammar, learn, load
+from ptcm_scale.grammar.api import Grammar, learn, load
 
 __all__ = ["Grammar", "learn", "load"]

@@ -1,20 +1,15 @@
-"""Internal. Count disjuncts and connectors (sections 4.1 and 5.3), and weigh them (4.8 and 6.1)."""
+"""Count disjuncts and connectors (sections 4.1 and 5.3), and weigh them (4.8 and 6.1)."""
 
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.rows import Rows
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
-
-    from ptcm_scale.corpora.interner import Interner
+from ptcm_scale import kernels
+from ptcm_scale.corpora import Interner, Lexicon
+from ptcm_scale.linalg import Csr, Rows
+from ptcm_scale.runtime import Scratch
 
 Cut = tuple[np.ndarray, np.ndarray]  # disjuncts as bytes, and the start and end of each
 _SUMMED_AT_ONCE = 1 << 22
@@ -22,20 +17,18 @@ _CLASS_WEIGHT = 20.0  # in tokens: how far a sense's disjuncts lean on those of 
 
 
 def cut(labels: np.ndarray, heads: np.ndarray, starts: np.ndarray) -> Cut:
-    from ptcm_scale.kernels.disjuncts import cut_links
-
     connectors, edges = np.empty(3 * len(labels), labels.dtype), np.empty(2 * len(labels), np.int64)
-    cut_links(labels, heads, starts, connectors, edges)
+    kernels.disjuncts.cut_links(labels, heads, starts, connectors, edges)
     return connectors.view(np.uint8), edges
 
 
-def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> "csr_matrix":
+def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> Csr:
     """How often each (row, column) occurs."""
     from scipy.sparse import csr_matrix
 
     total, waiting = csr_matrix((rows, 1)), [np.zeros(0, np.int64)]
 
-    def flush() -> "csr_matrix":
+    def flush() -> Csr:
         keys, counts = np.unique(np.concatenate(waiting), return_counts=True)
         del waiting[1:]
         columns = keys & 0xFFFFFFFF
@@ -50,22 +43,20 @@ def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> "csr_m
     return flush()
 
 
-def count(cuts: Iterable[tuple[np.ndarray, Cut]], rows: int, job: Job) -> tuple[Lexicon, "csr_matrix"]:
+def count(cuts: Iterable[tuple[np.ndarray, Cut]], rows: int, scratch: Scratch) -> tuple[Lexicon, Csr]:
     """The different disjuncts, and N(w, d). Each cut comes with the row of each of its words."""
-    from ptcm_scale.corpora.interner import Interner
-
     table = Interner(1 << 16)
 
     def entries() -> Iterable[tuple[np.ndarray, np.ndarray]]:
         for owners, disjuncts in cuts:
-            job.require(table.footprint, f"the {table.size:,} disjuncts found so far")
+            scratch.require(table.footprint, f"the {table.size:,} disjuncts found so far")
             yield owners, table.intern(*disjuncts)
 
     matrix = tally(entries(), rows)
     return table.lexicon(), matrix
 
 
-def sparsity(matrix: "csr_matrix") -> float:
+def sparsity(matrix: Csr) -> float:
     """In bits (section 6.1), over the rows and columns in use."""
     rows, columns = np.count_nonzero(np.diff(matrix.indptr)), np.count_nonzero(np.bincount(matrix.indices))
     return math.log2(int(rows) * int(columns) / matrix.nnz) if matrix.nnz else 0.0
@@ -84,7 +75,7 @@ class Disjuncts:
         return classes[:lefts], classes[lefts:]
 
     @cached_property
-    def by_class(self) -> "csr_matrix":
+    def by_class(self) -> Csr:
         from scipy.sparse import csr_matrix
 
         senses = np.arange(len(self._classes))
@@ -92,9 +83,7 @@ class Disjuncts:
         return (members @ self.matrix.to_scipy(self.kinds.size)).sorted_indices()
 
     @cached_property
-    def _table(self) -> "Interner":
-        from ptcm_scale.corpora.interner import Interner
-
+    def _table(self) -> Interner:
         return Interner.of(self.kinds)
 
     @cached_property

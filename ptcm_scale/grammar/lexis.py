@@ -1,20 +1,17 @@
-"""Internal. The grammar's entries: words, punctuation, and the shapes that stand in for rare words."""
+"""The grammar's entries: words, punctuation, and the shapes that stand in for rare words."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from ptcm_scale.corpora.errors import PtcmError, option
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.corpora.lexicon import Lexicon
-from ptcm_scale.corpora.words import Tokenizer
-
-if TYPE_CHECKING:
-    from ptcm_scale.corpora.tokens import Tokens
+from ptcm_scale.corpora import Lexicon, Tokenizer, Tokens, combine, ranked
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.runtime import Pool, Scratch
+from ptcm_scale.store import Arrays, flattened
 
 KINDS = ("lower", "capital", "hyphen", "number", "mixed", "symbol", "punctuation")
 _ENDING_SHARE, _ENDING_LEAST = 2e-3, 30  # of the rare tokens, for an ending to be a shape of its own
@@ -53,37 +50,33 @@ def endings_of(words: Iterable[str]) -> list[str]:
 class Lexis:
     """Entries are numbered words first, by falling count, and then shapes."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], keep_case: bool) -> None:
-        self.arrays, self._keep_case, self._tokenizer = arrays, keep_case, Tokenizer(keep_case=keep_case)
-        self.words, self.shapes = (Lexicon.stored(arrays, name).words() for name in ("words", "shapes"))
+    def __init__(self, arrays: Arrays, keep_case: bool) -> None:
+        self.arrays, self._tokenizer = arrays, Tokenizer(keep_case=keep_case)
+        self.words, self.shapes = (arrays.group(name, Lexicon).words() for name in ("words", "shapes"))
         self.counts = np.concatenate([arrays["words.counts"], arrays["shapes.counts"]])
         self.size = len(self.counts)
         self.index = {word: i for i, word in enumerate(self.words)}
         self._shape_index = {shape: i for i, shape in enumerate(self.shapes, len(self.words))}
 
     @classmethod
-    def of(cls, tokens: "Tokens", min_count: int, keep_case: bool, spell: bool, name: str, job: Job) -> Self:
-        """Without `spell`, tokens are words as they stand."""
-        from ptcm_scale.corpora.interner import combine
-        from ptcm_scale.corpora.vocabulary import ranked
-
-        seen, tokenizer = combine(tokens.lexicons, job), Tokenizer(keep_case=keep_case)
-        job.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
+    def of(cls, tokens: Tokens, min_count: int, keep_case: bool, pool: Pool, scratch: Scratch) -> Self:
+        seen, tokenizer = combine(tokens.lexicons, pool, scratch), Tokenizer(keep_case=keep_case)
+        scratch.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
         forms, totals, capitals = seen.words(), Counter[str](), Counter[str]()
-        spelled = [_spelling(form, tokenizer) for form in forms] if spell else forms
+        spelled = forms if tokens.from_lists else [_spelling(form, tokenizer) for form in forms]
         for form, word, count in zip(forms, spelled, seen.counts.tolist(), strict=True):
             totals[word] += count
             if form[0].isupper():
                 capitals[word] += count
         kept = [word for word, count in totals.items() if count >= min_count]
         if all(map(is_punctuation, totals)):
-            raise PtcmError(f"{name}: the input is empty, or holds no words")
+            raise PtcmError(f"{tokens.name}: the input is empty, or holds no words")
         if all(map(is_punctuation, kept)):
-            raise PtcmError(f"{name}: no word occurs {min_count} times (see {option('min_count')})")
+            raise PtcmError(f"{tokens.name}: no word occurs {min_count} times (see {option('min_count')})")
         words = ranked(Lexicon.of(kept, np.array([totals[word] for word in kept])))
         rare = zip(forms, spelled, seen.counts.tolist(), strict=True)
         shapes = _count_shapes([(form, count) for form, word, count in rare if totals[word] < min_count])
-        arrays = words.arrays("words") | Lexicon.of(*shapes).arrays("shapes")
+        arrays = Arrays(flattened(words=words, shapes=Lexicon.of(*shapes)))
         return cls(arrays | {"capitals": np.array([capitals[word] for word in words.words()])}, keep_case)
 
     def spelling(self, token: str) -> str:

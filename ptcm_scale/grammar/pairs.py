@@ -1,13 +1,13 @@
-"""Internal. Ordered pairs within sentences, and their mutual information (eq. 6)."""
+"""Ordered pairs within sentences, and their mutual information (eq. 6)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora.job import Job
-from ptcm_scale.drift import Drift
-from ptcm_scale.rows import Rows
+from ptcm_scale.counting import Drift, count_stream
+from ptcm_scale.linalg import Rows, margins
+from ptcm_scale.runtime import Pool, Run
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,10 @@ class Window(Drift):
         return np.ones(self.width)
 
 
-def count_pairs(stream: np.ndarray, counts: np.ndarray, widths: list[int], job: Job) -> list[Rows]:
+def count_pairs(stream: np.ndarray, counts: np.ndarray, widths: list[int], run: Run) -> list[Rows]:
     """For each width, how often each word (row) comes up to that far after each other (column)."""
-    from ptcm_scale.pipeline import Run, count_stream
-
     windows = {str(width): Window((), 0.0, np.zeros(0), width) for width in widths}
-    matrices = count_stream(stream, counts, windows, Run(job))
+    matrices = count_stream(stream, counts, windows, run)
     return [matrices[str(width)] for width in widths]
 
 
@@ -38,10 +36,8 @@ class Pairs(NamedTuple):
     as_right: np.ndarray  # N(*, w)
 
     @classmethod
-    def of(cls, matrix: Rows, job: Job) -> Self:
-        from ptcm_scale.products import margins
-
-        return cls(matrix, *margins(matrix, matrix.size, job)[::-1])
+    def of(cls, matrix: Rows, pool: Pool) -> Self:
+        return cls(matrix, *margins(matrix, matrix.size, pool)[::-1])
 
     def best(
         self, topn: int, least: float, allowed: np.ndarray, among: range | None = None

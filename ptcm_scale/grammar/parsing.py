@@ -1,14 +1,14 @@
-"""Internal. Maximum spanning trees over the words of sentences (section 4.5)."""
+"""Maximum spanning trees over the words of sentences (section 4.5)."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora.lexicon import offsets_of
+from ptcm_scale import kernels
 from ptcm_scale.grammar.pairs import Pairs
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
-from ptcm_scale.kernels import trees
+from ptcm_scale.linalg import offsets_of
 
 _BATCH_TOKENS = 1 << 15
 
@@ -59,7 +59,8 @@ class LinkScores(NamedTuple):
 def best_trees(scores: np.ndarray, starts: np.ndarray, crossing: bool) -> np.ndarray:
     """Each word's step to its head, and 0 for a root."""
     heads = np.empty(starts[-1], np.int8)
-    (trees.crossing_trees if crossing else trees.projective_trees)(scores, starts, LONGEST_SENTENCE, heads)
+    search = kernels.trees.crossing_trees if crossing else kernels.trees.projective_trees
+    search(scores, starts, LONGEST_SENTENCE, heads)
     return heads
 
 
@@ -73,7 +74,7 @@ class Parser:
         links, scores = self.links, np.empty((np.diff(batch.starts) ** 2).sum(), np.int32)
         words = (batch.words, links.groups[batch.words], batch.pauses, batch.starts)
         tables = (links.weights, links.by_group, links.by_distance, links.roots)
-        trees.score_links(*words, *self.pairs.matrix, self._as_left, self._as_right, *tables, scores)
+        kernels.trees.score_links(*words, *self.pairs.matrix, self._as_left, self._as_right, *tables, scores)
         return scores
 
     def heads(self, batch: Batch) -> np.ndarray:
@@ -86,7 +87,8 @@ class Parser:
         best = words + best_trees(scores.ravel(), batch.starts, self.crossing)
         variants = np.repeat(scores[None], n, axis=0)
         linked = np.flatnonzero(best != words)  # the root's own variant stays the best tree
-        variants[linked, linked, best[linked]] = variants[linked, best[linked], linked] = trees.FORBIDDEN
+        variants[linked, linked, best[linked]] = kernels.trees.FORBIDDEN
+        variants[linked, best[linked], linked] = kernels.trees.FORBIDDEN
         heads = best_trees(variants.ravel(), np.arange(n + 1) * n, self.crossing).reshape(n, n)
         return np.unique(heads, axis=0) if n > 2 else heads[best == words]
 

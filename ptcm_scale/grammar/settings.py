@@ -1,10 +1,10 @@
-"""Internal. Every setting that shapes a grammar."""
+"""Every setting that shapes a grammar."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from functools import partial
 
-from ptcm_scale.settings import Checked, one_of, or_word, setting, switch, whole
+from ptcm_scale.errors import plural, whole
+from ptcm_scale.settings import Options, one_of, or_word, setting, switch
 
 LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
 MOST_CLASSES, MOST_SENSES = 512, 8
@@ -12,36 +12,32 @@ METHODS = ("exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf")
 FEATURES = ("neighbours", "connectors", "disjuncts")
 LINKS = ("content", "function", "mi", "distance")
 
-DEFAULTS: dict[str, Any] = {"classes": 64, "method": METHODS[0], "features": FEATURES[0], "links": LINKS[0]}
-DEFAULTS |= {"crossing": False, "senses": 3, "sense_method": "contexts", "window": 6, "min_count": 5}
-DEFAULTS |= {"tokenizer": "words", "keep_case": False, "boundary": "auto", "rounds": 0}
-
 
 @dataclass(frozen=True)
-class GrammarSettings(Checked):
-    classes: Any = setting(
-        or_word("auto", lambda n, v: whole(n, v, 1, MOST_CLASSES)), "N", "word classes (64), or auto"
+class GrammarSettings(Options):
+    classes: int | str = setting(
+        64, or_word("auto", partial(whole, most=MOST_CLASSES)), "N", "word classes (64), or auto"
     )
-    method: str = setting(one_of(METHODS), "NAME", f"how classes are found: {', '.join(METHODS)}")
-    features: str = setting(one_of(FEATURES), "NAME", f"what they are found from: {', '.join(FEATURES)}")
-    links: str = setting(one_of(LINKS), "NAME", f"how links are scored: {', '.join(LINKS)}")
-    crossing: bool = setting(switch, None, "let links cross")
-    rounds: int = setting(lambda n, v: whole(n, v, 0, 100), "N", "re-estimate link scores so often (0)")
-    senses: int = setting(lambda n, v: whole(n, v, 1, MOST_SENSES), "N", "most senses of a word (3)")
-    sense_method: str = setting(one_of(("contexts", "projection")), "NAME", "contexts or projection")
-    window: int = setting(lambda n, v: whole(n, v, 1, LONGEST_SENTENCE), "N", "farthest pair counted (6)")
-    min_count: int = setting(lambda n, v: whole(n, v, 1, 1 << 62), "N", "rarer words go by their shape (5)")
-    tokenizer: str = setting(one_of(("words", "whitespace")), "NAME", "words or whitespace")
-    keep_case: bool = setting(switch, None, "do not lower-case")
+    method: str = setting(METHODS[0], one_of(METHODS), "NAME", f"how classes are found: {', '.join(METHODS)}")
+    features: str = setting(FEATURES[0], one_of(FEATURES), "NAME", f"what from: {', '.join(FEATURES)}")
+    links: str = setting(LINKS[0], one_of(LINKS), "NAME", f"how links are scored: {', '.join(LINKS)}")
+    crossing: bool = setting(False, switch, None, "let links cross")
+    rounds: int = setting(0, partial(whole, least=0, most=100), "N", "re-estimate link scores so often (0)")
+    senses: int = setting(3, partial(whole, most=MOST_SENSES), "N", "most senses of a word (3)")
+    sense_method: str = setting(
+        "contexts", one_of(("contexts", "projection")), "NAME", "contexts or projection"
+    )
+    window: int = setting(6, partial(whole, most=LONGEST_SENTENCE), "N", "farthest pair counted (6)")
+    min_count: int = setting(5, partial(whole, most=1 << 62), "N", "rarer words go by their shape (5)")
+    tokenizer: str = setting("words", one_of(("words", "whitespace")), "NAME", "words or whitespace")
+    keep_case: bool = setting(False, switch, None, "do not lower-case")
     boundary: str = setting(
-        one_of(("auto", "sentence", "line")), "NAME", "what ends a sentence: auto, sentence (a stop) or line"
+        "auto",
+        one_of(("auto", "sentence", "line")),
+        "NAME",
+        "what ends a sentence: auto, sentence (a stop) or line",
     )
-
-    @classmethod
-    def chosen(cls, options: Mapping[str, Any]) -> Self:
-        given = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
-        return replace(cls(**DEFAULTS), **given)
 
 
 def long_sentence_note(sentences: int) -> str:
-    return f"{sentences:,} sentence{'s' * (sentences > 1)} of over {LONGEST_SENTENCE} words: parsed in pieces"
+    return f"{plural(sentences, 'sentence')} of over {LONGEST_SENTENCE} words: parsed in pieces"

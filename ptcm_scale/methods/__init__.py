@@ -1,1 +1,10 @@
-"""Internal. The three methods: settings and counts in, the arrays of a model out."""
+"""Counted to Fitted: the `protocol`, the `table` of methods, and a folder for each family. See `stage`."""
+
+from ptcm_scale.methods.fitted import SIDES, Fitted
+from ptcm_scale.methods.mi import recipe, word_forms
+from ptcm_scale.methods.mi.embedding import embed
+from ptcm_scale.methods.mi.weighting import Information
+from ptcm_scale.methods.paper.analytic import direct_part, full_rank_feedback
+from ptcm_scale.methods.protocol import History, Method, Watcher
+from ptcm_scale.methods.stage import check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.methods.table import register

@@ -1,0 +1,74 @@
+"""From the paths, folders and patterns that the user names to a list of files."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ptcm_scale.corpora import archives
+from ptcm_scale.errors import MissingFileError, PtcmError
+from ptcm_scale.runtime import Note
+
+
+class Input(NamedTuple):
+    path: str  # or "-", or "nltk:NAME"
+    named: bool  # by the user, and not found in a folder or by a pattern
+    size: int | None  # None for what is no ordinary file
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.size is None and not self.path.startswith("nltk:")
+
+
+def _is_ours(folder: Path) -> bool:
+    """Whether a folder is a stored model, which may well lie beside the text it came from."""
+    return (folder / "manifest.json").is_file() and any(folder.glob("arrays-*"))
+
+
+def _walk(folder: Path, seen: set[Path], note: Note) -> Iterator[Input]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    with archives.reading(str(folder)):
+        entries = sorted(folder.iterdir())
+    for entry in entries:
+        if not archives.is_hidden(entry.name):
+            yield from _found(entry, seen, note)
+
+
+def _found(entry: Path, seen: set[Path], note: Note) -> Iterator[Input]:
+    if entry.is_file():
+        yield Input(str(entry), False, entry.stat().st_size)
+    elif entry.is_dir() and not _is_ours(entry):
+        yield from _walk(entry, seen, note)
+    else:
+        note(f"{entry}: skipped: {'a stored model' if entry.is_dir() else 'not an ordinary file'}")
+
+
+def find_inputs(paths: Iterable[object], note: Note) -> list[Input]:
+    """Expand folders and patterns. Every path is checked before any is read."""
+    inputs: list[Input] = []
+    for given in paths:
+        if not isinstance(given, str | os.PathLike):
+            raise PtcmError("source mixes paths with other things")
+        path = os.fspath(given)
+        path = path if os.path.exists(path) else os.path.expanduser(path)
+        if path == "-" or (path.startswith("nltk:") and not os.path.exists(path)):
+            inputs.append(Input(path, True, None))
+        elif os.path.isdir(path):
+            if _is_ours(Path(path)):
+                raise PtcmError(f"{path}: this is a stored model, where text was expected")
+            inputs += _walk(Path(path), set(), note)
+        elif os.path.exists(path):
+            status = os.stat(path)
+            inputs.append(Input(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
+        elif matches := sorted(map(Path, glob.glob(path, recursive=True))):
+            seen: set[Path] = set()
+            inputs += dict.fromkeys(found for match in matches for found in _found(match, seen, note))
+        else:
+            hint = " (in Python, pass raw strings as texts=)" if path.count(" ") > 1 else ""
+            shown = path if path.isprintable() and len(path) < 300 else repr(path[:80])
+            raise MissingFileError(f"{shown}: no such file or folder{hint}")
+    return inputs

@@ -1,0 +1,1 @@
+"""Text to word ids: what a word is, the compiled scan, and the choice of vocabulary."""

@@ -1,0 +1,1 @@
+"""Kernels for word classes, senses and parses."""

@@ -1,0 +1,1 @@
+"""Kernels that build, weight and multiply sparse matrices."""

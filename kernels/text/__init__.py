@@ -1,0 +1,1 @@
+"""Kernels over bytes and streams of word ids."""

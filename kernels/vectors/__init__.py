@@ -1,0 +1,1 @@
+"""Kernels over dense word vectors."""

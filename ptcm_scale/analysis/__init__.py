@@ -1,0 +1,1 @@
+"""From a model to scores, comparisons, pictures and other tools' formats."""

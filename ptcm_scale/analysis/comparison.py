@@ -1,0 +1,69 @@
+"""Align two models, and rank the words whose use differs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.linalg import unit
+from ptcm_scale.model import WordSpace
+
+_ANCHORS = 10_000  # the commonest shared words, to which the rotation is fitted
+_USUAL_MIN_COUNT, _ENOUGH_WORDS = 30, 200
+_BAND = 250  # words of like frequency, against which each is judged
+_LEAST_SPREAD = 0.03  # keeps a band of near-identical words from inflating small differences
+
+
+class Difference(NamedTuple):
+    word: str
+    score: float  # how far its distance exceeds that of words as frequent, in their spread
+    distance: float  # one minus the cosine of its two aligned vectors
+    counts: tuple[int, int]
+
+
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """After the rotation that best matches the first rows (orthogonal Procrustes)."""
+    # With few words for many dimensions, some rotation would match anything.
+    most = max(2, len(first) // 4)
+    first, second = (unit(vectors[:, :most].astype(np.float64)) for vectors in (first, second))
+    left, _, right = np.linalg.svd(first[:_ANCHORS].T @ second[:_ANCHORS], full_matrices=False)
+    distances = 1 - np.einsum("ij,ij->i", unit(first @ left), unit(second @ right.T))
+    return np.where(first.any(1) | second.any(1), np.maximum(distances, 0), 0)
+
+
+def _excess(distances: np.ndarray) -> np.ndarray:
+    """Rare words differ more by chance, so each word is compared with its own band of frequency."""
+    bands = np.array_split(np.arange(len(distances)), max(1, len(distances) // _BAND))
+    centres, places = [band.mean() for band in bands], np.arange(len(distances))
+    usual = np.interp(places, centres, [np.median(distances[band]) for band in bands])
+    spread = np.interp(places, centres, [1.48 * np.median(np.abs(distances - usual)[band]) for band in bands])
+    return (distances - usual) / (spread + _LEAST_SPREAD)
+
+
+def compare(
+    first: WordSpace, second: WordSpace, words: Sequence[str], topn: int, min_count: int | None
+) -> list[Difference]:
+    """The given words, or else the `topn` that differ most among those seen `min_count` times in both."""
+    asked = [first.words[first._lookup.id(word)] for word in words]
+    for word in asked:
+        second._lookup.id(word)
+    others = second._lookup.ids(first.words) if asked else second._vocabulary.ids_of(first._vocabulary)
+    ours = np.flatnonzero(others >= 0)
+    if len(ours) < 2:
+        raise PtcmError("the two models share too few words to be aligned")
+    counts = np.minimum(first.counts[ours], second.counts[others[ours]])
+    order = np.argsort(-counts, kind="stable")
+    ours, counts = ours[order], counts[order]
+    distances = _distances(first.vectors[ours], second.vectors[others[ours]])
+    scores = _excess(distances)
+    if asked:
+        chosen = [int(np.flatnonzero(ours == first.key_to_index[word])[0]) for word in dict.fromkeys(asked)]
+    else:
+        if min_count is None:
+            min_count = min(_USUAL_MIN_COUNT, int(counts[:_ENOUGH_WORDS][-1]))
+        if counts[0] < min_count:
+            raise PtcmError(f"{option('min_count')} {min_count}: no word is seen that often in both models")
+        chosen = np.argsort(-scores[counts >= min_count], kind="stable")[:topn].tolist()
+    both = list(zip(first.counts[ours].tolist(), second.counts[others[ours]].tolist(), strict=True))
+    return [Difference(first.words[ours[i]], float(scores[i]), float(distances[i]), both[i]) for i in chosen]

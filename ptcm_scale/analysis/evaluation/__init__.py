@@ -1,0 +1,1 @@
+"""Scoring word vectors against human judgements: `ptcm evaluate`, and bench/."""

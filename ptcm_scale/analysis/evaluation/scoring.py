@@ -1,0 +1,111 @@
+"""Scores with their coverage and bootstrap intervals."""
+
+import os
+import unicodedata
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from ptcm_scale.analysis.evaluation.datasets import Dataset
+from ptcm_scale.analysis.evaluation.vector_files import read_vectors
+from ptcm_scale.linalg import nearest, unit
+from ptcm_scale.methods import open_fitted
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import Pool
+from ptcm_scale.store import Json, folders
+
+RESTRICT_VOCAB = 300_000  # as in gensim
+_RESAMPLES = 1000
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold()
+
+
+class Space:
+    """The commonest words of a model or a vector file. A word's commonest case stands for all."""
+
+    def __init__(
+        self,
+        words: list[str],
+        vectors: np.ndarray,
+        restrict_vocab: int = RESTRICT_VOCAB,
+        model: Model | None = None,
+        measure: str | None = None,
+    ) -> None:
+        self.words = words[:restrict_vocab]
+        self.directions = unit(np.asarray(vectors[:restrict_vocab], np.float32))
+        self._model, self._measure = model, measure
+        self._ids = {_folded(word): i for i, word in reversed(list(enumerate(self.words)))}
+
+    @classmethod
+    def read(cls, path: str, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> "Space":
+        if not os.path.isdir(path):
+            return cls(*read_vectors(path), restrict_vocab)
+        model = Model(open_fitted(folders.read(path, "model")))
+        return cls(model._vocabulary.words, model.vectors, restrict_vocab, model, measure)
+
+    def find(self, word: str) -> int | None:
+        found = self._ids.get(_folded(word))
+        if found is None and self._model is not None:  # its stemmer or its phrases may know the word
+            found = self._model._lookup.find(word)
+        return found if found is not None and found < len(self.words) else None
+
+    def similarity(self, first: int, second: int) -> float:
+        if self._model is None:
+            return float(self.directions[first] @ self.directions[second])
+        return self._model.similarity(self.words[first], self.words[second], measure=self._measure)
+
+    def solve(self, questions: np.ndarray, pool: Pool) -> np.ndarray:
+        """Whether 3CosAdd answers each analogy."""
+        a, b, c, answers = questions.T
+        queries = self.directions[b] - self.directions[a] + self.directions[c]
+        found = nearest(queries, self.directions, 8, pool)[0]
+        found = np.array([self._ids[_folded(word)] for word in self.words])[found]
+        fresh = (found[:, :, None] != questions[:, None, :3]).all(2)
+        return fresh.any(1) & (found[np.arange(len(found)), fresh.argmax(1)] == answers)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties) - (ties - 1) / 2)[places]
+
+
+def spearman(pairs: np.ndarray) -> float:
+    """Between two columns. NaN if either is constant."""
+    first, second = (ranks - ranks.mean() for ranks in map(_ranks, pairs.T))
+    spread = np.sqrt((first @ first) * (second @ second))
+    return float(first @ second / spread) if spread else np.nan
+
+
+def _with_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float]) -> dict[str, Json]:
+    if not len(rows) or np.isnan(score := float(statistic(rows))):
+        return {"score": None, "interval": None}
+    random = np.random.default_rng(0)
+    resampled = [statistic(rows[random.integers(len(rows), size=len(rows))]) for _ in range(_RESAMPLES)]
+    return {"score": score, "interval": np.nanpercentile(resampled, [2.5, 97.5]).tolist()}
+
+
+def _credit(space: Space, word: int, choices: list[int]) -> float:
+    """1 if the first choice is the nearest, shared among ties."""
+    scores = [space.similarity(word, choice) for choice in choices]
+    return (scores[0] == max(scores)) / scores.count(max(scores))
+
+
+def score(space: Space, dataset: Dataset, pool: Pool) -> dict[str, Json]:
+    """An item counts only if all its words are in the vocabulary."""
+    found = [[space.find(word) for word in item] for item in dataset.items]
+    covered = [i for i, ids in enumerate(found) if None not in ids]
+    items = [cast(list[int], found[i]) for i in covered]
+    statistic: Callable[[np.ndarray], float] = np.mean
+    if dataset.kind == "similarity":
+        rows = np.array([[space.similarity(*ids) for ids in items], [dataset.ratings[i] for i in covered]]).T
+        statistic = spearman
+    elif dataset.kind == "choice":
+        rows = np.array([_credit(space, word, choices) for word, *choices in items])
+    else:
+        rows = space.solve(np.array(items), pool) if items else np.zeros(0)
+    result = {"kind": dataset.kind, "metric": "spearman" if dataset.kind == "similarity" else "accuracy"}
+    coverage = {"covered": len(covered), "total": len(found), "coverage": len(covered) / max(1, len(found))}
+    return result | _with_interval(rows, statistic) | coverage

@@ -1,0 +1,65 @@
+"""Read other tools' vectors: word2vec's text and binary formats, and GloVe's."""
+
+import itertools
+import os
+import re
+from typing import IO
+
+import numpy as np
+
+from ptcm_scale.corpora import archives
+from ptcm_scale.errors import MissingFileError, PtcmError
+
+
+def _text_row(line: bytes, dim: int) -> tuple[bytes, np.ndarray] | None:
+    word, *numbers = line.strip(b" \t\r\n").rsplit(None, dim) or [b""]
+    try:
+        return (word, np.array(numbers, np.float32)) if len(numbers) == dim else None
+    except ValueError:
+        return None
+
+
+def _binary_rows(path: str, data: bytes, size: int, dim: int) -> list[tuple[bytes, np.ndarray]]:
+    rows: list[tuple[bytes, np.ndarray]] = []
+    at = 0
+    for _ in range(size):
+        gap = data.find(b" ", at)
+        if gap < 0 or gap + 1 + 4 * dim > len(data):
+            raise PtcmError(
+                f"{path}: truncated, or not word vectors: it holds {len(rows):,} of {size:,} words"
+            )
+        rows.append((data[at:gap].lstrip(b"\n"), np.frombuffer(data, "<f4", dim, gap + 1)))
+        at = gap + 1 + 4 * dim
+    return rows
+
+
+def _rows(path: str, file: IO[bytes]) -> list[tuple[bytes, np.ndarray]]:
+    first, second = file.readline().removeprefix(b"\xef\xbb\xbf"), file.readline()
+    header = re.fullmatch(rb"\s*(\d+)\s+(\d+)\s*", first)
+    size, dim = map(int, header.groups()) if header else (None, len(first.split()) - 1)
+    if dim < 1 or not (header or _text_row(first, dim)):
+        raise PtcmError(f"{path}: neither a model nor vectors in word2vec's or GloVe's format")
+    if size and not _text_row(second, dim):
+        return _binary_rows(path, second + file.read(), size, dim)
+    rows = []
+    for number, line in enumerate(itertools.chain([b"" if header else first, second], file), 1):
+        if line.strip():
+            if not (row := _text_row(line, dim)):
+                raise PtcmError(f"{path}, line {number}: expected a word and {dim} numbers")
+            rows.append(row)
+    if len(rows) != (size or len(rows)) or not rows:
+        raise PtcmError(f"{path}: its first line promises {size:,} words, but it holds {len(rows):,}")
+    return rows
+
+
+def read_vectors(path: str) -> tuple[list[str], np.ndarray]:
+    """The file may be compressed."""
+    if not os.path.exists(path):
+        raise MissingFileError(f"{path}: no such file or folder")
+    with open(path, "rb") as file:
+        for member in archives.members(file, path, None):
+            words, vectors = zip(*_rows(path, archives.as_file(member.blocks)), strict=True)
+            if not np.isfinite(matrix := np.array(vectors)).all():
+                raise PtcmError(f"{path}: some of its numbers are NaN or infinite")
+            return [word.decode(errors="replace") for word in words], matrix
+    raise PtcmError(f"{path}: the archive is empty")

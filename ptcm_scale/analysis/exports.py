@@ -1,0 +1,104 @@
+"""A model in other tools' formats."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from ptcm_scale.corpora import encode
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import log, slices
+from ptcm_scale.store import check_file, writing
+
+FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market")
+_BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
+_BY_SUFFIX |= {".glove": "glove", ".tsv": "projector", ".npz": "npz", ".mtx": "matrix-market"}
+_UNWRITABLE = re.compile("[\\s\x00-\x1f\x7f\ud800-\udfff\ufeff]")
+
+
+def writable_words(words: Sequence[str]) -> list[str]:
+    """Percent-encode white space and control characters. A clash gets `%` appended until it is none."""
+    written, taken = list(words), set(words)
+    changed = [i for i, word in enumerate(words) if _UNWRITABLE.search(word)]
+    for i in changed:
+        name = _UNWRITABLE.sub(lambda match: "".join(f"%{byte:02X}" for byte in encode(match[0])), words[i])
+        while name in taken:
+            name += "%"
+        taken.add(name)
+        written[i] = name
+    if changed:
+        example = f"{words[changed[0]]!r} is written {written[changed[0]]}"
+        log.warning(f"respelled {len(changed):,} of the words, which the format cannot hold: {example}")
+    return written
+
+
+def _write_rows(out: IO[bytes], labels: Sequence[str] | None, vectors: np.ndarray, gap: str) -> None:
+    numbers = gap.join(["%.9g"] * vectors.shape[1]) + "\n"  # nine digits give a float32 back exactly
+    for span in slices(len(vectors), 1024):
+        rows = [numbers % tuple(row) for row in vectors[span].tolist()]
+        if labels is not None:
+            rows = [f"{label} {row}" for label, row in zip(labels[span], rows, strict=True)]
+        out.write("".join(rows).encode())
+
+
+def write_word2vec_binary(out: IO[bytes], words: Sequence[str], vectors: np.ndarray) -> None:
+    out.write(b"%d %d\n" % vectors.shape)
+    for word, vector in zip(writable_words(words), vectors, strict=True):
+        out.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
+
+
+def _write_word2vec(out: IO[bytes], words: Sequence[str], vectors: np.ndarray) -> None:
+    out.write(b"%d %d\n" % vectors.shape)
+    _write_rows(out, writable_words(words), vectors, " ")
+
+
+def _guess_format(path: Path) -> str:
+    name = path.name.lower().removesuffix(".gz")
+    guessed = _BY_SUFFIX.get(os.path.splitext(name)[1])
+    if guessed is None:
+        raise PtcmError(f"{path}: the name gives no format; set {option('format')} to {', '.join(FORMATS)}")
+    return "glove" if guessed == "word2vec" and "glove" in name else guessed
+
+
+def _companion(path: Path, ending: str) -> Path:
+    return path.with_name(os.path.splitext(path.name.removesuffix(".gz"))[0] + ending)
+
+
+def export(model: Model, output: str | os.PathLike[str], format: str | None, replace: bool) -> list[Path]:
+    """Returns the files that were written."""
+    if format is not None and format not in FORMATS:
+        raise PtcmError(f"{option('format')} must be one of {', '.join(FORMATS)}, not {format!r}")
+    path, words, vectors = Path(output), model._vocabulary.words, model.vectors
+    format = format or _guess_format(path)
+    ending = {"projector": ".metadata.tsv", "matrix-market": ".words.txt"}.get(format)
+    paths = [path, _companion(path, ending)] if ending else [path]
+    for each in paths:
+        check_file(each, replace)
+    with ExitStack() as stack:
+        out, *labels = (stack.enter_context(writing(each)) for each in paths)
+        if format == "word2vec":
+            _write_word2vec(out, words, vectors)
+        elif format == "word2vec-binary":
+            write_word2vec_binary(out, words, vectors)
+        elif format == "glove":
+            _write_rows(out, writable_words(words), vectors, " ")
+        elif format == "projector":
+            _write_rows(out, None, vectors, "\t")
+        elif format == "npz":
+            # NumPy's strings drop trailing NULs.
+            exact = writable_words(words) if any(word.endswith("\0") for word in words) else words
+            np.savez(out, words=np.array(exact), vectors=vectors, counts=model.counts)
+        else:
+            from scipy.io import mmwrite
+
+            mmwrite(out, model.M0, comment=" M0: row = word, column = an earlier word", symmetry="general")
+        for file in labels:
+            file.write("".join(f"{word}\n" for word in writable_words(words)).encode())
+    if model._fitted.measures[0] != "cosine" and format != "matrix-market":
+        log.warning("these vectors are a low-rank summary of M: their cosines differ from its neighbours")
+    return paths

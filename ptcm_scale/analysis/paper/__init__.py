@@ -1,0 +1,1 @@
+"""The simulations and figures of the pTCM paper."""

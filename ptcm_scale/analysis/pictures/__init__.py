@@ -1,0 +1,1 @@
+"""Maps of words: a picture, and a web page."""

@@ -1,0 +1,89 @@
+"""A picture of some words among their neighbours."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ptcm_scale.analysis.pictures import layout
+from ptcm_scale.errors import PtcmError, import_extra, printable
+from ptcm_scale.linalg import unit
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import log
+from ptcm_scale.store import writing
+
+MOST_WORDS = 600
+_COLOURS = [f"#{code}" for code in ("0072B2", "D55E00", "00875F", "A0459B", "9A6A00", "C2185B", "37474F")]
+_COLOURS += ["#5E35B1", "#00838F", "#6D4C41"]
+_GIVEN_STYLE = {"color": "white", "size": 12, "weight": "bold"}
+_DPI, _LONGEST_LABEL = 130, 40
+
+
+def _font_families(labels: Sequence[str]) -> list[str]:
+    """The default font, then installed ones that have the characters it lacks."""
+    from matplotlib import font_manager
+
+    missing, families = set(map(ord, "".join(labels))), []
+    for font in sorted(
+        font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", font.fname)
+    ):
+        if missing and font.style == "normal" and "Last Resort" not in font.name:
+            with suppress(OSError, RuntimeError):
+                if covered := missing & font_manager.get_font(font.fname).get_charmap().keys():
+                    missing -= covered
+                    families.append(font.name)
+    if missing:
+        log.warning(f"no installed font has {''.join(map(chr, sorted(missing)[:10]))!r}; try Noto")
+    return families or ["DejaVu Sans"]
+
+
+def _groups(
+    model: Model, words: Sequence[str], topn: int, min_count: int | None
+) -> tuple[list[str], dict[str, int]]:
+    """The given words, and for every word on the map the number of the given word that it is nearest to."""
+    given = list(dict.fromkeys(model._vocabulary.words[model._lookup.id(word)] for word in words))
+    nearest = partial(model.most_similar, topn=topn, min_count=min_count)
+    found = [(-score, other, number) for number, word in enumerate(given) for other, score in nearest(word)]
+    groups = {word: number for number, word in enumerate(given)}
+    for _, other, number in sorted(found):
+        groups.setdefault(other, number)
+    return given, groups
+
+
+def draw_map(model: Model, words: Sequence[str], path: Path, topn: int, min_count: int | None) -> None:
+    figures, agg = (import_extra(f"matplotlib.{name}", "plot") for name in ("figure", "backends.backend_agg"))
+    format = path.suffix[1:].lower() or "png"
+    if format not in ("png", "svg", "pdf", "jpg", "jpeg"):
+        raise PtcmError(f"{path}: the picture's name must end in .png, .svg, .pdf or .jpg")
+    given, groups = _groups(model, words, topn, min_count)
+    if len(groups) > MOST_WORDS:
+        raise PtcmError(f"{len(groups):,} words would not be readable; the most is {MOST_WORDS}, so lower -n")
+    labels = [printable(word) for word in groups]
+    labels = [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for text in labels]
+    inches = np.array([8.5, 5.5]) * max(1, np.sqrt(len(groups) / 70))
+    figure, area, families = figures.Figure(inches, dpi=_DPI), inches * _DPI, _font_families(labels)
+    renderer, axes = agg.FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))
+    axes.set(xlim=(-20, area[0] + 20), ylim=(-20, area[1] + 20))
+    axes.axis("off")
+    colours = [_COLOURS[number % len(_COLOURS)] for number in groups.values()]
+    plain = {"ha": "center", "va": "center", "parse_math": False, "usetex": False, "family": families}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        texts = []
+        for i, (label, colour) in enumerate(zip(labels, colours, strict=True)):
+            box = {"boxstyle": "round,pad=0.25", "fc": colour if i < len(given) else "white", "ec": "none"}
+            style = _GIVEN_STYLE if i < len(given) else {"color": colour, "size": 10}
+            texts.append(axes.text(0, 0, label, bbox=box, **plain, **style))
+        sizes = np.array([text.get_window_extent(renderer).size for text in texts]) * 1.05 + [16, 12]
+        points = layout.by_distance(unit(model[list(groups)].astype(np.float64)))
+        middle, extent = (points.min(0) + points.max(0)) / 2, np.maximum(np.ptp(points, axis=0), 1e-9)
+        points = 0.5 + 0.86 * (points - middle) / extent
+        points = layout.without_overlap(points * area, sizes, area)
+        for text, point, number, colour in zip(texts, points, groups.values(), colours, strict=True):
+            text.set_position(point)
+            axes.plot(*np.array([point, points[number]]).T, color=colour, alpha=0.25, linewidth=0.8)
+        with writing(path) as out, import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"}):
+            figure.savefig(out, format=format)

@@ -1,0 +1,64 @@
+"""One web page, with its data inside, for exploring a model."""
+
+import itertools
+import json
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+
+from ptcm_scale.analysis.pictures import layout
+from ptcm_scale.counting import Counted
+from ptcm_scale.linalg import neighbour_graph
+from ptcm_scale.methods import Information, recipe
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import Pool, Progress
+from ptcm_scale.store import writing
+
+_NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
+
+
+def _contexts(counted: Counted, size: int, pool: Pool) -> list[list[list[int]]]:
+    """For each word and side, its contexts of highest mutual information among the page's words."""
+    if counted.slim:
+        return []
+    plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
+    information, found = Information(counted.matrix("drift"), counted.matrix("adjacent"), plan, pool), []
+    for block in pool.map(
+        lambda make: make(), itertools.islice(information.blocks(), information.fitted_blocks)
+    ):
+        for columns, weights in map(block.row, range(block.size)):
+            ranked = columns[np.argsort(-weights, kind="stable")]
+            found.append([(ranked[ranked // size == side][:_CONTEXTS] % size).tolist() for side in range(3)])
+    return found
+
+
+def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Progress) -> None:
+    census, directions = model._fitted.census, model._fitted.directions[:most]
+    size = len(directions)
+    with progress.stage("neighbours"):
+        graph = neighbour_graph(directions, _NEIGHBOURS, pool)
+        order = np.argsort(-graph.data.reshape(size, -1), axis=1, kind="stable")
+        neighbours, cosines = (np.take_along_axis(part.reshape(size, -1), order, 1) for part in graph[1:])
+    with progress.stage("map"):
+        points = layout.by_neighbours(directions, np.ascontiguousarray(neighbours[:, :10]))
+    with progress.stage("contexts"):
+        contexts = _contexts(model._counted, size, pool)
+    summary = f"{size:,} of {len(model):,} words, from {census.tokens:,} tokens, by {census.settings.method}."
+    if model._fitted.measures[0] != "cosine":
+        summary += " Neighbours here are by the cosine of its low-rank vectors."
+    data = {
+        "summary": summary,
+        "words": model._vocabulary.words[:size],
+        "counts": model.counts[:size].tolist(),
+        "neighbours": neighbours.tolist(),
+        "cosines": np.rint(1000 * cosines).astype(int).tolist(),
+        "contexts": contexts,
+        "points": np.round(points, 2).tolist(),
+    }
+    # With "<" escaped, no word can end the script element that holds the data.
+    packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    folder = resources.files(__package__)
+    page, script = ((folder / name).read_text("utf-8") for name in ("report.html", "report.js"))
+    with writing(path) as out:
+        out.write(page.replace("SCRIPT", script).replace("MODEL_DATA", packed).encode())

@@ -1,0 +1,311 @@
+"""The public functions: train, count, merge, derive and load."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ptcm_scale.corpora import ReadingOptions, Source, Text, TokenizerFunction
+from ptcm_scale.counting import Cluster, Counted, count_tokens, merge_counts, tokenize_text
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.model import Counts, Model, watching
+from ptcm_scale.runtime import PathLike, running
+from ptcm_scale.settings import Settings
+from ptcm_scale.store import folders
+
+
+def train(
+    source: Source | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    method: str = "ptcm-mi",
+    rho: float | Sequence[float] | None = None,
+    phi: float | str | None = None,
+    tail: float | None = None,
+    dim: int | None = None,
+    min_count: int | None = None,
+    max_vocab: int | None = None,
+    stopwords: str | Iterable[str] | None = None,
+    threads: int | None = None,
+    preset: str | None = None,
+    spelling: float | None = None,
+    word_rho: str | Mapping[str, float] | None = None,
+    phi_decay: int | None = None,
+    keep: int | str | None = None,
+    start: str | None = None,
+    vocabulary: PathLike | Iterable[str] | None = None,
+    tokenizer: str | TokenizerFunction | None = None,
+    keep_case: bool | None = None,
+    stem: str | None = None,
+    boundary: str | None = None,
+    phrases: bool | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    plain: bool = False,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    client: Cluster = None,
+    callback: Callable[[Model], object] | None = None,
+    callback_every: int = 10_000,
+    progress: bool = True,
+) -> Model:
+    """Learn a model from text. A setting that is None takes the method's default.
+
+    Parameters
+    ----------
+    source : path, list of paths, or iterable of token lists, optional
+        Files, folders and patterns are read and tokenized. Lists of tokens are used as they are.
+    texts : iterable of str, optional
+        Raw strings, in place of `source`.
+    method : {"ptcm-mi", "ptcm-a", "ptcm"}
+        Our extension, which gives the best vectors; or the paper's analytic or online model.
+    rho : float or list of float, optional
+        The share of the context that outlasts each word: 0.75, or 0.7 for the paper's methods.
+    phi : float or "auto", optional
+        The weight of semantic feedback: "auto", or 0.4 for the paper's methods.
+    tail : float, optional
+        The weight below which a word leaves the context: 0.03, or 0.01 for the paper's methods.
+    dim : int, optional
+        The length of the vectors: 300.
+    min_count : int, optional
+        Rarer words leave the text: 5.
+    max_vocab : int, optional
+        Keep only the commonest so many words.
+    stopwords : str or list of str, optional
+        "auto", "none", "top:N", "file:PATH", a language, or the words themselves.
+    preset : {"fast", "default", "best", "paper"}, optional
+        A set of defaults. "paper" is "ptcm" with nothing dropped.
+    spelling : float, optional
+        For "ptcm-mi", the weight of word forms and endings: 0.5.
+    word_rho : str or dict, optional
+        A rho for each word: "frequency", "file:PATH", or the rates themselves.
+    phi_decay : int, optional
+        For "ptcm", the tokens after which phi has halved.
+    keep : int or "all", optional
+        For "ptcm", the entries that are kept of a dense vector.
+    start : {"zero", "uniform"}, optional
+        For "ptcm", the first context, M and S.
+    vocabulary : path or list of str, optional
+        Keep just these words, or those of a word list, a model or counts.
+    tokenizer : {"words", "whitespace", "nltk"} or callable, optional
+        A function takes a line and returns its tokens.
+    keep_case : bool, optional
+        Do not lower-case.
+    stem : str, optional
+        The language of a Snowball stemmer.
+    boundary : {"none", "document", "paragraph", "sentence", "line"}, optional
+        Where the context starts afresh: at each document.
+    phrases : bool, optional
+        Join frequent pairs of high mutual information, as new_york.
+    encoding : str, optional
+        Of the files, in place of a guess.
+    field : str, optional
+        The column or JSON field that holds the text.
+    plain : bool
+        Read every file as running text.
+    threads : int, optional
+        All cores by default. The result does not depend on it.
+    memory : int or str, optional
+        A budget, such as "4G". By default, most of what is free.
+    tmp : path, optional
+        The folder for what does not fit in the budget.
+    progress : bool
+        Show bars on a terminal.
+    client : distributed.Client, optional
+        Tokenize and count on this Dask cluster.
+    callback : callable, optional
+        For "ptcm", is called with the model as it stands.
+    callback_every : int
+        The tokens between two such calls.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = train(texts=["the cat sat", "the dog sat"], min_count=1)
+    >>> model.most_similar("cat", topn=1)[0][0]
+    'dog'
+    """
+    function = tokenizer if callable(tokenizer) else None
+    asked = Settings.choose(
+        method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, phi=phi, phi_decay=phi_decay,
+        dim=dim, spelling=spelling, keep=keep, start=start, min_count=min_count, max_vocab=max_vocab,
+        stopwords=stopwords, vocabulary=vocabulary, tokenizer="callable" if function else tokenizer,
+        keep_case=keep_case, stem=stem, boundary=boundary, phrases=phrases,
+    )  # fmt: skip
+    watcher = watching(callback, callback_every, function)
+    with running(threads, memory, tmp, progress) as run:
+        rules = rules_for(asked, function, run.progress)
+        check_use(rules, client is not None, watcher is not None)
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
+        counted = count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run)
+        return Model(fit(counted, run, History(watcher=watcher)), function)
+
+
+def count(
+    source: Source | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    method: str | None = None,
+    preset: str | None = None,
+    rho: float | Sequence[float] | None = None,
+    word_rho: str | Mapping[str, float] | None = None,
+    tail: float | None = None,
+    min_count: int | None = None,
+    max_vocab: int | None = None,
+    stopwords: str | Iterable[str] | None = None,
+    vocabulary: PathLike | Iterable[str] | None = None,
+    tokenizer: str | TokenizerFunction | None = None,
+    keep_case: bool | None = None,
+    stem: str | None = None,
+    boundary: str | None = None,
+    phrases: bool | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    plain: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    client: Cluster = None,
+    progress: bool = True,
+) -> Counts:
+    """Tokenize and count, for `merge` and `derive`.
+
+    Parameters
+    ----------
+    source, texts, encoding, field, plain
+        The text, as for `train`.
+    method, preset
+        Whose defaults apply, here and in `derive`.
+    rho, word_rho, tail, min_count, max_vocab, stopwords, vocabulary
+        What is counted, as for `train`.
+    tokenizer, keep_case, stem, boundary, phrases
+        What a word is, as for `train`.
+    threads, memory, tmp, client, progress
+        How the work is done, as for `train`.
+
+    Returns
+    -------
+    Counts
+
+    Examples
+    --------
+    >>> count(texts=["the cat saw the dog"], min_count=2).words
+    ['the']
+    """
+    function = tokenizer if callable(tokenizer) else None
+    asked = Settings.choose(
+        method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, min_count=min_count,
+        max_vocab=max_vocab, stopwords=stopwords, vocabulary=vocabulary, keep_case=keep_case, stem=stem,
+        tokenizer="callable" if function else tokenizer, boundary=boundary, phrases=phrases,
+    )  # fmt: skip
+    with running(threads, memory, tmp, progress) as run:
+        rules = rules_for(asked, function, run.progress)
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
+        return Counts(count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run))
+
+
+def _counted(counts: Counts | Model | PathLike) -> Counted:
+    return counts._counted if isinstance(counts, Counts | Model) else Counted.read(counts)
+
+
+def merge(
+    counts: Iterable[Counts | Model | PathLike],
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    progress: bool = True,
+) -> Counts:
+    """Add up counts that were made with the same settings.
+
+    Parameters
+    ----------
+    counts : list of Counts, Model or path
+        The parts.
+    threads, memory, tmp, progress
+        As for `train`.
+
+    Returns
+    -------
+    Counts
+
+    Examples
+    --------
+    >>> merge([count(texts=[text], min_count=1) for text in ("a b", "b c")]).words
+    ['b', 'a', 'c']
+    """
+    with running(threads, memory, tmp, progress) as run:
+        return Counts(merge_counts(list(map(_counted, [counts] if isinstance(counts, str) else counts)), run))
+
+
+def derive(
+    counts: Counts | Model | PathLike,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    phi: float | str | None = None,
+    dim: int | None = None,
+    spelling: float | None = None,
+    tokenizer: TokenizerFunction | None = None,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    progress: bool = True,
+) -> Model:
+    """Make a "ptcm-mi" or "ptcm-a" model from counts, or from another model's, without the text.
+
+    Parameters
+    ----------
+    counts : Counts, Model or path
+        What was counted.
+    method, preset, phi, dim, spelling
+        As for `train`. By default, what was asked for when counting.
+    tokenizer : callable, optional
+        The function that the text was tokenized with, if there was one.
+    threads, memory, tmp, progress
+        As for `train`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> derive(count(texts=["the cat sat", "the dog sat"], min_count=1), dim=2).vectors.shape
+    (4, 2)
+    """
+    changes = Settings.choose(method=method, preset=preset, phi=phi, dim=dim, spelling=spelling)
+    with running(threads, memory, tmp, progress) as run:
+        return Model(refit(_counted(counts), changes, run), tokenizer)
+
+
+def load(path: PathLike, *, tokenizer: TokenizerFunction | None = None) -> Model:
+    """Open a saved model. Its arrays are memory-mapped.
+
+    Parameters
+    ----------
+    path : path
+        A folder that `Model.save` or `ptcm train` wrote.
+    tokenizer : callable, optional
+        The function that the model was trained with, if there was one.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> train(texts=["the cat sat"], min_count=1).save(folder.name)
+    >>> load(folder.name).words
+    ['cat', 'sat', 'the']
+    >>> folder.cleanup()
+    """
+    fitted = open_fitted(folders.read(path, "model"))
+    if tokenizer is not None and not (callable(tokenizer) and fitted.census.settings.tokenizer == "callable"):
+        raise PtcmError(
+            f"{path}: tokenizer= is the function that a model was trained with, and this one had none"
+        )
+    return Model(fitted, tokenizer)

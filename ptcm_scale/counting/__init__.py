@@ -1,0 +1,9 @@
+"""Tokens to Counted: choose the vocabulary and count contexts, here or on a cluster. See `stage`."""
+
+from ptcm_scale.counting.census import FirstRules, Rules, UpdateRules
+from ptcm_scale.counting.cluster import Cluster, connect
+from ptcm_scale.counting.counted import GROUPS, MATRICES, Counted
+from ptcm_scale.counting.drift import Drift
+from ptcm_scale.counting.matrices import count_stream
+from ptcm_scale.counting.merging import merge_counts, summed
+from ptcm_scale.counting.stage import count_tokens, tokenize_text

@@ -1,0 +1,107 @@
+"""The rules by which word frequencies become a vocabulary: for a first text, and for more of it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from ptcm_scale.corpora import (
+    Lexicon,
+    Tokenizer,
+    TokenizerFunction,
+    Vocabulary,
+    combine,
+    commonest,
+    vocabulary,
+    with_counts,
+)
+from ptcm_scale.counting import phrases
+from ptcm_scale.counting.counted import Census, Counted
+from ptcm_scale.counting.drift import given_rho, rho_by_frequency
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.runtime import Note, Progress, Run
+from ptcm_scale.settings import Choices, Settings, Words
+from ptcm_scale.store import Arrays, flattened
+
+_AUTO_STOPWORDS, _AUTO_FROM = 100, 10_000
+
+
+def recounted(census: Census, chosen: Lexicon, seen: Lexicon) -> Counted:
+    """Counts of these words that have everything but their matrices."""
+    census = replace(census, vocabulary=Vocabulary(chosen), tokens=int(seen.counts.sum()), types=seen.size)
+    return Counted(census, Arrays(flattened(seen=seen)))
+
+
+class FirstRules:
+    """Side files are read on construction, so that a bad one fails before the text is read."""
+
+    def __init__(
+        self, asked: Choices, settings: Settings, tokenizer: Tokenizer, drops_common: bool, progress: Progress
+    ) -> None:
+        tokenizer.normalise("a")  # an unknown stemmer fails here too
+        self.phrases: phrases.Rule = settings.min_count if settings.phrases else []
+        shared = settings.vocabulary
+        if isinstance(shared, str) and os.path.isdir(shared):
+            shared = tuple(sorted(Counted.read(shared).census.vocabulary.words))
+        elif shared is not None:
+            words = vocabulary.read_vocabulary(shared, progress) if isinstance(shared, str) else shared
+            shared = tuple(sorted({form for word in words for form in (word, tokenizer.normalise(word))}))
+        if shared is not None:
+            settings = replace(settings, vocabulary=shared, min_count=1, max_vocab=None)
+        stopwords = sorted(vocabulary.listed_stopwords(settings.stopwords, tokenizer, progress))
+        rates = given_rho(settings, tokenizer, progress)
+        self.census = Census(Vocabulary(Lexicon.of([])), settings, asked, 0, 0, stopwords, rates)
+        self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
+
+    def _stop_rule(self, seen: Lexicon, note: Note) -> Words:
+        settings = self.census.settings
+        if settings.stopwords != "auto":
+            return settings.stopwords
+        size = min(vocabulary.how_many(seen, settings.min_count), settings.max_vocab or seen.size)
+        if not self._drops_common or size <= _AUTO_FROM:
+            return "none"
+        note(
+            f"dropping the {_AUTO_STOPWORDS} commonest words as stop words, since the vocabulary passes "
+            f"{_AUTO_FROM:,}; set {option('stopwords')} to none to keep them"
+        )
+        return f"top:{_AUTO_STOPWORDS}"
+
+    def take(self, lexicons: Sequence[Lexicon], name: str, run: Run) -> Counted:
+        seen, census = combine(lexicons, run.pool, run.scratch), self.census
+        settings = replace(census.settings, stopwords=self._stop_rule(seen, run.progress.note))
+        stopwords, rates = set(census.stopword_list), census.word_rho
+        if isinstance(settings.stopwords, str) and settings.stopwords.startswith("top:"):
+            stopwords = set(commonest(seen, 1, int(settings.stopwords[4:]), (), run.scratch).words())
+        if settings.vocabulary is None:
+            chosen = commonest(seen, settings.min_count, settings.max_vocab, stopwords, run.scratch)
+        else:
+            chosen = with_counts((word for word in settings.vocabulary if word not in stopwords), seen)
+        vocabulary.check_not_empty(chosen, seen, settings.min_count, name)
+        if settings.word_rho == "frequency":
+            rates = rho_by_frequency(cast(float, settings.rho), chosen.words(), chosen.counts)
+        census = replace(census, settings=settings, stopword_list=sorted(stopwords), word_rho=rates)
+        return recounted(census, chosen, seen)
+
+
+class UpdateRules:
+    """Known words stay. Others join once their total reaches min_count."""
+
+    def __init__(self, earlier: Counted, function: TokenizerFunction | None) -> None:
+        self.census, self._seen = earlier.census, earlier.seen
+        self.tokenizer = self.census.settings.make_tokenizer(function)
+        self.phrases: phrases.Rule = self.census.phrase_list
+
+    def take(self, lexicons: Sequence[Lexicon], name: str, run: Run) -> Counted:
+        if not any(lexicon.size for lexicon in lexicons):
+            raise PtcmError(f"{name}: the input is empty, or holds no words")
+        seen, known = combine([self._seen, *lexicons], run.pool, run.scratch), self.census.vocabulary.words
+        settings, stopwords = self.census.settings, set(self.census.stopword_list)
+        if settings.vocabulary is not None:
+            new = [word for word in settings.vocabulary if word not in stopwords]
+        else:
+            room = settings.max_vocab and max(0, settings.max_vocab - len(known))
+            new = commonest(seen, settings.min_count, room, stopwords | set(known), run.scratch).words()
+        return recounted(self.census, with_counts([*known, *new], seen), seen)
+
+
+Rules = FirstRules | UpdateRules

@@ -1,0 +1,168 @@
+"""Tokenize and count on a Dask cluster.
+
+Everything on the workers is the result of a task, so Dask can make it again if a worker is lost.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale.corpora import (
+    Lexicon,
+    Part,
+    ReadingOptions,
+    Text,
+    Tokenizer,
+    Tokens,
+    share_out,
+    tokenize_part,
+)
+from ptcm_scale.counting.census import Rules
+from ptcm_scale.counting.counted import MATRICES, Census, Counted
+from ptcm_scale.counting.drift import Drift
+from ptcm_scale.counting.matrices import count_shard, count_type
+from ptcm_scale.errors import PtcmError, import_extra, option
+from ptcm_scale.linalg import Rows, add_block
+from ptcm_scale.runtime import SERIAL, Run, Scratch, balanced_slices, running, slices
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+_SMALLEST_PART, _LARGEST_PART = 1 << 18, 1 << 27  # bytes of text
+_MOST_BLOCKS, _BLOCK_ENTRIES = 512, 1 << 23
+_PATIENCE = 20  # seconds, for the scheduler and for its first worker
+
+Cluster: TypeAlias = "Client | None"
+Block = dict[str, Rows]  # the same rows of each matrix
+
+
+@contextmanager
+def connect(address: str) -> Iterator["Client"]:
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE / 2, set_as_default=False)
+    except (OSError, ValueError, ImportError):
+        raise PtcmError(f"--scheduler {address}: no Dask scheduler answers there") from None
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+class _Read(NamedTuple):
+    tokens: Tokens
+    report: tuple[list[Lexicon], list[str], bool]  # its words, its notes, and whether it held fields
+
+
+def _read(part: Part, options: ReadingOptions, tokenizer: Tokenizer) -> _Read:
+    with running(1) as run:
+        tokens, structured = tokenize_part(part, options, tokenizer, run)
+    return _Read(tokens, (tokens.lexicons, run.progress.notes, structured))
+
+
+def _renumber(read: _Read, words: Lexicon) -> np.ndarray:
+    return read.tokens.stream(words, SERIAL, Scratch())
+
+
+def _count(
+    stream: np.ndarray, before: np.ndarray, drifts: dict[str, Drift], spans: list[slice], dtype: DTypeLike
+) -> list[Block]:
+    """`before` is the end of the stream so far, since contexts run on across a cut in a file."""
+    ids = np.concatenate([before, stream])
+    with running(1) as run:
+        matrices = count_shard(ids, slice(len(before), len(ids)), spans[-1].stop, drifts, dtype, run)
+    return [{name: matrix.block(span).trimmed() for name, matrix in matrices.items()} for span in spans]
+
+
+def _reduce(*blocks: Block, size: int, dtype: DTypeLike) -> Block:
+    same, total = np.arange(size, dtype=np.int32), {}
+    for name, first in blocks[0].items():
+        summed = add_block([(block[name], same[: first.size], same) for block in blocks], size, dtype)
+        total[name] = Rows(*(array.copy() for array in summed.trimmed()))
+    return total
+
+
+class RemoteTokens:
+    """A text whose tokens stay on the workers. They are read when they are first needed."""
+
+    def __init__(self, client: "Client", text: Text, tokenizer: Tokenizer) -> None:
+        self._dask = import_extra("distributed", "cluster")
+        if not isinstance(client, self._dask.Client):
+            raise PtcmError("client must be a dask.distributed.Client")
+        if not text.inputs:
+            raise PtcmError(f"{text.name}: a cluster needs files that its workers can open")
+        self._client, self._text, self._tokenizer = client, text, tokenizer
+
+    def count(self, rules: Rules, run: Run) -> Counted:
+        if rules.phrases:
+            raise PtcmError(f"{option('phrases')} cannot be used on a cluster")
+        failures = (self._dask.KilledWorker, self._dask.CancelledError, ConnectionError, ImportError)
+        try:
+            counted, streams = self._streams(rules, run)
+            return counted.with_matrices(self._matrices(counted.census, streams, run))
+        except failures as error:
+            raise PtcmError(f"the cluster failed: {error}") from None
+
+    @cached_property
+    def _workers(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise PtcmError(f"{option('scheduler')}: the cluster has no workers") from None
+        return int(sum(self._client.nthreads().values()))
+
+    def _submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
+        return self._client.submit(partial(function, **fixed), *futures, pure=False)
+
+    def _streams(self, rules: Rules, run: Run) -> tuple[Counted, list["Future"]]:
+        """The census, and each part's ids in its vocabulary."""
+        text, submit, total = self._text, self._submit, sum(source.size or 0 for source in self._text.inputs)
+        part_bytes = min(_LARGEST_PART, max(_SMALLEST_PART, total // (4 * self._workers)))
+        parts = share_out(text.inputs, part_bytes, text.options, self._tokenizer, run.progress)
+        reads = [submit(_read, part=part, options=text.options, tokenizer=self._tokenizer) for part in parts]
+        lexicons, structured = [], False
+        for report in run.progress.track(
+            "read", [submit(operator.attrgetter("report"), r) for r in reads], len(reads)
+        ):
+            found, notes, held_fields = report.result()
+            lexicons += [Lexicon(*run.scratch.spill(*lexicon)) for lexicon in found]
+            structured |= held_fields
+            for note in notes:
+                run.progress.note(note)
+        text.options.check_field_was_used(structured)
+        with run.progress.stage("vocabulary"):
+            counted = rules.take(lexicons, text.name, run)
+        words = submit(partial(Lexicon, *(np.array(array) for array in counted.census.vocabulary.lexicon)))
+        return counted, [submit(_renumber, read, words) for read in reads]
+
+    def _matrices(self, census: Census, streams: list["Future"], run: Run) -> dict[str, Rows]:
+        submit, words, lags = self._submit, census.vocabulary, census.drift.lags(census.tokens)
+        ends = self._client.gather([submit(operator.itemgetter(slice(-lags, None)), s) for s in streams])
+        costs, dtype = np.minimum(words.counts * lags, words.size), count_type(words.counts)
+        block_cost = max(costs.sum() / _MOST_BLOCKS, min(_BLOCK_ENTRIES, costs.sum() / (2 * self._workers)))
+        spans, before = balanced_slices(costs, block_cost), np.zeros(0, np.int32)
+        drifts = census.drifts
+        totals: list[list[Future]] = [[] for _ in spans]
+        with run.progress.stage("count", len(streams)):
+            # In waves, so that the workers hold the running totals and only a few parts' counts.
+            for wave in slices(len(streams), 2 * self._workers):
+                for stream, end in zip(streams[wave], ends[wave], strict=True):
+                    shard = submit(_count, stream, before=before, drifts=drifts, spans=spans, dtype=dtype)
+                    before = np.concatenate([before, end])[-lags:]
+                    for number, blocks in enumerate(totals):
+                        blocks.append(submit(operator.itemgetter(number), shard))
+                del shard
+                totals = [[submit(_reduce, *blocks, size=words.size, dtype=dtype)] for blocks in totals]
+                self._client.gather([submit(len, total) for (total,) in totals])
+                run.progress.advance(wave.stop - wave.start)
+
+        def fetch(name: str) -> Rows:
+            blocks = (submit(operator.itemgetter(name), total).result() for (total,) in totals)
+            return Rows.stacked(blocks, dtype, run.scratch, lasting=True)
+
+        return {name: fetch(name) for name in run.progress.track("gather", MATRICES, 2)}

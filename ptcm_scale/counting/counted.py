@@ -1,0 +1,109 @@
+"""Counted: what counting gives, and how it is stored."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ptcm_scale.corpora import TOKENIZER_VERSION, Lexicon, Vocabulary
+from ptcm_scale.counting.drift import ADJACENT, Drift
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.linalg import Rows
+from ptcm_scale.runtime import PathLike
+from ptcm_scale.settings import Choices, Settings
+from ptcm_scale.store import Arrays, Json, Stored, flattened, folders
+
+MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
+GROUPS = ("words", "seen", *MATRICES)
+
+
+@dataclass(frozen=True)
+class Census:
+    """All that is known of a text before its contexts are counted."""
+
+    vocabulary: Vocabulary
+    settings: Settings
+    requested: Choices
+    tokens: int
+    types: int
+    stopword_list: list[str]
+    word_rho: dict[str, float]
+    phrase_list: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    from_lists: bool = False
+    tokenizer_version: int = TOKENIZER_VERSION
+
+    @cached_property
+    def drift(self) -> Drift:
+        return Drift.of(self.settings, self.word_rho, self.vocabulary.words if self.word_rho else [])
+
+    @property
+    def drifts(self) -> dict[str, Drift]:
+        """The drift under which each matrix is counted."""
+        return dict(zip(MATRICES, (self.drift, ADJACENT), strict=True))
+
+    def noting(self, notes: list[str]) -> Self:
+        return replace(self, notes=list(dict.fromkeys(self.notes + notes)))
+
+    def as_json(self) -> dict[str, Json]:
+        plain = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        chosen = {"settings": vars(self.settings), "requested": self.requested}
+        return plain | {name: Settings.as_json(choices) for name, choices in chosen.items()}
+
+
+@dataclass(frozen=True)
+class Counted:
+    census: Census
+    arrays: Arrays  # `seen`, and the MATRICES
+    slim: bool = False  # most of them were left out on saving
+    stream: np.ndarray | None = None  # the text's ids, just after it was counted here
+
+    @classmethod
+    def of(cls, stored: Stored) -> Self:
+        meta, arrays = stored.meta, stored.arrays
+        known = {each.name: meta[each.name] for each in fields(Census) if each.name in meta}
+        known.update(settings=Settings.of(meta["settings"]), requested=Settings.choose(**meta["requested"]))
+        census = Census(Vocabulary(arrays.group("words", Lexicon)), **known)
+        return cls(census, arrays.without(arrays.groups - set(GROUPS[1:])), bool(meta.get("slim")))
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        return cls.of(folders.read(path, "counts", "model"))
+
+    def stored(self) -> Stored:
+        arrays = self.arrays | flattened(words=self.census.vocabulary.lexicon)
+        return Stored("counts", self.census.as_json() | ({"slim": True} if self.slim else {}), arrays)
+
+    def with_matrices(self, matrices: Mapping[str, Rows]) -> Self:
+        return replace(self, arrays=self.arrays | flattened(**matrices))
+
+    def require_full(self) -> None:
+        if self.slim:
+            raise PtcmError(f"{self.arrays.origin}: a slim model answers neighbour queries only")
+
+    @property
+    def seen(self) -> Lexicon:
+        """Every word of the text with its frequency, dropped ones too."""
+        self.require_full()
+        return self.arrays.group("seen", Lexicon)
+
+    def matrix(self, name: str) -> Rows:
+        if f"{name}.indptr" not in self.arrays:
+            self.require_full()
+        return self.arrays.matrix(name, self.census.vocabulary.size)
+
+    def info(self, kind: str, report: Mapping[str, Json]) -> dict[str, Json]:
+        meta, words = self.census.as_json(), self.census.vocabulary
+        summary = {
+            "kind": kind,
+            "format_version": folders.FORMAT_VERSION,
+            "method": meta["settings"]["method"],
+        }
+        summary |= {"tokens": meta["tokens"], "tokens_in_vocabulary": int(words.counts.sum())}
+        summary |= {"types": meta["types"], "vocabulary": words.size, "slim": self.slim}
+        summary |= {key: value for key, value in report.items() if key != "loop"}
+        listed = ("settings", "requested", "stopword_list", "tokenizer_version", "notes")
+        return copy.deepcopy(summary | {key: meta[key] for key in listed})

@@ -1,0 +1,81 @@
+"""How the context forgets: eq. 28, with the extensions of section 5.1.1."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ptcm_scale.corpora import Tokenizer, read_lines
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.runtime import Progress
+from ptcm_scale.settings import Settings
+
+_NEGLIGIBLE = 2.0**-53  # with tail = 0, a word leaves once it can't change a float64 context's sum
+_COMMON_SHARE = 3e-4  # under word_rho="frequency", words commoner than this move the context less
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Each rho has a context of its own, and the model's context is their mean."""
+
+    rates: tuple[float, ...]
+    tail: float
+    by_word: np.ndarray  # each word's rho; empty if they all share one
+
+    @classmethod
+    def of(cls, settings: Settings, word_rho: Mapping[str, float], words: Sequence[str]) -> Self:
+        rates = settings.rho if isinstance(settings.rho, tuple) else (settings.rho,)
+        by_word = [word_rho.get(word, rates[0]) for word in words] if word_rho else []
+        return cls(rates, max(settings.tail, _NEGLIGIBLE), np.array(by_word, np.float64))
+
+    def lags(self, tokens: int) -> int:
+        """At least as many words as a context can hold."""
+        slowest = max(*self.rates, self.by_word.max(initial=0))
+        return max(1, min(tokens, 2 + int(math.log(self.tail) / math.log(slowest)))) if slowest else 1
+
+    def weights(self, tokens: int) -> np.ndarray:
+        """The weight of the word at each lag, where all words share their rho."""
+        total = np.zeros(self.lags(tokens))
+        for rho in self.rates:
+            remaining = np.cumprod([1.0, *np.full(len(total) - 1, rho)])
+            total += (1 - rho) * remaining * (remaining >= self.tail) / len(self.rates)
+        return total if len(self.by_word) else np.trim_zeros(total, "b")
+
+    def table(self, size: int) -> np.ndarray:
+        """The rho of each word (column) in each context (row)."""
+        return self.by_word[None] if len(self.by_word) else np.repeat(np.array([self.rates]).T, size, axis=1)
+
+
+ADJACENT = Drift((0.0,), 1.0, np.zeros(0))
+
+
+def rho_by_frequency(rho: float, words: Sequence[str], counts: np.ndarray) -> dict[str, float]:
+    pace = np.sqrt(_COMMON_SHARE * counts.sum() / counts)
+    slowed = zip(words, pace[pace < 1].tolist(), strict=False)
+    return {word: min(round(1 - (1 - rho) * share, 6), 1 - 1e-6) for word, share in slowed}
+
+
+def given_rho(settings: Settings, tokenizer: Tokenizer, progress: Progress) -> dict[str, float]:
+    """The words to which the user gave a rho of their own."""
+    rule = {} if settings.word_rho == "frequency" else settings.word_rho or {}
+    if isinstance(rule, str):
+        rule = _read_rates(rule.removeprefix("file:"), progress)
+    return {tokenizer.normalise(word): rate for word, rate in rule.items()} | rule
+
+
+def _read_rates(path: str, progress: Progress) -> dict[str, float]:
+    rates = {}
+    for number, line in enumerate(read_lines(path, progress), 1):
+        if line.strip() and not line.startswith("# "):
+            try:
+                word, rate = line.split()
+                rates[word] = float(rate.replace(",", "."))
+            except ValueError:
+                word, rates[line] = line, math.nan
+            if not 0 <= rates[word] < 1:
+                raise PtcmError(
+                    f"{path}, line {number}: {option('word_rho')} expects a word and a number below 1"
+                )
+    return rates

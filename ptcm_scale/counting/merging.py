@@ -1,0 +1,54 @@
+"""Add up counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ptcm_scale.corpora import combine, with_counts
+from ptcm_scale.counting.census import recounted
+from ptcm_scale.counting.counted import MATRICES, Counted
+from ptcm_scale.counting.matrices import count_type
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.linalg import Rows, sums
+from ptcm_scale.runtime import Run
+from ptcm_scale.settings import COUNTING
+
+
+def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
+    """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
+    words = total.census.vocabulary
+    names, dtype = [words.ids_of(part.census.vocabulary) for part in parts], count_type(words.counts)
+
+    def add(name: str) -> Rows:
+        terms = [(part.matrix(name), ids) for part, ids in zip(parts, names, strict=True)]
+        return sums.add(terms, words.size, dtype, run.pool, run.scratch)
+
+    return total.with_matrices({name: add(name) for name in run.progress.track("merge", MATRICES, 2)})
+
+
+def _check_alike(first: Counted, other: Counted) -> None:
+    lists = {"stopwords": "stopword_list", "word_rho": "word_rho", "phrases": "phrase_list"}
+    failure = f"cannot merge {first.arrays.origin} and {other.arrays.origin}"
+    ours, theirs = (
+        vars(c.census.settings) | {k: vars(c.census)[lists[k]] for k in lists} for c in (first, other)
+    )
+    for name in COUNTING:
+        if ours[name] != theirs[name]:
+            shown = (
+                "different lists" if name in (*lists, "vocabulary") else f"{ours[name]} and {theirs[name]}"
+            )
+            raise PtcmError(f"{failure}: {option(name)} differs ({shown})")
+    if first.census.tokenizer_version != other.census.tokenizer_version:
+        raise PtcmError(f"{failure}: their tokenizer versions differ")
+
+
+def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
+    if not parts:
+        raise PtcmError("there are no counts to merge")
+    for other in parts[1:]:
+        _check_alike(parts[0], other)
+    seen = combine([part.seen for part in parts], run.pool, run.scratch)
+    words = with_counts((word for part in parts for word in part.census.vocabulary.words), seen)
+    census = parts[0].census.noting([note for part in parts for note in part.census.notes])
+    kept = words.take(np.arange(words.size)[: census.settings.max_vocab])
+    return summed(parts, recounted(census, kept, seen), run)

@@ -1,0 +1,77 @@
+"""Find frequent pairs of high mutual information, and join them: new york becomes new_york."""
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.corpora import Interner, Lexicon, Tokens, combine, vocabulary
+from ptcm_scale.counting.drift import ADJACENT
+from ptcm_scale.counting.matrices import count_stream
+from ptcm_scale.kernels import ABSENT_ID
+from ptcm_scale.linalg import offsets_of
+from ptcm_scale.runtime import Run, Scratch
+
+Pairs = list[list[str]]
+Rule = int | Pairs  # the least count of the pairs to find, or the pairs themselves
+
+_LEAST_COUNT = 10  # below this, chance gives any two rare words a high score
+_LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
+
+
+def _find(tokens: Tokens, least: int, run: Run) -> Pairs:
+    seen = combine(tokens.lexicons, run.pool, run.scratch)
+    common = vocabulary.commonest(seen, least, None, (), run.scratch)
+    words, counts = common.words(), common.counts
+    stream, total = tokens.stream(common, run.pool, run.scratch, keep_gaps=True), seen.counts.sum()
+    if not words:
+        return []
+    after = count_stream(stream, np.append(counts, total - counts.sum()), {"": ADJACENT}, run)[""]
+    frequent = np.flatnonzero((after.data >= least) & (after.indices < len(words)))
+    frequent = frequent[frequent < after.indptr[len(words)]]
+    first, second = after.indices[frequent], np.searchsorted(after.indptr, frequent, "right") - 1
+    share = after.data[frequent].astype(np.float64) / total
+    chosen = np.log(share / (counts[first] / total * counts[second] / total)) > -_LEAST_SCORE * np.log(share)
+    return sorted([words[a], words[b]] for a, b in zip(first[chosen], second[chosen], strict=True) if a != b)
+
+
+def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
+    words = sorted({word for pair in pairs for word in pair})
+    number = {word: i for i, word in enumerate(words)}
+    firsts, seconds = np.array([[number[word] for word in pair] for pair in pairs]).T.copy()
+    indptr, table = offsets_of(np.bincount(firsts, minlength=len(words))), Interner.of(Lexicon.of(words))
+    names = Lexicon.of(map("_".join, pairs))
+    lexicons, members = [], []
+    for old in tokens.lexicons:
+        *extended, numbers = scratch.spill(
+            np.concatenate([old.text, names.text]),
+            np.concatenate([old.offsets, names.offsets[1:] + len(old.text)]),
+            np.zeros(old.size + names.size, np.int64),
+            np.pad(table.find(old), (0, names.size), constant_values=-1),
+        )
+        lexicons.append(Lexicon(*extended))
+        members.append(numbers)
+    spool, pieces = scratch.spool(np.int32), [piece for piece in tokens.pieces if piece[1]]
+    start, swallowed = 0, False
+    for (source, length), following in zip(pieces, [*pieces[1:], None], strict=True):
+        ids, base = tokens.ids[start : start + length].copy(), tokens.lexicons[source].size
+        start += length
+        if swallowed:
+            ids[0] = ABSENT_ID
+        kernels.phrases.join_pairs(ids, members[source], indptr, seconds, base)
+        swallowed = False
+        if following and min(ids[-1], tokens.ids[start]) >= 0:  # a pair may straddle two pieces
+            edge = np.array([0, 1], np.int32)
+            both = np.array([members[source][ids[-1]], members[following[0]][tokens.ids[start]]], np.int32)
+            kernels.phrases.join_pairs(edge, both, indptr, seconds, base)
+            if swallowed := bool(edge[1] < 0):
+                ids[-1] = edge[0]
+        kernels.counting.tally(ids, lexicons[source].counts)
+        spool.append(ids)
+    return Tokens(spool.finish(), pieces, lexicons)
+
+
+def apply(rule: Rule, tokens: Tokens, run: Run) -> tuple[Tokens, Pairs]:
+    if not rule:
+        return tokens, []
+    with run.progress.stage("phrases"):
+        pairs = _find(tokens, max(rule, _LEAST_COUNT), run) if isinstance(rule, int) else rule
+        return (_join(tokens, pairs, run.scratch) if pairs else tokens), pairs

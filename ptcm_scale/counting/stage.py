@@ -1,0 +1,58 @@
+"""The way from a text to its counts: `tokenize_text`, then `count_tokens`."""
+
+from dataclasses import replace
+
+from ptcm_scale.corpora import Lexicon, Text, Tokenizer, Tokens
+from ptcm_scale.counting import phrases
+from ptcm_scale.counting.census import Rules
+from ptcm_scale.counting.cluster import Cluster, RemoteTokens
+from ptcm_scale.counting.counted import Counted
+from ptcm_scale.counting.matrices import count_stream
+from ptcm_scale.runtime import Run
+from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flattened
+
+
+def tokenize_text(
+    text: Text,
+    tokenizer: Tokenizer,
+    run: Run,
+    client: Cluster = None,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
+) -> Tokens | RemoteTokens:
+    if client is not None:
+        return RemoteTokens(client, text, tokenizer)
+
+    def read() -> Stored:
+        tokens = text.tokens(tokenizer, run)
+        lexicons = flattened(**{str(number): lexicon for number, lexicon in enumerate(tokens.lexicons)})
+        meta = {"pieces": tokens.pieces, "lexicons": len(tokens.lexicons), "notes": run.progress.notes}
+        meta["from_lists"] = tokens.from_lists
+        return Stored("checkpoint", meta, Arrays(lexicons | {"ids": tokens.ids}))
+
+    _, meta, arrays = checkpoints.once("tokens", read)
+    for note in meta["notes"]:
+        run.progress.note(note)
+    lexicons = [arrays.group(str(number), Lexicon) for number in range(meta["lexicons"])]
+    return Tokens(arrays["ids"], meta["pieces"], lexicons, meta["from_lists"], text.name)
+
+
+def _noted(counted: Counted, notes: list[str]) -> Counted:
+    return replace(counted, census=counted.census.noting(notes))
+
+
+def count_tokens(
+    tokens: Tokens | RemoteTokens, rules: Rules, run: Run, checkpoints: Checkpoints = NO_CHECKPOINTS
+) -> Counted:
+    if isinstance(tokens, RemoteTokens):
+        count = tokens.count
+        stored = checkpoints.once("counts", lambda: _noted(count(rules, run), run.progress.notes).stored())
+        return Counted.of(stored)
+    joined, pairs = phrases.apply(rules.phrases, tokens, run)
+    with run.progress.stage("vocabulary"):
+        counted = rules.take(joined.lexicons, tokens.name, run)
+        words = counted.census.vocabulary
+        stream = joined.stream(words.lexicon, run.pool, run.scratch)
+    from_lists = rules.census.from_lists if rules.census.tokens else tokens.from_lists
+    census = replace(counted.census, phrase_list=pairs, from_lists=from_lists)
+    matrices = count_stream(stream, words.counts, census.drifts, run, checkpoints)
+    return _noted(replace(counted, census=census, stream=stream).with_matrices(matrices), run.progress.notes)

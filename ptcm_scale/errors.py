@@ -1,0 +1,78 @@
+"""Errors that are the user's to fix, each one line long, and the checks of numbers that raise them."""
+
+import importlib
+import math
+import numbers
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import NoReturn
+
+_as_flags = False
+
+
+class PtcmError(ValueError):
+    """Bad input, a bad setting or a damaged file. The message names it, and the cause."""
+
+    __module__ = "ptcm_scale"
+
+
+class MissingFileError(PtcmError, FileNotFoundError):
+    """A path that does not exist."""
+
+
+class UnknownWordError(KeyError):
+    """A word that a model or a grammar does not have."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@contextmanager
+def spell_options_as_flags() -> Iterator[None]:
+    global _as_flags
+    _as_flags = True
+    try:
+        yield
+    finally:
+        _as_flags = False
+
+
+def option(name: str) -> str:
+    """A setting's name as the user types it: `min_count` in Python, `--min-count` in the shell."""
+    return "--" + name.replace("_", "-") if _as_flags else name
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def printable(word: str) -> str:
+    """A word on one line, with nothing in it that a terminal would obey."""
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in word)
+
+
+def refuse(name: str, value: object, expected: str) -> NoReturn:
+    raise PtcmError(f"{option(name)} must be {expected}, not {value!r}")
+
+
+def fraction(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) < 1:
+        refuse(name, value, "a number from 0 up to, but not including, 1")
+    return float(value)
+
+
+def whole(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        refuse(name, value, f"a whole number from {least} " + (f"to {most}" if most < math.inf else "up"))
+    return int(value)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise PtcmError(
+            f'this needs {module.partition(".")[0]}: run pip install ".[{extra}]" in the ptcm-scale folder'
+        ) from None

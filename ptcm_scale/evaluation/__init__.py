@@ -1,1 +1,0 @@
-"""Internal. Scoring word vectors against human judgements: `ptcm evaluate`, and bench/."""

@@ -1,0 +1,403 @@
+"""The public side of the grammar: Grammar, learn and load."""
+
+import copy
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ptcm_scale.corpora import ReadingOptions, Source, Splitter, Text
+from ptcm_scale.errors import PtcmError, UnknownWordError, fraction, import_extra, whole
+from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.grammar.query import dictionary, profiles, tagging
+from ptcm_scale.grammar.query.profiles import Disjunct, Pair, Sense
+from ptcm_scale.grammar.query.rendering import Parse
+from ptcm_scale.grammar.query.treebank import read_treebank
+from ptcm_scale.grammar.settings import GrammarSettings
+from ptcm_scale.model import near_spellings
+from ptcm_scale.runtime import PathLike, Progress, Run, log, running
+from ptcm_scale.settings import Choices
+from ptcm_scale.store import Json, folders
+
+_SENTENCES_AT_ONCE = 500
+
+
+class Grammar:
+    """A grammar from `learn` or `load`. Queries are safe from many threads."""
+
+    def __init__(self, learned: Learned) -> None:
+        self._learned = learned
+
+    def __repr__(self) -> str:
+        meta = self._learned.meta
+        return f"<Grammar: {len(self.words):,} words, {meta['classes']} classes, {meta['tokens']:,} tokens>"
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._learned.lexis.find(word) is not None
+
+    @cached_property
+    def words(self) -> list[str]:
+        """By falling count, ties by spelling. Punctuation is among them.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> grammar.words[:3]
+        ['.', 'a', 'cat']
+        """
+        return list(self._learned.lexis.words)
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """Each word's main class. Classes are numbered from 0, by falling count.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> sorted(set(grammar.classes.values()))
+        [0, 1, 2, 3]
+        """
+        return dict(zip(self._learned.lexis.words, self._learned.arrays["classes"].tolist(), strict=False))
+
+    def _id(self, word: str) -> int:
+        lexis = self._learned.lexis
+        if not isinstance(word, str):
+            raise UnknownWordError(f"{word!r} is not in the vocabulary: words are strings")
+        if (found := lexis.find(word)) is None:
+            advice = near_spellings(lexis.spelling(word), lexis.words, lexis.index)
+            raise UnknownWordError(f"{word!r} is not in the vocabulary{advice}")
+        return found
+
+    def membership(self, word: str) -> dict[int, float]:
+        """The word's share in each class, largest first: by its senses, or for "nmf" by the factors.
+
+        Parameters
+        ----------
+        word : str
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> grammar.membership("cat") == {grammar.classes["cat"]: 1.0}
+        True
+        """
+        return profiles.membership(self._learned, self._id(word))
+
+    def senses(self, word: str, *, topn: int = 8) -> list[Sense]:
+        """Each sense with its share, its class, its nearest words and its typical contexts.
+
+        Parameters
+        ----------
+        word : str
+        topn : int
+            The length of each list of words.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> [(sense.name, sense.before[0]) for sense in grammar.senses("cat")]
+        [('cat', 'the')]
+        """
+        return profiles.senses(self._learned, self._id(word), whole("topn", topn, 0))
+
+    def pairs(
+        self, word: str | None = None, *, topn: int = 20, min_count: int | None = None, senses: bool = False
+    ) -> list[Pair]:
+        """Ordered pairs by falling MI (eq. 6), as (left, right, mi, times).
+
+        Parameters
+        ----------
+        word : str, optional
+            Only the pairs that it is in.
+        topn : int
+            How many to return.
+        min_count : int, optional
+            Hide rarer pairs. The default grows with the text.
+        senses : bool
+            Pairs of senses, not of words.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> best = grammar.pairs("cat")[0]
+        >>> best.left, best.right, best.times
+        ('the', 'cat', 20)
+        """
+        entry = None if word is None else self._id(word)
+        least = None if min_count is None else whole("min_count", min_count, 0)
+        return profiles.pairs(self._learned, entry, whole("topn", topn, 0), least, senses)
+
+    def disjuncts(self, word: str, *, topn: int = 20) -> list[Disjunct]:
+        """The word's commonest disjuncts, as (left, right, mi, times).
+
+        Parameters
+        ----------
+        word : str
+        topn : int
+            How many to return.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> [disjunct.times for disjunct in grammar.disjuncts("cat")]
+        [20]
+        """
+        return profiles.disjuncts(self._learned, self._id(word), whole("topn", topn, 0))
+
+    def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
+        if isinstance(text, str):
+            settings = self._learned.settings
+            return Splitter(settings.tokenizer, settings.boundary).sentences(text, Progress().note)
+        tokens = list(text) if isinstance(text, Iterable) else [text]
+        if not all(isinstance(token, str) and token for token in tokens):
+            raise PtcmError("a text must be a string, or a list of tokens, none of them empty")
+        return iter([tokens] * bool(tokens))
+
+    def _parsed(self, sentences: Iterator[list[str]], rerank: bool) -> Iterator[Parse]:
+        while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):
+            if rerank:
+                yield from (tagging.ranked(self._learned, tokens)[0] for tokens in some)
+            else:
+                yield from tagging.parse_all(self._learned, some)
+
+    def parse(self, text: str | Iterable[str], *, rerank: bool = False) -> list[Parse]:
+        """A parse for each sentence.
+
+        Parameters
+        ----------
+        text : str or list of str
+            A list of tokens is one sentence, and is kept as it is.
+        rerank : bool
+            Give the first of `rank` for each.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> [parse.tokens for parse in grammar.parse("A cat eats. Hello!")]
+        [['A', 'cat', 'eats', '.'], ['Hello', '!']]
+        """
+        return list(self._parsed(self._sentences(text), rerank))
+
+    def rank(self, sentence: str | Iterable[str]) -> list[Parse]:
+        """The best tree and its nearest rivals, by falling sum of word-disjunct MI.
+
+        Parameters
+        ----------
+        sentence : str or list of str
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> best, *rivals = grammar.rank("the cat sleeps")
+        >>> best.disjunct_mi > rivals[-1].disjunct_mi
+        True
+        """
+        tokens = [token for part in self._sentences(sentence) for token in part]
+        return tagging.ranked(self._learned, tokens) if tokens else []
+
+    def evaluate(self, path: PathLike, *, rerank: bool = False) -> dict[str, Json]:
+        """Score the links and the classes against a treebank.
+
+        Parameters
+        ----------
+        path : path
+            A CoNLL-U file.
+        rerank : bool
+            As for `parse`.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> import tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = Path(folder.name, "own.conllu")
+        >>> _ = path.write_text(grammar.parse("a cat eats")[0].conllu())
+        >>> grammar.evaluate(path)["links"]["ud"]
+        1.0
+        >>> folder.cleanup()
+        """
+        return tagging.evaluate(self._learned, read_treebank(path), rerank)
+
+    def export(self, folder: PathLike, *, min_count: int = 1, contrast: float = dictionary.CONTRAST) -> None:
+        """Write a Link Grammar dictionary.
+
+        Parameters
+        ----------
+        folder : path
+            A dictionary that was exported there is replaced.
+        min_count : int
+            A class keeps the disjuncts that it took at least so often,
+        contrast : float
+            and over so many times as often as it would in shuffled sentences.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> import tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> grammar.export(folder.name)
+        >>> Path(folder.name, "4.0.dict").exists()
+        True
+        >>> folder.cleanup()
+        """
+        limits = whole("min_count", min_count), fraction("contrast", contrast)
+        dictionary.check_folder(folder, replace=True)
+        for note in dictionary.write(self._learned, Path(folder), *limits):
+            log.warning(note)
+
+    def info(self) -> dict[str, Json]:
+        """What `ptcm info` shows.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> grammar.info()["tokens"]
+        160
+        """
+        learned, meta = self._learned, self._learned.meta
+        senses = np.diff(learned.senses.first)
+        summary = {"kind": "grammar", "format_version": folders.FORMAT_VERSION, "tokens": meta["tokens"]}
+        summary |= {"vocabulary": len(self.words), "classes": meta["classes"]}
+        summary |= {"words_with_senses": int(np.count_nonzero(senses > 1)), **meta["fit"]}
+        return copy.deepcopy(summary | {key: meta[key] for key in ("settings", "tokenizer_version", "notes")})
+
+    def save(self, path: PathLike) -> None:
+        """Write a folder, atomically.
+
+        Parameters
+        ----------
+        path : path
+            An earlier grammar there is replaced; nothing else is.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> import tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> grammar.save(folder.name)
+        >>> folder.cleanup()
+        """
+        folders.save(path, self._learned.stored())
+
+
+def load(path: PathLike) -> Grammar:
+    """Open a saved grammar. Its arrays are memory-mapped.
+
+    Parameters
+    ----------
+    path : path
+        A folder that `Grammar.save` or `ptcm grammar learn` wrote.
+
+    Examples
+    --------
+    >>> from ptcm_scale.grammar import learn
+    >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+    >>> import tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> grammar.save(folder.name)
+    >>> load(folder.name).classes == grammar.classes
+    True
+    >>> folder.cleanup()
+    """
+    return Grammar(Learned(*folders.read(path, "grammar")[1:]))
+
+
+def learn(
+    source: Source | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    classes: int | str | None = None,
+    method: str | None = None,
+    features: str | None = None,
+    links: str | None = None,
+    crossing: bool | None = None,
+    rounds: int | None = None,
+    senses: int | None = None,
+    sense_method: str | None = None,
+    window: int | None = None,
+    min_count: int | None = None,
+    tokenizer: str | None = None,
+    keep_case: bool | None = None,
+    boundary: str | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    plain: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    progress: bool = True,
+) -> Grammar:
+    """Learn a grammar from text. A setting that is None takes its default.
+
+    Parameters
+    ----------
+    source, texts, encoding, field, plain
+        The text, as for `ptcm_scale.train`. A list of tokens is one sentence.
+    classes : int or "auto", optional
+        How many word classes: 64.
+    method : {"exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf"}, optional
+        How they are found.
+    features : {"neighbours", "connectors", "disjuncts"}, optional
+        What they are found from.
+    links : {"content", "function", "mi", "distance"}, optional
+        How links are scored.
+    crossing : bool, optional
+        Let links cross.
+    rounds : int, optional
+        Of re-estimating link scores from the parses: 0.
+    senses : int, optional
+        The most that a word gets: 3.
+    sense_method : {"contexts", "projection"}, optional
+        How they are told apart.
+    window : int, optional
+        The farthest pair that is counted: 6.
+    min_count : int, optional
+        Rarer words go by their shape: 5.
+    tokenizer : {"words", "whitespace"}, optional
+    keep_case : bool, optional
+        Do not lower-case.
+    boundary : {"auto", "sentence", "line"}, optional
+        What ends a sentence.
+    threads, memory, tmp, progress
+        As for `ptcm_scale.train`.
+
+    Examples
+    --------
+    >>> text = "the cat sleeps. a dog sleeps. the dog eats. a cat eats. " * 20
+    >>> classes = learn(texts=[text], classes="auto").classes
+    >>> classes["cat"] == classes["dog"] != classes["eats"]
+    True
+    """
+    asked = GrammarSettings.choose(
+        classes=classes, method=method, features=features, links=links, crossing=crossing, rounds=rounds,
+        senses=senses, sense_method=sense_method, window=window, min_count=min_count, tokenizer=tokenizer,
+        keep_case=keep_case, boundary=boundary,
+    )  # fmt: skip
+    learn_from = prepared(asked)
+    with running(threads, memory, tmp, progress) as run:
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
+        return Grammar(learn_from(text, run))
+
+
+def prepared(asked: Choices) -> Callable[[Text, Run], Learned]:
+    """Import what learning needs. Do it before a pool opens: that limits only a BLAS that is loaded."""
+    settings = GrammarSettings.of(asked)
+    if settings.method == "nmf":
+        import_extra("sklearn.decomposition", "nmf")
+    from ptcm_scale.grammar.learning.stage import learn_grammar
+
+    return lambda text, run: learn_grammar(text, settings, run)

@@ -1,0 +1,106 @@
+"""What a grammar is made of, and how that maps to the stored arrays."""
+
+import string
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from ptcm_scale.corpora import Lexicon
+from ptcm_scale.grammar.disjuncts import Disjuncts
+from ptcm_scale.grammar.lexis import Lexis
+from ptcm_scale.grammar.pairs import Pairs
+from ptcm_scale.grammar.parsing import LinkScores, Parser
+from ptcm_scale.grammar.senses import Senses
+from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
+from ptcm_scale.linalg import Rows
+from ptcm_scale.store import Arrays, Json, Stored
+
+
+class Learned:
+    """Each part is checked when it is first used: kernels trust their indices."""
+
+    def __init__(self, meta: Mapping[str, Json], arrays: Arrays) -> None:
+        self.meta, self.arrays, self.settings = dict(meta), arrays, GrammarSettings.of(meta["settings"])
+        self.number_of_classes: int = meta["classes"]
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Learned, (self.meta, self.arrays)
+
+    def stored(self) -> Stored:
+        return Stored("grammar", self.meta, self.arrays)
+
+    def _pairs(self, name: str, size: int) -> Pairs:
+        margins = [self.arrays[f"{name}.{field}"] for field in Pairs._fields[1:]]
+        self.arrays.require(all(margin.shape == (size,) for margin in margins), name)
+        return Pairs(self.arrays.matrix(name, size, size), *margins)
+
+    @cached_property
+    def lexis(self) -> Lexis:
+        return Lexis(self.arrays, self.settings.keep_case)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return self._pairs("pairs", self.lexis.size)
+
+    @cached_property
+    def sense_pairs(self) -> Pairs:
+        return self._pairs("sense_pairs", len(self.sense_counts))
+
+    @cached_property
+    def shares(self) -> Rows:
+        return self.arrays.matrix("shares", self.lexis.size, self.number_of_classes)
+
+    @property
+    def sense_counts(self) -> np.ndarray:
+        return self.arrays["senses.counts"]
+
+    @cached_property
+    def senses(self) -> Senses:
+        senses = self.arrays.group("senses", Senses)
+        first, (number, dim), size = senses.first, senses.centroids.shape, self.lexis.size
+        self.arrays.require(
+            (len(first), first[0], first[-1], len(senses.classes)) == (size + 1, 0, number, number)
+            and np.diff(first).min() > 0
+            and senses.cues.shape == (size + 1, 4, dim)
+            and senses.by_distance.size,
+            "senses",
+        )
+        return senses
+
+    @cached_property
+    def sense_words(self) -> np.ndarray:
+        return np.repeat(np.arange(self.lexis.size), np.diff(self.senses.first))
+
+    def letter(self, sense: int) -> str:
+        """Empty for a word's only sense."""
+        senses = self.senses.of(self.sense_words[sense])
+        return string.ascii_lowercase[sense - senses.start] if len(senses) > 1 else ""
+
+    @cached_property
+    def disjuncts(self) -> Disjuncts:
+        kinds = self.arrays.group("disjunct_kinds", Lexicon)
+        offsets = kinds.offsets
+        self.arrays.require(
+            offsets[0] == 0 and offsets[-1] == len(kinds.text) and np.diff(offsets).min() > 0, "disjuncts"
+        )
+        matrix = self.arrays.matrix("disjuncts", len(self.sense_counts), kinds.size)
+        return Disjuncts(kinds, matrix, self.senses.classes)
+
+    @cached_property
+    def shuffled(self) -> Rows:
+        return self.arrays.matrix("shuffled", int(self.senses.classes.max()) + 1, self.disjuncts.kinds.size)
+
+    @cached_property
+    def parser(self) -> Parser:
+        links = self.arrays.group("links", LinkScores)
+        groups = len(links.roots)
+        self.arrays.require(
+            (links.weights.shape, links.by_distance.shape) == ((4,), (LONGEST_SENTENCE,))
+            and (links.groups.shape, links.groups.dtype) == ((self.lexis.size,), np.uint16)
+            and links.by_group.shape[:3] == (groups, groups, 2)
+            and links.by_group.size
+            and links.groups.max() < groups,
+            "link scores",
+        )
+        return Parser(self.pairs, links, self.settings.crossing)

@@ -1,0 +1,1 @@
+"""Text to Learned: pairs, classes, parses, senses and disjuncts. See `stage`."""

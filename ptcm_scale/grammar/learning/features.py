@@ -1,0 +1,70 @@
+"""What word classes are found from."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from ptcm_scale.grammar.lexis import Lexis, endings_of
+from ptcm_scale.linalg import reciprocal
+
+DAMPING = 0.8  # the exponent on counts, so that a few set phrases don't decide a word's class
+_ENDING_WEIGHT = 3.0  # in tokens, for each word
+
+
+class Hint(NamedTuple):
+    """More columns for the exchange algorithm. A `margin` below 1 keeps strays out of small classes."""
+
+    matrix: sparse.csr_matrix
+    margin: float
+
+
+class Features(NamedTuple):
+    """A row for each word. With `sides` 2, the first columns are the words before it and after it."""
+
+    matrix: sparse.csr_matrix
+    sides: int
+    hints: tuple[Hint, ...] = ()
+
+    @classmethod
+    def of_pairs(cls, before: sparse.csr_matrix, counts: np.ndarray | None = None) -> Self:
+        """Given the words' counts, two more columns count the sentences that each starts and ends."""
+        parts = [before, before.T.tocsr()]
+        if counts is not None:
+            edges = [counts - np.asarray(part.sum(1, np.float64)).ravel() for part in parts]
+            parts.append(sparse.csr_matrix(np.maximum(np.column_stack(edges), 0)))
+        return cls(sparse.hstack(parts, "csr", np.float64), 2)
+
+    @property
+    def size(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def totals(self) -> np.ndarray:
+        return np.asarray(self.matrix.sum(1)).ravel()
+
+    def commonest(self, contexts: int) -> sparse.csr_matrix:
+        """The matrix without its rarer columns."""
+        totals = np.asarray(self.matrix.sum(0)).ravel()
+        order = np.argsort(-totals, kind="stable")[: max(1, min(contexts, np.count_nonzero(totals)))]
+        return self.matrix[:, order]
+
+
+def indicator(labels: np.ndarray, width: int) -> sparse.csr_matrix:
+    """A row for each label, with a one in that column."""
+    return sparse.csr_matrix((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (len(labels), width))
+
+
+def spelling_hints(lexis: Lexis, neighbours: Features) -> tuple[Hint, ...]:
+    """Each word's ending, and how often it has a capital or none where no sentence starts."""
+    shapes = [shape.partition(":")[2][-2:] or shape for shape in lexis.shapes]
+    _, endings = np.unique(np.array([*endings_of(lexis.words), *shapes], object), return_inverse=True)
+    inside = lexis.counts - neighbours.matrix[:, 2 * lexis.size].toarray().ravel()
+    capitals = np.append(lexis.arrays["capitals"], [shape == "capital" for shape in lexis.shapes])
+    capitals[len(lexis.words) :] *= lexis.counts[len(lexis.words) :]
+    capitals = np.clip(capitals - (lexis.counts - inside), 0, inside)
+    damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(neighbours.totals)
+    return (
+        Hint(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5),
+        Hint(sparse.csr_matrix(damped[:, None] * np.column_stack([capitals, inside - capitals])), 1.0),
+    )

@@ -1,0 +1,1 @@
+"""From a learned grammar to parses, word profiles, scores and a dictionary."""

@@ -1,0 +1,135 @@
+"""Threaded sparse products, sums and transposes. Blocks are fixed, so results don't depend on threads."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.kernels import PANEL
+from ptcm_scale.linalg.rows import BLOCK_ENTRIES, Rows, offsets_of
+from ptcm_scale.runtime import Pool, Scratch, balanced_slices, slices
+
+SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
+_CACHED_BYTES = 1 << 19  # of a panel, in use at one time
+_RUN = 64  # entries of a row that a step of columns should hold
+_LINE = 16  # float32 numbers in a cache line
+
+
+def padded(width: int) -> int:
+    """The width that costs no more than `width` does."""
+    return -(-width // PANEL) * PANEL
+
+
+def dense_slices(matrix: np.ndarray) -> list[slice]:
+    return slices(len(matrix), max(256, (1 << 19) // max(1, matrix.shape[1])))
+
+
+def panels_of(
+    dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None, rough: bool = False
+) -> np.ndarray:
+    """A dense operand with its rows scaled, cut into panels of PANEL columns and aligned to cache lines.
+
+    `rough` panels keep 8 bits of each mantissa, which halves the traffic that limits a product.
+    """
+    rough = rough and dense.size > SMALL
+    shape = (padded(dense.shape[1]) // PANEL, len(dense), PANEL // 2 if rough else PANEL)
+    flat = scratch.empty((math.prod(shape) + _LINE,), np.uint32 if rough else np.float32)
+    panels = flat[-flat.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
+
+    def pack(rows: slice) -> None:
+        block = dense[rows] if scales is None else dense[rows] * scales[rows, None].astype(np.float32)
+        if block.shape[1] % PANEL:
+            block = np.pad(block, ((0, 0), (0, -block.shape[1] % PANEL)))
+        block = np.ascontiguousarray(block, np.float32)
+        if rough:
+            kernels.products.pack_halves(block.view(np.uint32), panels, rows.start)
+        else:
+            panels[:, rows] = block.reshape(len(block), -1, PANEL).swapaxes(0, 1)
+
+    pool.each(pack, dense_slices(dense))
+    return panels
+
+
+def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
+    # Where rows are short, narrow steps would cost more in loop overhead than they save.
+    step = max(_CACHED_BYTES // panels.strides[1], _RUN * panels.shape[1] * block.size // (block.entries + 1))
+    out[:] = 0
+    kernels.products.multiply_panels(*block, panels, step, np.empty((2, block.size), np.int64), out)
+
+
+def multiply(
+    matrix: Rows,
+    dense: np.ndarray,
+    pool: Pool,
+    scratch: Scratch,
+    scales: np.ndarray | None = None,
+    rough: bool = False,
+) -> np.ndarray:
+    """`matrix @ diag(scales) @ dense`."""
+    panels = panels_of(dense, pool, scratch, scales, rough)
+    out = scratch.empty((matrix.size, len(panels) * PANEL))
+    entries = min(2 * BLOCK_ENTRIES, max(1 << 17, matrix.entries // 16))  # more rows reuse more of a panel
+    pool.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices(entries))
+    return out[:, : dense.shape[1]]
+
+
+def margins(matrix: Rows, columns: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+    """The row sums and the column sums."""
+    row_sums = np.empty(matrix.size)
+
+    def block_sums(rows: slice) -> np.ndarray:
+        column_sums = np.zeros(columns)
+        kernels.products.add_margins(*matrix.block(rows), row_sums[rows], column_sums)
+        return column_sums
+
+    return row_sums, sum(pool.map(block_sums, matrix.slices(8 * BLOCK_ENTRIES)), np.zeros(columns))
+
+
+class Strip(NamedTuple):
+    """A range of a matrix's columns: the entries `starts[r]:stops[r]` of each row r."""
+
+    matrix: Rows
+    columns: slice
+    starts: np.ndarray
+    stops: np.ndarray
+
+    @property
+    def entries(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def transposed_into(self, indices: np.ndarray, data: np.ndarray) -> Rows:
+        indptr, first = np.zeros(self.columns.stop - self.columns.start + 2, np.int64), self.columns.start
+        kernels.products.transpose_strip(
+            self.starts, self.stops, *self.matrix[1:], first, indptr, indices, data
+        )
+        return Rows(indptr[:-1], indices, data)
+
+    def transposed(self) -> Rows:
+        return self.transposed_into(*Rows.blank(0, self.entries, self.matrix.data.dtype)[1:])
+
+
+def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Strip]:
+    """For consecutive ranges of columns from 0 on. The matrix's rows must be sorted.
+
+    Finding a strip is quick; transposing it is left to any thread.
+    """
+    starts = matrix.indptr[:-1]
+    for span in spans:
+        stops = starts.copy()
+        kernels.products.advance(matrix.indptr, matrix.indices, stops, span.stop)
+        yield Strip(matrix, span, starts, stops)
+        starts = stops
+
+
+def transposed(matrix: Rows, costs: np.ndarray, pool: Pool, scratch: Scratch) -> Rows:
+    """The transpose of a matrix with sorted rows. `costs` is roughly each column's number of entries."""
+    indices, data = (scratch.empty((matrix.entries,), dtype) for dtype in (np.int32, matrix.data.dtype))
+
+    def fill(strip: Strip) -> np.ndarray:
+        place = slice(int((strip.starts - matrix.indptr[:-1]).sum()), None)
+        return strip.transposed_into(indices[place], data[place]).lengths
+
+    spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
+    return Rows(offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans))))), indices, data)

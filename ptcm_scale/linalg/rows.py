@@ -1,0 +1,110 @@
+"""A CSR matrix as three plain arrays, which may be mapped from disk."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale.runtime import Scratch, balanced_slices
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Csr: TypeAlias = "csr_matrix"  # SciPy is imported only where one is made
+
+BLOCK_ENTRIES = 1 << 19
+
+
+def offsets_of(lengths: np.ndarray | list[int]) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+class Rows(NamedTuple):
+    indptr: np.ndarray  # int64. In a block cut from a larger matrix it need not start at zero.
+    indices: np.ndarray  # int32
+    data: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: Csr) -> Self:
+        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
+
+    @classmethod
+    def blank(cls, rows: int, entries: int, dtype: DTypeLike = np.float32) -> Self:
+        return cls(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, dtype))
+
+    @classmethod
+    def stacked(
+        cls, blocks: Iterable["Rows"], dtype: DTypeLike, scratch: Scratch, lasting: bool = False
+    ) -> Self:
+        """Blocks of rows as one matrix, on disk if it is large."""
+        indices, data, lengths = scratch.spool(np.int32, lasting), scratch.spool(dtype, lasting), []
+        for block in blocks:
+            block = block.trimmed()
+            indices.append(block.indices)
+            data.append(block.data)
+            lengths.append(block.lengths)
+        return cls(offsets_of(np.concatenate(lengths)), indices.finish(), data.finish())
+
+    @property
+    def size(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def entries(self) -> int:
+        return int(self.indptr[-1] - self.indptr[0])
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.indptr)
+
+    def is_valid(self, rows: int, columns: int) -> bool:
+        indptr, indices, data = self
+        return bool(
+            (indptr.dtype, indices.dtype, data.dtype.kind) == (np.int64, np.int32, "f")
+            and (indptr.shape, indices.shape, data.shape) == ((rows + 1,), (indptr[-1],), (indptr[-1],))
+            and indptr[0] == 0
+            and self.lengths.min(initial=0) >= 0
+            and indices.view(np.uint32).max(initial=0) < columns
+        )
+
+    def block(self, rows: slice) -> Self:
+        return self._replace(indptr=self.indptr[rows.start : rows.stop + 1])
+
+    def slices(self, entries: int = BLOCK_ENTRIES) -> list[slice]:
+        return balanced_slices(self.lengths + 64, entries)  # the 64 keeps blocks of empty rows short
+
+    def trimmed(self) -> Self:
+        start, stop = self.indptr[0], self.indptr[-1]
+        return type(self)(self.indptr - start, self.indices[start:stop], self.data[start:stop])
+
+    def row(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        span = slice(self.indptr[number], self.indptr[number + 1])
+        return self.indices[span], self.data[span]
+
+    def entries_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The entry at each (row, column), by bisecting all the sorted rows at once."""
+        low, end = self.indptr[rows], self.indptr[rows + 1]
+        high, last = end, len(self.indices) - 1
+        if last < 0:
+            return np.zeros(len(low))
+        while (open_ := low < high).any():
+            middle = (low + high) // 2
+            below = open_ & (self.indices[np.minimum(middle, last)] < columns)
+            low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
+        at = np.minimum(low, last)
+        return np.where((low < end) & (self.indices[at] == columns), self.data[at], 0.0)
+
+    def to_scipy(self, columns: int, dtype: DTypeLike | None = None) -> Csr:
+        """It shares the indices and, unless `dtype` differs, the data."""
+        from scipy.sparse import csr_matrix
+
+        indptr, indices, data = self.trimmed()
+        # SciPy's constructor would copy the arrays, as it does any small view of a large one.
+        matrix = csr_matrix((self.size, columns))
+        index_type = np.int32 if len(indices) < 1 << 31 else np.int64
+        matrix.indptr, matrix.indices = indptr.astype(index_type), indices.astype(index_type, copy=False)
+        matrix.data = data.astype(dtype or data.dtype, copy=False)
+        return matrix

@@ -1,0 +1,68 @@
+"""The steps of subspace iteration on tall dense matrices."""
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.linalg.products import SMALL, dense_slices
+from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.scaling import reciprocal
+from ptcm_scale.runtime import Pool, Scratch
+
+
+def rotate(dense: np.ndarray, rotation: np.ndarray, pool: Pool) -> np.ndarray:
+    """`dense @ rotation`, in the memory of `dense`."""
+    rotation = rotation.astype(np.float64 if dense.size <= SMALL else np.float32)
+    out = dense[:, : rotation.shape[1]]
+
+    def rotate_block(rows: slice) -> None:
+        out[rows] = dense[rows] @ rotation
+
+    pool.each(rotate_block, dense_slices(dense))
+    return out
+
+
+def principal_axes(dense: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+    """The singular values of a tall matrix, largest first, and its right singular vectors.
+
+    Values that are lost in rounding come back as zero.
+    """
+    small = dense.size <= SMALL
+
+    def gram(rows: slice) -> np.ndarray:
+        block: np.ndarray = dense[rows].astype(np.float64 if small else np.float32, copy=False)
+        return block.T @ block
+
+    values, axes = np.linalg.eigh(sum(pool.map(gram, dense_slices(dense)), np.zeros((dense.shape[1],) * 2)))
+    values[values <= values[-1] * (1e-12 if small else 1e-8)] = 0
+    return np.sqrt(values[::-1]), axes[:, ::-1]
+
+
+def orthonormal(dense: np.ndarray, pool: Pool) -> np.ndarray:
+    sigma, axes = principal_axes(dense, pool)
+    return rotate(dense, axes * reciprocal(sigma), pool)
+
+
+def random_start(rows: int, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
+    """Seeded, so that training is deterministic."""
+    start = scratch.empty((rows, width))
+
+    def fill(span: slice) -> None:
+        np.random.default_rng(span.start).random(out=start[span], dtype=np.float32)
+        start[span] -= 0.5
+
+    pool.each(fill, dense_slices(start))
+    return start
+
+
+def sketch(matrix: Rows, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
+    """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
+    columns = int(matrix.indices.max(initial=0)) + 1
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
+    buckets, out = np.arange(columns, dtype=np.int32) % width, scratch.empty((matrix.size, width))
+
+    def fill(rows: slice) -> None:
+        out[rows] = 0
+        kernels.products.add_to_buckets(*matrix.block(rows), buckets, signs, out[rows])
+
+    pool.each(fill, matrix.slices())
+    return out

@@ -1,0 +1,46 @@
+"""Add up sparse matrices whose rows and columns are numbered differently."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale import kernels
+from ptcm_scale.linalg.rows import BLOCK_ENTRIES, Rows, offsets_of
+from ptcm_scale.runtime import Pool, Scratch, balanced_slices
+
+
+def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, dtype: DTypeLike) -> Rows:
+    """Add up some rows. A part is a matrix, its row for each row of the sum, and its columns' new ids."""
+    lengths = [np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts]
+    starts = offsets_of(np.sum(lengths, 0))
+    total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
+    for matrix, rows, columns in parts:
+        kernels.counting.append_rows(*matrix, rows, columns, ends, total.indices, total.data)
+    kernels.counting.sum_duplicates(
+        starts, ends, *total[1:], kernels.counting.scratch_row(size), total.indptr
+    )
+    return total
+
+
+def add(
+    parts: Sequence[tuple[Rows, np.ndarray]], size: int, dtype: DTypeLike, pool: Pool, scratch: Scratch
+) -> Rows:
+    """The sum of square matrices. Each comes with its rows' numbers in the sum, -1 for one left out."""
+    lengths, sources = np.ones(size, np.int64), []
+    for matrix, names in parts:
+        rows = np.full(size, -1, np.int32)
+        rows[names[names >= 0]] = np.flatnonzero(names >= 0)
+        lengths[names[names >= 0]] += matrix.lengths[names >= 0]
+        sources.append((matrix, rows, names))
+
+    def block(span: slice) -> Rows:
+        return add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, dtype)
+
+    return Rows.stacked(pool.map(block, balanced_slices(lengths, BLOCK_ENTRIES)), dtype, scratch, True)
+
+
+def add_alike(matrices: Sequence[Rows], dtype: DTypeLike, pool: Pool, scratch: Scratch) -> Rows:
+    """The sum of square matrices that are numbered alike."""
+    same = np.arange(matrices[0].size, dtype=np.int32)
+    return add([(matrix, same) for matrix in matrices], len(same), dtype, pool, scratch)

@@ -1,0 +1,88 @@
+"""Fitted: what a method gives. This class serves one that has only vectors, and predicts from M0."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ptcm_scale.counting import MATRICES, Counted
+from ptcm_scale.linalg import Csr, Factored, Operator, reciprocal, summing_to_one, unit
+from ptcm_scale.store import Arrays, Json, Lazy, Stored
+
+SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
+
+
+class Fitted:
+    """In the paper's orientation: rows of M, and columns of S, belong to words and sum to one."""
+
+    measures: tuple[str, ...] = ("cosine",)  # of similarity; the first is the default
+    not_in_slim: tuple[str, ...] = MATRICES
+    phi = 0.0  # of the feedback into the context
+    predicts_from_counts = True  # M is M0
+
+    def __init__(
+        self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json] | None = None
+    ) -> None:
+        """`arrays` holds at least "vectors". `report` is stored too, and shown by `info`."""
+        self.counted, self.census = replace(counted, stream=None), counted.census
+        self.report = dict(report or {})
+        self.arrays, self.size = Arrays(arrays, counted.arrays.origin), counted.census.vocabulary.size
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.counted, self.arrays, self.report)
+
+    def stored(self, slim: bool = False) -> Stored:
+        _, meta, arrays = replace(self.counted, slim=slim or self.counted.slim).stored()
+        kept = (arrays | self.arrays).without(("seen", *self.not_in_slim) if slim else ())
+        return Stored("model", meta | {"fit": self.report}, kept)
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """The vectors at unit length."""
+        return unit(self.arrays["vectors"])
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """W: the row sums of M-bar."""
+        if "m.sums" in self.arrays:
+            return self.arrays["m.sums"]
+        return self.counted.matrix("drift").to_scipy(self.size) @ np.ones(self.size)
+
+    @cached_property
+    def m(self) -> Factored:
+        factors = [self.arrays.get(f"m.{side}", np.zeros((self.size, 0))) for side in ("left", "right")]
+        direct = 1 - self.phi * (self.weights > 0)  # a word with no column in S feeds back itself
+        return Factored(reciprocal(self.weights), [self.counted.matrix("drift")], direct, *factors)
+
+    def context_input(self, x: np.ndarray) -> np.ndarray:
+        """What words add to the context (eq. 27)."""
+        return x
+
+    def context_input_transposed(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
+        """Every word's score (row) against each of `words` (column), by one of `measures`."""
+        return self.directions @ self.directions[words].T
+
+    def pair_score(self, first: int, second: int, measure: str) -> float:
+        return float(self.directions[first] @ self.directions[second])
+
+    def contributions(self, words: Sequence[int]) -> np.ndarray:
+        """What each context (column) on each of SIDES (row) adds to one word, or to the likeness of two."""
+        cues = np.zeros((self.size, 2))
+        cues[words[0], 0] = 1
+        cues[:, 1] = np.arange(self.size) == words[1] if len(words) > 1 else summing_to_one(self.weights)
+        own, other = np.maximum(self.m.transposed_dot(cues), 0).T
+        # Two words: the terms of G[a, b]. One: those of its row's divergence from the mean context.
+        terms = own * other if len(words) > 1 else own * np.log(np.maximum(own * reciprocal(other), 1))
+        return np.array([np.zeros(self.size), terms])
+
+    def operator(self, name: str) -> Operator:
+        """M or S."""
+        raise AttributeError(f"{name} belongs to method ptcm-a or ptcm, not {self.census.settings.method}")
+
+    def accumulator(self, name: str) -> Csr:
+        """M_bar or S_bar."""
+        raise AttributeError(f"{name} belongs to method ptcm, not {self.census.settings.method}")

@@ -1,0 +1,113 @@
+"""What both of the paper's methods share: the read-outs of M and S, and low-rank vectors."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ptcm_scale.counting import Counted
+from ptcm_scale.linalg import (
+    Factored,
+    Multiplier,
+    Operator,
+    as_scipy,
+    products,
+    reciprocal,
+    scaled,
+    subspaces,
+)
+from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.runtime import Pool, Progress
+from ptcm_scale.store import Json, Lazy
+
+DEFAULTS = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
+PAPER_PRESET = {"tail": 0.0, "keep": "all", "min_count": 1, "stopwords": "none"}
+
+
+class WithSemantics(Fitted):
+    """A model with an S, which here follows from M by eq. 18."""
+
+    measures = ("mi", "s", "cosine")
+    not_in_slim: tuple[str, ...] = ("adjacent",)
+
+    def __init__(self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json]) -> None:
+        super().__init__(counted, arrays, report)
+        self.phi = report.get("phi_now", counted.census.settings.phi)
+        self.predicts_from_counts = not self.phi and "m.cut" not in arrays
+
+    @property
+    def _sums(self) -> np.ndarray:
+        return self.arrays["gram.sums"]
+
+    def gram(self, x: np.ndarray) -> np.ndarray:
+        return self.m.dot(self.m.transposed_dot(x))
+
+    def s(self, x: np.ndarray) -> np.ndarray:
+        return self.gram(scaled(reciprocal(self._sums), x))
+
+    def s_transposed(self, x: np.ndarray) -> np.ndarray:
+        return scaled(reciprocal(self._sums), self.gram(x))
+
+    def operator(self, name: str) -> Operator:
+        pair = (self.m.dot, self.m.transposed_dot) if name == "M" else (self.s, self.s_transposed)
+        return as_scipy(self.size, *pair)
+
+    @cached_property
+    def _direct_share(self) -> np.ndarray:
+        return 1 - self.phi * (self.arrays.get("s.sums", self.weights) > 0)
+
+    def context_input(self, x: np.ndarray) -> np.ndarray:
+        """(1 - phi) f + phi S f, or f where S f is zero (eq. 27)."""
+        return scaled(self._direct_share, x) + self.phi * self.s(x) if self.phi else x
+
+    def context_input_transposed(self, x: np.ndarray) -> np.ndarray:
+        return scaled(self._direct_share, x) + self.phi * self.s_transposed(x) if self.phi else x
+
+    def _cues(self, words: Sequence[int]) -> np.ndarray:
+        cues = np.zeros((self.size, len(words)))
+        cues[words, range(len(words))] = 1
+        return cues
+
+    def _information(self, overlap: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Vepstas's eq. 12, in bits: minus infinity for words that share no context."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(overlap > 0, np.log2(overlap * self._sums.sum() / expected), -np.inf)
+
+    def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
+        if measure == "s":
+            return self.s(self._cues(words))
+        return self._information(self.gram(self._cues(words)), self._sums[:, None] * self._sums[words])
+
+    def pair_score(self, first: int, second: int, measure: str) -> float:
+        if measure == "cosine":
+            return super().pair_score(first, second, measure)
+        overlap, sums = self.m.transposed_dot(self._cues([first, second])).prod(1).sum(), self._sums
+        if measure == "s":
+            return float(overlap / sums[first]) if sums[first] else 0.0
+        return float(self._information(overlap, sums[second] * sums[first]))
+
+
+def gram_sums(m: Factored, pool: Pool) -> np.ndarray:
+    """The column sums of M M'."""
+    return m.dot(m.transposed_dot(np.ones(len(m.row_scales)), pool), pool)
+
+
+def low_rank_vectors(
+    m: Factored, sparse: Multiplier, weights: np.ndarray, dim: int, progress: Progress
+) -> np.ndarray:
+    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes."""
+    size, pool, scratch = len(weights), sparse.pool, sparse.scratch
+    weighted = m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300)))
+    with progress.stage("vectors", 4):
+        basis = subspaces.random_start(size, min(products.padded(dim), size), pool, scratch)
+        for product in (sparse.transposed_dot, sparse.dot, sparse.transposed_dot):
+            basis = subspaces.orthonormal(product(weighted, basis), pool)
+            progress.advance()
+        found = sparse.dot(weighted, basis)
+        del basis
+        axes = subspaces.principal_axes(found, pool)[1][:, :dim].astype(np.float32)
+        out = scratch.empty((size, dim))
+        scales = (m.row_scales * reciprocal(weighted.row_scales)).astype(np.float32)
+        spans = products.dense_slices(found)
+        pool.each(lambda rows: np.multiply(found[rows] @ axes, scales[rows, None], out=out[rows]), spans)
+    return out

@@ -1,0 +1,46 @@
+"""What a method is. To add one, subclass Method and pass an instance to `table.register`."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from ptcm_scale.counting import Counted
+from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.runtime import Run
+from ptcm_scale.settings import Choices, Settings
+from ptcm_scale.store import NO_CHECKPOINTS, Checkpoints
+
+
+class Watcher(NamedTuple):
+    """Is shown the model as it stands after every so many tokens."""
+
+    every: int
+    show: Callable[[Fitted], object]
+
+
+class History(NamedTuple):
+    """For a sequential method: the model to go on from, and where its way is recorded."""
+
+    earlier: Fitted | None = None
+    checkpoints: Checkpoints = NO_CHECKPOINTS
+    watcher: Watcher | None = None
+
+
+class Method(Protocol):
+    """A subclass needs `name` and `fit`, and inherits the rest."""
+
+    name: str
+    defaults: Choices = {}  # where they differ from those of Settings
+    presets: Mapping[str, Choices] = {"default": {}}
+    own_settings: tuple[str, ...] = ()  # that other methods refuse
+    drops_common_words: bool = False  # under stopwords="auto"
+    sequential: bool = False  # it learns from `Counted.stream`, and not from the counts alone
+    fitted: type[Fitted] = Fitted  # what a stored model opens as
+
+    def settled(self, settings: Settings, tokens: int) -> Settings:
+        """With a number for phi="auto". Feedback helps while text is scarce (section 5.1.2)."""
+        falling = min(1.0, max(0.0, math.log(12e6 / max(tokens, 1)) / math.log(6)))  # from 2M to 12M tokens
+        return replace(settings, phi=round(0.4 * falling, 3))
+
+    def fit(self, counted: Counted, run: Run, history: History) -> Fitted: ...

@@ -1,0 +1,67 @@
+"""The way from counts to a model, whatever its method: `fit`, and the rules that counting needs for it."""
+
+from dataclasses import replace
+
+from ptcm_scale.corpora import BYTES_PER_WORD, TokenizerFunction
+from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, summed
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.methods.protocol import History
+from ptcm_scale.methods.table import METHODS, method_named, resolve
+from ptcm_scale.runtime import Progress, Run, flush_in_background
+from ptcm_scale.settings import COUNTING, Choices, Settings
+from ptcm_scale.store import Stored
+
+
+def rules_for(asked: Choices, function: TokenizerFunction | None, progress: Progress) -> FirstRules:
+    settings = resolve(asked)
+    if settings.tokenizer == "callable" and function is None:
+        raise PtcmError("tokenizer must be one of words, whitespace, nltk, or a Python function")
+    drops_common = method_named(settings.method).drops_common_words
+    return FirstRules(asked, settings, settings.make_tokenizer(function), drops_common, progress)
+
+
+def check_use(rules: Rules, on_cluster: bool, watched: bool = False) -> None:
+    """Fail before the text is read."""
+    method = method_named(rules.census.settings.method)
+    if method.sequential and on_cluster:
+        raise PtcmError(f"{option('method')} {method.name} learns token by token, so it cannot use a cluster")
+    if watched and not method.sequential:
+        raise PtcmError("callback needs method='ptcm': the other methods have no order of learning")
+
+
+def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # noqa: B008
+    """With `history.earlier`, `counted` is the text that is added to it."""
+    counted.require_full()
+    census, size, asked = counted.census, counted.census.vocabulary.size, resolve(counted.census.requested)
+    method = method_named(census.settings.method)
+    settings = replace(census.settings, dim=min(asked.dim, size), phi=asked.phi)
+    settings = method.settled(settings, census.tokens) if asked.phi == "auto" else settings
+    counted = replace(counted, census=replace(census, settings=settings))
+    if history.earlier:
+        counted = summed([history.earlier.counted, counted], counted, run)
+    run.scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words")
+    flush_in_background(counted.arrays.sources.values())
+    return method.fit(counted, run, history)
+
+
+def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
+    """A model from the same counts, with other settings for the step after counting."""
+    census, before = counted.census, method_named(counted.census.settings.method)
+    dropped = ("preset", *before.own_settings) if changes.get("method", before.name) != before.name else ()
+    asked = {name: value for name, value in census.requested.items() if name not in dropped}
+    asked |= {"method": before.name, **changes}
+    settings = Settings.of(vars(resolve(asked)) | {name: getattr(census.settings, name) for name in COUNTING})
+    if method_named(settings.method).sequential:
+        raise PtcmError(
+            f"{option('method')} {settings.method} learns from the text in order, and cannot be derived from "
+            f"counts: choose {' or '.join(name for name in sorted(METHODS) if not METHODS[name].sequential)}"
+        )
+    return fit(replace(counted, census=replace(census, settings=settings, requested=asked)), run)
+
+
+def open_fitted(stored: Stored) -> Fitted:
+    counted = Counted.of(stored)
+    if (name := counted.census.settings.method) not in METHODS:
+        raise PtcmError(f"{stored.arrays.origin}: its method, {name}, is not one that this program knows")
+    return METHODS[name].fitted(counted, stored.arrays.without(GROUPS), stored.meta["fit"])

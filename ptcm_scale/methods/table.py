@@ -1,0 +1,40 @@
+"""The table of methods: the one place where a method is looked up by its name."""
+
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.methods.mi.method import MutualInformation
+from ptcm_scale.methods.paper.analytic import Analytic
+from ptcm_scale.methods.paper.online import Online
+from ptcm_scale.methods.protocol import Method
+from ptcm_scale.settings import Choices, Settings, one_of
+
+METHODS: dict[str, Method] = {}
+_CHOSEN_BY_PRESET = {"paper": "ptcm"}  # in place of the default method
+
+
+def register(method: Method) -> None:
+    METHODS[method.name] = method
+
+
+register(MutualInformation())
+register(Analytic())
+register(Online())
+
+
+def method_named(name: object) -> Method:
+    return METHODS[str(one_of(METHODS)("method", name))]
+
+
+def resolve(asked: Choices) -> Settings:
+    """The settings that were asked for, over those of the preset, over those of the method."""
+    name, preset = asked.get("method", Settings.method), str(asked.get("preset", Settings.preset))
+    method = method_named(_CHOSEN_BY_PRESET.get(preset, name) if name == Settings.method else name)
+    one_of(dict.fromkeys(known for each in METHODS.values() for known in each.presets))("preset", preset)
+    if preset not in method.presets:
+        raise PtcmError(f"{option('preset')} {preset} does not go with {option('method')} {method.name}")
+    for other in METHODS.values():
+        for own in other.own_settings:
+            if own in asked and own not in method.own_settings:
+                raise PtcmError(f"{option(own)} applies only to {option('method')} {other.name}")
+    if "word_rho" in asked and isinstance(asked.get("rho"), tuple):
+        raise PtcmError(f"{option('word_rho')} needs a single {option('rho')}")
+    return Settings.of({**method.defaults, **method.presets[preset], **asked, "method": method.name})

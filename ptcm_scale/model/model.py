@@ -1,0 +1,142 @@
+"""Model: what users hold."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ptcm_scale.corpora import ReadingOptions, Source, Text, TokenizerFunction
+from ptcm_scale.counting import Cluster, UpdateRules, count_tokens, tokenize_text
+from ptcm_scale.errors import PtcmError, whole
+from ptcm_scale.linalg import summing_to_one
+from ptcm_scale.methods import SIDES, History, Watcher, check_use, fit
+from ptcm_scale.model.predictive import Predictive
+from ptcm_scale.runtime import PathLike, running
+from ptcm_scale.store import Json, folders
+
+
+class Context(NamedTuple):
+    word: str
+    side: str  # where it stands, seen from the words explained
+    share: float
+
+
+class Model(Predictive):
+    """A trained model, from `train`, `derive` or `load`. Queries are safe from many threads."""
+
+    def __repr__(self) -> str:
+        settings = self._fitted.census.settings
+        return (
+            f"<Model {settings.method}: {len(self):,} words, {settings.dim} dimensions, "
+            f"{self._fitted.census.tokens:,} tokens, rho={settings.rho}, phi={settings.phi}>"
+        )
+
+    def info(self) -> dict[str, Json]:
+        """What `ptcm info` shows.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.info()["tokens"]
+        9
+        """
+        return self._counted.info("model", self._fitted.report)
+
+    def save(self, path: PathLike, *, slim: bool = False) -> None:
+        """Write a folder, atomically.
+
+        Parameters
+        ----------
+        path : path
+            An earlier model there is replaced; nothing else is.
+        slim : bool
+            Keep only what neighbour queries need: it cannot predict, explain or be updated.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> import tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> model.save(folder.name)
+        >>> folder.cleanup()
+        """
+        folders.save(path, self._fitted.stored(slim))
+
+    def update(
+        self,
+        source: Source | None = None,
+        *,
+        texts: Iterable[str] | None = None,
+        encoding: str | None = None,
+        field: str | None = None,
+        plain: bool = False,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        tmp: PathLike | None = None,
+        client: Cluster = None,
+        callback: Callable[["Model"], object] | None = None,
+        callback_every: int = 10_000,
+        progress: bool = True,
+    ) -> Self:
+        """Learn more text, new words included, and return this model.
+
+        Parameters
+        ----------
+        source, texts, encoding, field, plain
+            The text, as for `train`.
+        threads, memory, tmp, client, callback, callback_every, progress
+            How the work is done, as for `train`.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> "fox" in model.update(texts=["the fox sat"])
+        True
+        """
+        function = self._lookup.tokenizer.function
+        rules, watcher = UpdateRules(self._counted, function), watching(callback, callback_every, function)
+        check_use(rules, client is not None, watcher is not None)
+        with running(threads, memory, tmp, progress) as run:
+            text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
+            counted = count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run)
+            fitted = fit(counted, run, History(self._fitted, watcher=watcher))
+            self.__dict__ = Model(fitted, function).__dict__
+        return self
+
+    def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> list[Context]:
+        """The contexts behind a word, as (word, side, share).
+
+        Parameters
+        ----------
+        word : str
+        other : str, optional
+            Give the shared contexts that make the two alike.
+        topn : int
+            How many to return.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> sorted({context.word for context in model.explain("cat", "dog")})
+        ['sat', 'the']
+        """
+        ids = [self._lookup.id(each) for each in (word, other) if each is not None]
+        self._counted.require_full()
+        shares, words = summing_to_one(self._fitted.contributions(ids).ravel()), self._vocabulary.words
+        found = np.flatnonzero(shares)
+        best = found[np.argsort(-shares[found], kind="stable")[: whole("topn", topn, 0)]].tolist()
+        return [Context(words[i % len(words)], SIDES[i // len(words)], float(shares[i])) for i in best]
+
+
+def watching(
+    callback: Callable[[Model], object] | None, every: int, function: TokenizerFunction | None
+) -> Watcher | None:
+    if callback is None:
+        return None
+    if not callable(callback):
+        raise PtcmError("callback must be a function that takes the model")
+    return Watcher(whole("callback_every", every), lambda fitted: callback(Model(fitted, function)))

@@ -1,0 +1,352 @@
+"""The part of Model that is about words, their vectors and their neighbours."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ptcm_scale.corpora import TokenizerFunction
+from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, whole
+from ptcm_scale.linalg import Csr, neighbour_graph, unit
+from ptcm_scale.methods import Fitted
+from ptcm_scale.model.guessing import Guesser
+from ptcm_scale.model.lookup import Lookup
+from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
+from ptcm_scale.runtime import Pool
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+Query = str | np.ndarray | Iterable[str | np.ndarray | tuple[str, float]]
+
+_SMOOTH_FREQUENCY = 1e-3  # in `embed`, a word of this frequency counts half
+
+
+def _terms(query: Query | None, sign: int) -> list[tuple[object, float]]:
+    """Words and vectors with their weights. As in gensim, an item of a list may be (word, weight)."""
+    if query is None:
+        return []
+    is_vector = isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind in "fiu"
+    items: Iterable[object] = (
+        [query] if is_vector or isinstance(query, str) or not isinstance(query, Iterable) else query
+    )
+    return [item if isinstance(item, tuple) and len(item) == 2 else (item, sign) for item in items]
+
+
+class WordSpace:
+    def __init__(self, fitted: Fitted, tokenizer: TokenizerFunction | None = None) -> None:
+        self._fitted, self._counted, self._vocabulary = fitted, fitted.counted, fitted.census.vocabulary
+        self._lookup = Lookup(fitted.counted, tokenizer)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self._fitted, self._lookup.tokenizer.function)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """By falling count, ties by spelling.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.words[:3]
+        ['sat', 'the', 'a']
+        """
+        return list(self._vocabulary.words)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each of `words` occurs.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.counts[:3].tolist()
+        [2, 2, 1]
+        """
+        return self._vocabulary.counts
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """float32, a row for each word. Those of ptcm-mi have unit length.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.vectors.shape
+        (7, 7)
+        """
+        vectors = self._fitted.arrays["vectors"].view()
+        vectors.flags.writeable = False
+        return vectors
+
+    @property
+    def wv(self) -> Self:
+        """The model itself, for code written for gensim.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.wv is model
+        True
+        """
+        return self
+
+    @property
+    def index_to_key(self) -> list[str]:
+        """gensim's name for `words`.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.index_to_key[1]
+        'the'
+        """
+        return self.words
+
+    @property
+    def key_to_index(self) -> Mapping[str, int]:
+        """Each word's place in `words`.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.key_to_index["the"]
+        1
+        """
+        return self._vocabulary.index
+
+    def __len__(self) -> int:
+        return self._fitted.size
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._vocabulary.words)
+
+    def __contains__(self, word: object) -> bool:
+        return self._lookup.find(word) is not None
+
+    def __getitem__(self, word: str | Iterable[str]) -> np.ndarray:
+        """A word's vector, or a row for each of several words."""
+        if isinstance(word, str) or not isinstance(word, Iterable):
+            return self.vectors[self._lookup.id(word)].copy()
+        return self.vectors[[self._lookup.id(each) for each in word]]
+
+    @cached_property
+    def _guesser(self) -> Guesser:
+        return Guesser(self._vocabulary.words, self._fitted.directions)
+
+    def vector(self, word: str, guess: bool = False) -> np.ndarray:
+        """A word's vector.
+
+        Parameters
+        ----------
+        word : str
+            It is spelled as in training.
+        guess : bool
+            Give an unseen word a vector from its spelling, with a warning.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.vector("Cat").shape
+        (7,)
+        """
+        if not guess or word in self or not isinstance(word, str):
+            return self[word]
+        guessed = self._guesser.guess(self._lookup.spelling(word))
+        if guessed is None:
+            raise UnknownWordError(f"{word!r} is not in the vocabulary, and no word there is spelled like it")
+        warnings.warn(
+            f"{word!r} is not in the vocabulary: its vector is guessed from its spelling", stacklevel=2
+        )
+        return guessed
+
+    def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
+        """A unit vector for each text: the mean of its words', where common words count for less.
+
+        Parameters
+        ----------
+        texts : str, or list of str or of token lists
+            One with no known word gets zeros, and a warning.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.embed(["The cat sat.", ["a", "dog"]]).shape
+        (2, 7)
+        """
+        if isinstance(texts, str):
+            return self.embed([texts])[0]
+        weights = _SMOOTH_FREQUENCY / (_SMOOTH_FREQUENCY + self.counts / self.counts.sum())
+        rows = []
+        for text in texts:
+            ids = np.concatenate([self._lookup.ids(record) for record in self._lookup.records(text)])
+            ids, times = np.unique(ids[ids >= 0], return_counts=True)
+            rows.append((times * weights[ids]) @ self._fitted.directions[ids])
+        vectors = unit(np.array(rows, np.float32).reshape(-1, self.vectors.shape[1]))
+        if empty := int(np.count_nonzero(~vectors.any(1))):
+            warnings.warn(
+                f"{empty:,} of the texts have no word in the vocabulary, and get zeros", stacklevel=2
+            )
+        return vectors
+
+    def _mean_direction(self, words: Iterable[str]) -> np.ndarray:
+        ids = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
+        if not ids:
+            raise PtcmError("a list of words is empty")
+        return unit(self._fitted.directions[ids].mean(0))
+
+    def n_similarity(self, first: Iterable[str], second: Iterable[str]) -> float:
+        """The cosine between the mean directions of two lists of words.
+
+        Parameters
+        ----------
+        first, second : list of str
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> round(model.n_similarity(["cat", "bird"], ["bird", "cat"]), 3)
+        1.0
+        """
+        return float(self._mean_direction(first) @ self._mean_direction(second))
+
+    def doesnt_match(self, words: Iterable[str]) -> str:
+        """The word whose vector is furthest from the mean of them all.
+
+        Parameters
+        ----------
+        words : list of str
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.doesnt_match(["cat", "dog", "flew"])
+        'flew'
+        """
+        words = words.split() if isinstance(words, str) else list(words)
+        mean = self._mean_direction(words)
+        return min(words, key=lambda word: float(self._direction(word) @ mean))
+
+    def to_gensim(self) -> "KeyedVectors":
+        """A copy of the words, vectors and counts, as gensim's KeyedVectors.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.to_gensim().index_to_key == model.words
+        True
+        """
+        copy = import_extra("gensim.models", "gensim").KeyedVectors(self.vectors.shape[1])
+        copy.add_vectors(self._vocabulary.words, np.array(self.vectors))
+        for word, count in zip(self._vocabulary.words, self.counts.tolist(), strict=True):
+            copy.set_vecattr(word, "count", count)
+        return copy
+
+    def _direction(self, item: object) -> np.ndarray:
+        if not isinstance(item, np.ndarray):
+            return self._fitted.directions[self._lookup.id(item)]
+        if item.shape != self.vectors.shape[1:] or not np.isfinite(item).all():
+            raise PtcmError(f"a query vector must hold {self.vectors.shape[1]} finite numbers")
+        return item.astype(np.float32)
+
+    def most_similar(
+        self,
+        positive: Query | None = None,
+        negative: Query | None = None,
+        *,
+        topn: int = 10,
+        min_count: int | None = None,
+        measure: str | None = None,
+        restrict_vocab: int | None = None,
+    ) -> Ranking:
+        """The words nearest to the `positive` ones less the `negative` ones, as (word, score).
+
+        Parameters
+        ----------
+        positive, negative : str, array, or list of these, optional
+            Words or vectors. An item of a list may be (word, weight).
+        topn : int
+            How many to return.
+        min_count : int, optional
+            Hide rarer words.
+        measure : {"cosine", "mi", "s"}, optional
+            ptcm-mi has "cosine" alone. For the paper's methods the default is "mi".
+        restrict_vocab : int, optional
+            Hide all but the commonest so many words.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> [word for word, score in model.most_similar("cat", topn=1)]
+        ['dog']
+        """
+        terms = _terms(positive, 1) + _terms(negative, -1)
+        if not terms:
+            raise PtcmError("most_similar needs at least one word or vector")
+        words = [self._lookup.id(item) for item, _ in terms if not isinstance(item, np.ndarray)]
+        by_vector = len(words) < len(terms)
+        measure = choose_measure(self._fitted.measures, measure or ("cosine" if by_vector else None))
+        size = how_many_words(self.counts, min_count, restrict_vocab)
+        if measure == "cosine":
+            query = unit(np.sum([sign * self._direction(item) for item, sign in terms], 0))
+            scores = self._fitted.directions[:size] @ query
+        elif by_vector:
+            raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
+        else:
+            each = self._fitted.scores(words, measure)[:size]
+            with np.errstate(invalid="ignore"):
+                scores = (each * [sign for _, sign in terms]).mean(1)
+        return top(scores, self._vocabulary.words, topn, words)
+
+    def similarity(self, first: str, second: str, *, measure: str | None = None) -> float:
+        """The score that `second` has in `most_similar(first)`.
+
+        Parameters
+        ----------
+        first, second : str
+        measure : str, optional
+            As for `most_similar`.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.similarity("cat", "dog") > model.similarity("cat", "flew")
+        True
+        """
+        a, b = self._lookup.id(first), self._lookup.id(second)
+        return self._fitted.pair_score(a, b, choose_measure(self._fitted.measures, measure))
+
+    def neighbour_graph(self, topn: int = 10, *, threads: int | None = None) -> Csr:
+        """CSR: row w holds the cosines between the vector of word w and those of its nearest words.
+
+        Parameters
+        ----------
+        topn : int
+            Neighbours for each word.
+        threads : int, optional
+            All cores by default.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.neighbour_graph(2).nnz
+        14
+        """
+        with Pool(threads) as pool:
+            return neighbour_graph(self._fitted.directions, whole("topn", topn), pool).to_scipy(len(self))

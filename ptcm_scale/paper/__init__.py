@@ -1,1 +1,0 @@
-"""Internal. The simulations and figures of the pTCM paper."""

@@ -1,1 +1,0 @@
-"""Internal. Maps of words: a picture, and a web page."""

@@ -1,0 +1,139 @@
+"""Share work out among threads. The caller is one of them, so no more threads run than were asked for."""
+
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ptcm_scale.errors import whole
+from ptcm_scale.runtime.resources import available_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 1024
+
+
+def _done_now(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """An error waits in the future, so that errors come in the order of their items."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread while any pool is open. The last pool to close gives its threads back."""
+
+    def __init__(self) -> None:
+        self._lock, self._limits, self._holders = threading.Lock(), ExitStack(), 0
+
+    def hold(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:  # each holder sets it anew, since another BLAS may have been loaded
+            self._libraries = ThreadpoolController()
+            self._limits.callback(self._libraries.limit(limits=1, user_api="blas").restore_original_limits)
+            self._holders += 1
+            self._let_others_set_it()
+
+    def release(self) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limits.close()
+                self._let_others_set_it()
+
+    def _let_others_set_it(self) -> None:
+        """threadpoolctl ignores all threads but the one that set a limit, until that one leaves a `with`."""
+        with self._libraries.limit():
+            pass
+
+
+_blas = _BlasLimit()
+
+
+class Pool:
+    """Open it with `with`. Its threads call BLAS on fixed blocks, so their number can't change a sum."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = available_cores() if threads is None else whole("threads", threads, 1, MOST_THREADS)
+        self._pool = ThreadPoolExecutor(max(1, self.threads - 1), "ptcm")
+        self._spare: Iterator[None] = iter(())  # each step starts a task that is needed only later
+
+    def __enter__(self) -> Self:
+        _blas.hold()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+        _blas.release()
+
+    def close(self) -> None:
+        self._spare = iter(())
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in order. Only a few items are taken ahead, which bounds the memory in flight."""
+        return map(work, items) if self.threads == 1 else self._threaded(work, items)
+
+    def each(self, work: Callable[[Item], object], items: Iterable[Item]) -> None:
+        deque(self.map(work, items), maxlen=0)
+
+    def _threaded(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        pending: deque[tuple[Future[Result], Item]] = deque()
+
+        def oldest_result() -> Result:
+            """Rather than sleep until it is ready, take on items that the pool has not started."""
+            for i in range(len(pending)):
+                if pending[0][0].done():
+                    break
+                future, item = pending[i]
+                if future.cancel():
+                    pending[i] = _done_now(work, item), item
+            return pending.popleft()[0].result()
+
+        for item in items:
+            pending.append((self._pool.submit(work, item), item))
+            if len(pending) > 2 * self.threads:
+                yield oldest_result()
+        next(self._spare, None)
+        while pending:
+            yield oldest_result()
+
+    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        return _done_now(work, item) if self.threads == 1 else self._pool.submit(work, item)
+
+    def early(self, tasks: Iterator[Callable[[], Result]], most: int) -> Iterator[Callable[[], Result]]:
+        """The same tasks. Until they are asked for, up to `most` are done in the lulls between maps."""
+        started: deque[Future[Result]] = deque()
+        self._spare = map(started.append, map(self._pool.submit, itertools.islice(tasks, most)))
+
+        def in_turn() -> Iterator[Callable[[], Result]]:
+            self._spare = iter(())
+            while started:
+                yield started.popleft().result
+            yield from tasks
+
+        return in_turn()
+
+
+SERIAL = Pool(1)  # does all on the caller's thread, and needs no opening
+
+
+def slices(length: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def balanced_slices(costs: np.ndarray, cost: float) -> list[slice]:
+    """Consecutive ranges that each cost about `cost`. They don't depend on the thread count."""
+    before = np.cumsum(costs) - costs
+    edges = [0, *(np.flatnonzero(np.diff(before // cost)) + 1).tolist(), len(costs)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges) if stop > start]

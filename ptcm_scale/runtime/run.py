@@ -1,0 +1,32 @@
+"""Set up the threads, the memory budget and the reports for one call. None of them changes a result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ptcm_scale.runtime.pool import Pool
+from ptcm_scale.runtime.progress import Progress
+from ptcm_scale.runtime.resources import available_cores, default_budget, parse_size
+from ptcm_scale.runtime.scratch import PER_THREAD, PathLike, Scratch
+
+
+class Run(NamedTuple):
+    """For code that directs a whole stage. What it calls gets only the parts that it uses."""
+
+    pool: Pool
+    scratch: Scratch
+    progress: Progress
+
+
+@contextmanager
+def running(
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    bars: bool = False,
+) -> Iterator[Run]:
+    budget = None if memory is None else parse_size(memory)
+    if threads is None:  # leave most of a small budget to the data
+        threads = min(available_cores(), max(1, (budget or default_budget()) // (8 * PER_THREAD)))
+    with Pool(threads) as pool, (scratch := Scratch(budget, pool.threads, tmp)).watched():
+        yield Run(pool, scratch, Progress(bars))

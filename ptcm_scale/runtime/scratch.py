@@ -1,0 +1,93 @@
+"""A memory budget, and the temporary files that take what does not fit in it."""
+
+import math
+import os
+import threading
+import uuid
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale.errors import PtcmError, option, plural
+from ptcm_scale.runtime.resources import MB, default_budget, format_size
+from ptcm_scale.runtime.spool import Spool, disk_array, release_mapped_pages
+
+PathLike = str | os.PathLike[str]
+
+_INTERPRETER = 256 * MB  # Python, NumPy, and Numba while it compiles
+PER_THREAD = 48 * MB  # the blocks that a thread has in flight
+_LEAST_WORKING = 96 * MB
+
+
+class Scratch:
+    def __init__(self, budget: int | None = None, threads: int = 1, folder: PathLike | None = None) -> None:
+        self.folder = None if folder is None else Path(folder)
+        if self.folder and not (self.folder.is_dir() and os.access(self.folder, os.W_OK)):
+            raise PtcmError(f"{option('tmp')} {folder}: not a folder that can be written to")
+        overhead = _INTERPRETER + threads * PER_THREAD
+        # If no budget was asked for, try even on a crowded machine.
+        self.budget = max(default_budget(), overhead + _LEAST_WORKING) if budget is None else budget
+        self.working_memory = self.budget - overhead
+        self.require(_LEAST_WORKING, plural(threads, "thread"))
+        self.name_files = False  # named files in `folder` can be linked into a model, not copied
+        self._arrays: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
+
+    def require(self, size: float, purpose: str) -> None:
+        """Refuse to go on unless `size` bytes fit beside the interpreter and the threads' blocks."""
+        if size > self.working_memory:
+            least = format_size(self.budget - self.working_memory + size)
+            raise PtcmError(
+                f"{option('memory')} {format_size(self.budget)} is too small for {purpose}: "
+                f"the smallest that works is {least}"
+            )
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Meanwhile, drop mapped pages whenever the resident set nears the budget."""
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                release_mapped_pages(above=0.9 * self.budget)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def empty(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+        """A large array: in memory while such arrays fill under half of it, and on disk after that."""
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        if size > MB and size + sum(a.nbytes for a in self._arrays.values()) > self.working_memory / 2:
+            return disk_array(shape, dtype, self.folder)
+        array = np.empty(shape, dtype)
+        self._arrays[id(array)] = array
+        return array
+
+    def spool(self, dtype: DTypeLike, lasting: bool = False) -> Spool:
+        """A growing array. A `lasting` one is likely to be saved."""
+        named = lasting and self.name_files and self.folder
+        return Spool(dtype, self.folder, named / f"{uuid.uuid4().hex}.npy" if named else None)
+
+    def joined(self, pieces: Iterable[np.ndarray], dtype: DTypeLike) -> np.ndarray:
+        """The pieces end to end, on disk if they are large."""
+        spool = self.spool(dtype)
+        for piece in pieces:
+            spool.append(piece)
+        return spool.finish()
+
+    def spill(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        """The same flat arrays. Many may pile up, so unless they are tiny they move to one file."""
+        if sum(array.nbytes for array in arrays) < MB // 4:
+            return [array.copy() for array in arrays]
+        ends = np.cumsum([-(-array.nbytes // 8) * 8 for array in arrays])
+        parts = np.split(disk_array((int(ends[-1]),), np.uint8, self.folder), ends[:-1])
+        moved = [part[: array.nbytes].view(array.dtype) for part, array in zip(parts, arrays, strict=True)]
+        for target, array in zip(moved, arrays, strict=True):
+            target[:] = array
+        return moved

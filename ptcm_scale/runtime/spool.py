@@ -1,0 +1,123 @@
+"""Arrays that are written piece by piece, and move to disk when they grow."""
+
+import math
+import mmap
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.runtime.resources import resident_memory
+
+IN_MEMORY_BYTES = 8 << 20
+_HEADER_BYTES = 128  # a one-dimensional .npy header has this size whatever the length
+
+_mappings: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
+_files: dict[int, Path] = {}  # of the finished spools that have names, by the id of their array
+_lock = threading.Lock()
+
+
+def map_file(
+    file: IO[bytes], dtype: DTypeLike, length: int, offset: int, access: int = mmap.ACCESS_READ
+) -> np.ndarray:
+    mapping = mmap.mmap(file.fileno(), 0, access=access)
+    with _lock:
+        _mappings.add(mapping)
+    return np.frombuffer(mapping, dtype, length, offset)
+
+
+def release_mapped_pages(above: float) -> None:
+    """Take mapped files out of a resident set of over so many bytes. They are paged in again when needed."""
+    if hasattr(mmap, "MADV_DONTNEED") and resident_memory() > above:
+        with _lock:
+            mappings = list(_mappings)
+        for mapping in mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def file_of(array: object) -> Path | None:
+    """The .npy file that holds exactly this array, if a spool wrote one."""
+    return _files.get(id(array))
+
+
+def flush_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def flush_in_background(arrays: Iterable[object]) -> None:
+    """Let the disk catch up while we compute, so that saving need not wait for it."""
+
+    def flush() -> None:
+        with suppress(OSError):
+            flush_files(paths)
+
+    if paths := [path for path in map(file_of, arrays) if path]:
+        threading.Thread(target=flush, daemon=True).start()
+
+
+@contextmanager
+def _writing_to(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        place = folder or tempfile.gettempdir()
+        raise PtcmError(f"{place}: cannot write temporary files: {error.strerror}") from None
+
+
+def disk_array(shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) -> np.ndarray:
+    """A writable array in a temporary file."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    with _writing_to(folder), tempfile.TemporaryFile(dir=folder) as file:
+        if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, and no signal later
+            os.posix_fallocate(file.fileno(), 0, size)
+        file.truncate(size)
+        return map_file(file, dtype, math.prod(shape), 0, mmap.ACCESS_WRITE).reshape(shape)
+
+
+class Spool:
+    """An append-only array. On disk it is a .npy file, which has no name unless `path` gives one."""
+
+    def __init__(self, dtype: DTypeLike, folder: Path | None, path: Path | None = None) -> None:
+        self.dtype, self.path, self.length = np.dtype(dtype), path, 0
+        self._folder = folder
+        self._pieces: list[np.ndarray] = []
+        self._file: IO[bytes] | None = None
+
+    def append(self, values: np.ndarray) -> None:
+        values = np.ascontiguousarray(values, self.dtype).ravel()
+        self.length += len(values)
+        if self._file is None and self.length * self.dtype.itemsize <= IN_MEMORY_BYTES:
+            self._pieces.append(values.copy())
+            return
+        with _writing_to(self._folder):
+            if self._file is None:
+                self._file = self.path.open("x+b") if self.path else tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                self._file.seek(_HEADER_BYTES)
+            for piece in (*self._pieces, values):
+                self._file.write(piece.data)
+            self._file.flush()
+        self._pieces.clear()
+
+    def finish(self) -> np.ndarray:
+        if self._file is None:
+            return np.concatenate([np.empty(0, self.dtype), *self._pieces])
+        description = {"descr": self.dtype.str, "fortran_order": False, "shape": (self.length,)}
+        with _writing_to(self._folder), self._file as file:
+            file.seek(0)
+            np.lib.format.write_array_header_1_0(file, description)
+            file.flush()
+            array = map_file(file, self.dtype, self.length, _HEADER_BYTES)
+        if self.path:
+            _files[id(array)] = self.path
+            weakref.finalize(array, lambda key: _files.pop(key).unlink(missing_ok=True), id(array))
+        return array

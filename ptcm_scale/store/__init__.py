@@ -1,0 +1,7 @@
+"""The on-disk format, atomic writes, and checkpoints."""
+
+from ptcm_scale.store.arrays import Arrays, Lazy, flattened
+from ptcm_scale.store.checkpoints import NO_CHECKPOINTS, Checkpoints, fingerprint
+from ptcm_scale.store.files import check_file, check_parent, writing
+from ptcm_scale.store.folders import Json, Stored
+from ptcm_scale.store.output import AlreadyDone, Output

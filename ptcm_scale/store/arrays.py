@@ -1,0 +1,80 @@
+"""Named arrays as they are stored, and the matrices and word lists that they make up."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.linalg import Rows
+
+Lazy = np.ndarray | Callable[[], np.ndarray]
+Group = TypeVar("Group", bound=NamedTuple)
+
+
+def damaged(path: object, reason: str) -> PtcmError:
+    return PtcmError(f"{path}: damaged: {reason}")
+
+
+def flattened(**groups: NamedTuple) -> dict[str, np.ndarray]:
+    """Each tuple's arrays under `name.field`. Those of a matrix in it go under `name` too."""
+    arrays: dict[str, np.ndarray] = {}
+    for name, group in groups.items():
+        for part, value in group._asdict().items():
+            arrays |= flattened(**{name: value}) if isinstance(value, Rows) else {f"{name}.{part}": value}
+    return arrays
+
+
+class Arrays(Mapping[str, np.ndarray]):
+    """Some are checked or computed only when first used. Errors call them by their `origin`."""
+
+    def __init__(self, sources: Mapping[str, Lazy], origin: str = "the model") -> None:
+        self.sources: dict[str, Lazy] = dict(sources.sources if isinstance(sources, Arrays) else sources)
+        self.origin, self._lock, self._checked = origin, threading.RLock(), set[str]()
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        with self._lock:
+            source = self.sources[name]
+            if not isinstance(source, np.ndarray):
+                self.sources[name] = source = source()
+            return source
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.sources
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sources)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __or__(self, more: Mapping[str, Lazy]) -> "Arrays":
+        return Arrays(self.sources | Arrays(more).sources, self.origin)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray], str]]:
+        return Arrays, (dict(self), self.origin)
+
+    @property
+    def groups(self) -> set[str]:
+        """The names before the dots."""
+        return {name.partition(".")[0] for name in self}
+
+    def without(self, groups: Collection[str]) -> "Arrays":
+        return Arrays(
+            {n: a for n, a in self.sources.items() if n.partition(".")[0] not in groups}, self.origin
+        )
+
+    def group(self, name: str, kind: type[Group]) -> Group:
+        return kind._make(self[f"{name}.{part}"] for part in kind._fields)
+
+    def require(self, fits: object, part: str) -> None:
+        if not fits:
+            raise damaged(self.origin, f"{part!r} does not fit the vocabulary")
+
+    def matrix(self, name: str, rows: int, columns: int | None = None) -> Rows:
+        """Square unless `columns` is given. It is checked once: kernels trust its indices."""
+        matrix = self.group(name, Rows)
+        self.require(name in self._checked or matrix.is_valid(rows, columns or rows), name)
+        self._checked.add(name)
+        return matrix

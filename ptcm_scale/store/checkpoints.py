@@ -1,0 +1,56 @@
+"""Results that outlive a stopped run, for --resume."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ptcm_scale.corpora import Input
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.runtime import SERIAL, Pool, log
+from ptcm_scale.store import folders
+from ptcm_scale.store.folders import Stored
+
+
+def fingerprint(inputs: Sequence[Input], choices: object) -> str | None:
+    """Tells whether a run is the same as an earlier one. A pipe can't be recognised again."""
+    if any(source.is_pipe for source in inputs):
+        return None
+    files = [(os.path.abspath(s.path), s.size, s.size and os.stat(s.path).st_mtime_ns) for s in inputs]
+    return hashlib.sha256(json.dumps([files, choices]).encode()).hexdigest()[:32]
+
+
+class Checkpoints:
+    """Results that outlive a killed run. Without a folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None = None, pool: Pool = SERIAL) -> None:
+        self._folder, self._pool, self.active = folder, pool, folder is not None
+        self._resumed = False
+
+    def restore(self, name: str) -> Stored | None:
+        if not (self._folder and (self._folder / name).is_dir()):
+            return None
+        try:
+            store = folders.read(self._folder / name, "checkpoint")
+            dict(store.arrays)  # checkpoints are not flushed, so a power cut may have damaged one
+        except PtcmError:
+            shutil.rmtree(self._folder / name)
+            return None
+        if not self._resumed:
+            log.warning(f"resuming from the checkpoint in {self._folder.parent}")
+        self._resumed = True
+        return store
+
+    def keep(self, name: str, store: Stored) -> None:
+        if self._folder:
+            folders.save(self._folder / name, store._replace(kind="checkpoint"), self._pool, durable=False)
+
+    def once(self, name: str, make: Callable[[], Stored]) -> Stored:
+        if (store := self.restore(name)) is None:
+            self.keep(name, store := make())
+        return store
+
+
+NO_CHECKPOINTS = Checkpoints()

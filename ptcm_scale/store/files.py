@@ -1,0 +1,49 @@
+"""Writing a single file so that a failure leaves no half of one."""
+
+import gzip
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+from ptcm_scale.errors import PtcmError, option
+
+
+def check_file(path: Path, replace: bool) -> None:
+    if path.is_dir():
+        raise PtcmError(f"{path}: this is a folder, where the name of a file was expected")
+    if path.is_file() and path.stat().st_size and not replace and not _is_stream(path):
+        raise PtcmError(f"{path}: already exists; {option('force')} replaces it")
+    check_parent(path)
+
+
+def check_parent(path: Path) -> None:
+    if not path.absolute().parent.is_dir():
+        raise PtcmError(f"{path}: the folder {path.parent} does not exist")
+
+
+def _is_stream(path: Path) -> bool:
+    return str(path).startswith(("/dev/stdout", "/dev/fd/")) or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """A name that ends in .gz is compressed. A pipe or a device is written directly."""
+    target = path.resolve()
+    draft = path if _is_stream(path) else target.with_name(f".{uuid.uuid4().hex}.ptcm-draft")
+    try:
+        packed = partial(gzip.GzipFile, "", "wb", 6, mtime=0) if path.suffix == ".gz" else nullcontext
+        with draft.open("wb") as file, packed(file) as out:
+            yield cast(IO[bytes], out)
+        if draft != path:
+            os.replace(draft, target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise PtcmError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        if draft != path:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,90 @@
+"""Where a command writes: the output, locked, and a work folder for temporary files and checkpoints."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self, cast
+
+from ptcm_scale.errors import PtcmError
+from ptcm_scale.runtime import Run, log
+from ptcm_scale.store import folders
+from ptcm_scale.store.checkpoints import Checkpoints
+from ptcm_scale.store.folders import Stored
+
+
+class AlreadyDone(Exception):
+    """The run that was to be resumed had finished."""
+
+
+def _remove(entries: Iterable[Path]) -> None:
+    for entry in list(entries):
+        shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
+
+
+class Output:
+    """Open it with `with`, before reading anything that it may replace. Only Ctrl-C leaves checkpoints."""
+
+    def __init__(self, path: str, kind: str, replace: bool, run: Run) -> None:
+        self._path, self._kind, self._replace, self._run = path, kind, replace, run
+        target, tmp = Path(path).resolve(), run.scratch.folder
+        # Beside the output, finished files can be linked into it, not copied. The lock is always there.
+        self._home = folders.beside(target, "work")
+        elsewhere = f".ptcm-work-{hashlib.sha256(bytes(target)).hexdigest()[:16]}"
+        self._folder = tmp / elsewhere if tmp else self._home
+        self._exits, self._fingerprint = ExitStack(), cast(str | None, None)
+
+    def __enter__(self) -> Self:
+        folders.check_destination(self._path, self._kind, replace=True)
+        with ExitStack() as exits:
+            try:
+                for folder in (self._home, self._folder):
+                    folder.mkdir(mode=0o700, exist_ok=True)
+                    exits.callback(self._remove_if_empty, folder)
+                exits.enter_context(folders.locked(self._home / "lock", timeout=0))
+            except TimeoutError:
+                raise PtcmError(f"{self._path}: another ptcm command is writing to it") from None
+            except OSError as error:
+                raise PtcmError(f"{folder}: cannot be created: {error.strerror}") from None
+            self._exits = exits.pop_all()
+        return self
+
+    @staticmethod
+    def _remove_if_empty(folder: Path) -> None:
+        with suppress(OSError):
+            folder.rmdir()
+
+    def _clear(self, keeping: str = "") -> None:
+        _remove(entry for entry in self._folder.iterdir() if entry.name not in (keeping, "lock"))
+
+    def begin(self, fingerprint: str | None = None, resume: bool = False, onto: object = "") -> Checkpoints:
+        """`onto` tells apart the models that one and the same update may be applied to."""
+        self._fingerprint, own = fingerprint, self._folder / f"run-{fingerprint}{onto}"
+        earlier = {manifest.parents[1] for manifest in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
+        if resume and fingerprint and folders.peek(self._path).get("run") == fingerprint:
+            self._clear()
+            raise AlreadyDone(f"{self._path}: that run had finished, so there is nothing to resume")
+        folders.check_destination(self._path, self._kind, self._replace)
+        if resume and earlier and own not in earlier:
+            raise PtcmError(f"--resume: the run that left {self._folder} had other inputs or settings")
+        if resume and not earlier:
+            log.warning("--resume: there is no checkpoint, so starting from the beginning")
+        self._clear(own.name if resume else "")
+        own.mkdir(exist_ok=True)
+
+        @self._exits.push
+        def clean_up(kind: type[BaseException] | None, *_: object) -> None:
+            _remove(own.glob(".*"))
+            self._clear(own.name if kind is KeyboardInterrupt and any(own.iterdir()) else "")
+
+        self._run.scratch.folder, self._run.scratch.name_files = self._folder, True
+        return Checkpoints(own if fingerprint else None, self._run.pool)
+
+    def save(self, stored: Stored) -> None:
+        self.saved = stored._replace(meta=stored.meta | {"run": self._fingerprint})
+        with self._run.progress.stage("save"):
+            folders.save(self._path, self.saved, self._run.pool)
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
+        self._exits.__exit__(kind, error, None)

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.io
+from gensim.models import KeyedVectors
+
+import ptcm_scale
+from ptcm_scale.analysis.evaluation.vector_files import read_vectors
+from ptcm_scale.analysis.exports import writable_words
+from tests.samples import story
+
+ODD = {
+    "cat": "café",
+    "dog": '"quoted"',
+    "goat": "中文",
+    "pie": "a b",
+    "bun": "a%20b",
+    "saw": "x\ty\n",
+    "axe": "007",
+}
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    path = tmp_path_factory.mktemp("odd") / "model"
+    ptcm_scale.train([[ODD.get(token, token) for token in story().split()]]).save(path)
+    return path, ptcm_scale.load(path)
+
+
+def test_respelling_never_collides():
+    assert writable_words(["a b", "a%20b", "a%20b%", "50%", "x\ty"]) == [
+        "a%20b%%",
+        "a%20b",
+        "a%20b%",
+        "50%",
+        "x%09y",
+    ]
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [("v.txt", {}), ("v.vec.gz", {}), ("v.bin", {"binary": True}), ("glove.txt", {"no_header": True})],
+)
+def test_gensim_loads_the_exports(name, options, odd, ptcm):
+    path, model = odd
+    assert "respelled 2" in ptcm("export", path, "-o", name).err
+    peer, written = KeyedVectors.load_word2vec_format(name, **options), writable_words(model.words)
+    assert peer.index_to_key == written == read_vectors(name)[0] and {
+        "café",
+        '"quoted"',
+        "中文",
+        "007",
+    } < set(written)
+    np.testing.assert_array_equal(peer.vectors, model.vectors)
+    np.testing.assert_array_equal(read_vectors(name)[1], model.vectors)
+    assert [word for word, _ in peer.most_similar("café")] == [word for word, _ in model.most_similar("café")]
+
+
+@pytest.mark.processes
+def test_spacy_loads_the_text_export(odd, ptcm):
+    spacy = pytest.importorskip("spacy", reason="spaCy is not installed; .ci/run installs it")
+    ptcm("export", odd[0], "-o", "v.txt")
+    subprocess.run([sys.executable, "-m", "spacy", "init", "vectors", "xx", "v.txt", "pipeline"], check=True)
+    vocabulary = spacy.load("pipeline").vocab
+    for word in ("café", '"quoted"', "中文"):
+        np.testing.assert_array_equal(vocabulary.get_vector(word), odd[1][word])
+
+
+def test_the_other_formats(odd, ptcm, refused, tmp_path):
+    path, model = odd
+    for name in ("v.npz", "v.tsv", "m.mtx"):
+        ptcm("export", path, "-o", name)
+    assert np.load("v.npz")["words"].tolist() == model.words
+    np.testing.assert_array_equal(np.loadtxt("v.tsv", np.float32, delimiter="\t"), model.vectors)
+    np.testing.assert_allclose(scipy.io.mmread("m.mtx").toarray(), model.M0.toarray())
+    for labels in ("v.metadata.tsv", "m.words.txt"):
+        assert (tmp_path / labels).read_text("utf-8").splitlines() == writable_words(model.words)
+    assert "--force" in refused("export", path, "-o", "v.npz")
+    assert "--format" in refused("export", path, "-o", "v.unknown")

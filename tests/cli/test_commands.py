@@ -1,0 +1,124 @@
+import json
+import re
+import shlex
+import time
+
+import pytest
+
+import ptcm_scale
+from ptcm_scale.cli.main import make_parser
+from tests.samples import ROOT, story
+from tests.surface import commands_of
+
+COMMANDS = commands_of(make_parser())
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--rho 1",
+        "--rho nan",
+        "--rho 0,5",
+        "--phi -0.1",
+        "--phi much",
+        "--tail inf",
+        "--dim 0",
+        "--dim 2.5",
+        "--min-count 0",
+        "--min-count 99999",
+        "--max-vocab -1",
+        "--threads 0",
+        "--method lsa",
+        "--stopwords top:x",
+        "--stopwords top:999",
+        "--keep 5",
+        "--memory lots",
+        "--memory 10M",
+        "--encoding rot13",
+        "--stem klingon",
+        "--tmp nowhere",
+        "--boundary page",
+        "--field text",
+        "--preset fast --method ptcm",
+        "--no-such-flag",
+    ],
+)
+def test_a_bad_setting_is_named_in_one_line(flags, refused, story_file, tmp_path):
+    assert flags.split()[0] in refused("train", story_file, "-o", "m", *flags.split())
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_missing_file_is_named(refused):
+    assert "absent.txt: no such file" in refused("train", "absent.txt", "-o", "m")
+    assert "absent: no such file" in refused("neighbours", "absent", "word")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"source": []}, {"source": [[1]]}, {"source": [["a"], "b c"]}, {"texts": [["a"]]}, {"source": 3}],
+)
+def test_a_bad_source_is_refused(arguments):
+    with pytest.raises(ptcm_scale.PtcmError):
+        ptcm_scale.train(**arguments)
+
+
+def test_the_smallest_budget_that_is_offered_works(ptcm, refused, zipf_file):
+    smallest = refused("train", zipf_file, "-o", "m", "--memory", "1M").split()[-1]
+    assert ptcm("train", zipf_file, "-o", "m", "--memory", smallest, "--quiet").err == ""
+    assert smallest in refused("train", zipf_file, "-o", "n", "--memory", f"{int(smallest[:-1]) - 1}M")
+
+
+def test_info_and_bench(ptcm, story_file):
+    ptcm("train", story_file, "-o", "m")
+    info, tokens = json.loads(ptcm("info", "m", "--json").out), len(story().split())
+    assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 1)
+    assert (info["settings"]["dim"], info["settings"]["phi"], info["requested"]["dim"]) == (
+        info["vocabulary"],
+        0.4,
+        None,
+    )
+    assert f"{tokens:,}" in ptcm("info", "m").out
+    started = time.perf_counter()
+    timing = json.loads(ptcm("bench", story_file, "--json", "--threads", 1).out)
+    assert 0 < timing["seconds"] < time.perf_counter() - started and timing["peak_memory_mb"] > 10
+    assert (timing["tokens"], timing["vocabulary"], timing["threads"]) == (tokens, info["vocabulary"], 1)
+    assert timing["tokens_per_second"] == pytest.approx(tokens / timing["seconds"])
+    stages = ["read", "vocabulary", "count", "weight", "factorise", "project", "spelling", "save"]
+    assert list(timing["stages"]) == stages and 0 < sum(timing["stages"].values()) <= timing["seconds"]
+
+
+def test_the_demo(ptcm):
+    (line,) = re.findall(r"integer .*", ptcm("demo").out)
+    assert "signed" in line
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command, ptcm):
+    example = ptcm(*command.split(), "--help").out.split("example:\n")[1].partition(">")[0]
+    assert make_parser().parse_args(shlex.split(example)[1:]).command is COMMANDS[command].get_default(
+        "command"
+    )
+    reference = (ROOT / "docs" / "reference.md").read_text()
+    flags = [action.option_strings[-1] for action in COMMANDS[command]._actions[1:] if action.option_strings]
+    assert re.search(f"`{command}[ `]", reference)
+    assert set(flags) <= set(re.findall(r"(?<![\w-])--?[a-z-]+", reference))
+
+
+@pytest.mark.filterwarnings("ignore:.*guessed")
+@pytest.mark.parametrize(
+    "page", ["docs/tutorial.md", "docs/gensim.md", "docs/prediction.md", "docs/grammar.md", "README.md"]
+)
+def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
+    (tmp_path / "books").mkdir()
+    for number in range(2):
+        (tmp_path / "books" / f"{number}.txt").write_text(story(600, number))
+    (tmp_path / "more.txt").write_text(story(100, 2))
+    blocks, names, ran = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL), {}, 0
+    for language, block in blocks:
+        if language == "python":
+            exec(block, names)
+            ran += 1
+        for line in re.findall(r"^ptcm (?!demo|bench)([^#>\n]*)", block, re.MULTILINE):
+            ptcm(*shlex.split(line))
+            ran += 1
+    assert ran

@@ -1,0 +1,67 @@
+"""Work that is done on words' bytes, against the same work on Python strings."""
+
+import os
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ptcm_scale.corpora.tokenize import vocabulary
+from ptcm_scale.corpora.tokenize.interner import combine
+from ptcm_scale.corpora.tokenize.lexicon import Lexicon
+from ptcm_scale.methods.mi.word_forms import Spellings
+from ptcm_scale.runtime.pool import Pool
+from ptcm_scale.runtime.scratch import Scratch
+
+# Few pieces, so that words often share long beginnings and endings.
+PIECES = ["a", "b", "\0", "é", "中", "😀", "\uffff", "\ud800", "ing", "aaaaaaa", "a" * 23]
+WORD = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join)
+COUNTED = st.dictionaries(WORD, st.integers(1, 4), max_size=40)
+
+
+def lexicon_of(counted):
+    return Lexicon.of(counted, np.array(list(counted.values()), np.int64))
+
+
+def pairs_of(lexicon):
+    return list(zip(lexicon.words(), lexicon.counts.tolist(), strict=True))
+
+
+@given(st.lists(WORD, max_size=60))
+def test_alphabetical_order_is_pythons(words):
+    for start, part in enumerate(Lexicon.of(words).parts(30)):
+        assert part.take(part.alphabetical()).words() == sorted(words[30 * start :][:30])
+
+
+@given(COUNTED, st.integers(1, 3), st.none() | st.integers(0, 20), st.integers(0, 5))
+def test_commonest_words_by_count_then_spelling(counted, least, most, dropped):
+    without = {*list(counted)[:dropped], "", "absent"}
+    wanted = [(word, count) for word, count in counted.items() if count >= least and word not in without]
+    found = vocabulary.commonest(lexicon_of(counted), least, most, without, Scratch())
+    assert pairs_of(found) == sorted(wanted, key=lambda pair: (-pair[1], pair[0]))[:most]
+
+
+@given(st.lists(COUNTED, max_size=4))
+def test_lexicons_add_up_alike_on_any_number_of_threads(parts):
+    found = []
+    for threads in (1, 3):
+        with Pool(threads) as pool:
+            found.append(pairs_of(combine([lexicon_of(part) for part in parts], pool, Scratch())))
+    assert found[0] == found[1]
+    assert sorted(found[0]) == sorted(sum(map(Counter, parts), Counter()).items())
+
+
+@given(st.lists(WORD, min_size=1, max_size=40, unique=True))
+def test_spellings_are_compared_by_letter(words):
+    found, ordered = Spellings.of(Lexicon.of(words)), sorted(words)
+    assert found.lengths.tolist() == list(map(len, words))
+    stems = [os.path.commonprefix(pair) for pair in zip(["", *ordered], ordered, strict=False)]
+    assert found.shared.tolist() == [min(len(stem), 24) for stem in stems]
+    # An ending is told by its letters alone, so NUL, which no language has, is left out of this part.
+    words = [word.replace("\0", "c") for word in words]
+    endings = [word[-n:] if len(word) > n + 2 else None for word in words for n in (1, 2, 3)]
+    endings = [ending if endings.count(ending) > 2 else None for ending in endings]
+    numbers = Spellings.of(Lexicon.of(words)).endings.ravel().tolist()
+    assert [number < 0 for number in numbers] == [ending is None for ending in endings]
+    assert len(set(zip(numbers, endings, strict=True))) == len(set(numbers)) == len(set(endings))

@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ptcm_scale
+from ptcm_scale.counting import matrices
+from tests import dense
+from tests.samples import assert_same_counts, counted, random_records, story, zipf_tokens
+
+RECORDS = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=40), max_size=4).map(
+    lambda r: [*r, ["a", "a"]]
+)
+
+
+@given(
+    RECORDS, st.sampled_from([0, 0.3, 0.5, 0.75, 0.99]), st.sampled_from([0, 0.01, 0.25]), st.integers(1, 2)
+)
+def test_counts_equal_a_loop_over_equation_5(records, rho, tail, min_count):
+    counts = ptcm_scale.count(records, rho=rho, tail=tail, min_count=min_count)
+    for name, rate in (("drift", rho), ("adjacent", 0)):
+        expected = dense.counts(records, counts.words, rate, tail)
+        np.testing.assert_allclose(counted(counts, name).toarray(), expected, rtol=1e-6, atol=1e-12)
+
+
+@given(RECORDS)
+def test_counts_under_the_extensions(records):
+    own = ptcm_scale.count(records, rho=0.5, word_rho={"a": 0.9, "b": 0}, tail=0.05, min_count=1)
+    expected = dense.counts(records, own.words, lambda word: {"a": 0.9, "b": 0}.get(word, 0.5), 0.05)
+    np.testing.assert_allclose(counted(own).toarray(), expected, rtol=1e-6)
+    several = ptcm_scale.count(records, rho=[0.2, 0.8], tail=0.05, min_count=1)
+    expected = sum(dense.counts(records, several.words, rho, 0.05) for rho in (0.2, 0.8)) / 2
+    np.testing.assert_allclose(counted(several).toarray(), expected, rtol=1e-6)
+
+
+def test_wide_vocabularies_and_shards(monkeypatch):
+    records = [zipf_tokens(30_000, 9000), zipf_tokens(500, 9000, 1)]
+    whole = ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1)
+    assert len(whole.words) > 4096  # more than one word of the coarse bitmap
+    assert abs(counted(whole) - dense.counts(records, whole.words, 0.5, 0.1)).max() < 1e-4
+    monkeypatch.setattr(matrices, "_LONGEST_SHARD", 7001)
+    monkeypatch.setattr(matrices, "_MOST_ADDITIONS", 50)
+    monkeypatch.setattr(matrices, "BLOCK_ENTRIES", 20)
+    assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole)
+
+
+def test_counts_grow_past_two_to_the_24():
+    model = ptcm_scale.train(texts=["a " * (2**24 + 2)], rho=0).update(texts=["a a a"])
+    assert counted(model)[0, 0] == 2**24 + 3
+
+
+def test_words_and_stop_words(tmp_path):
+    text = ["b a c c The the the rare"]
+    assert ptcm_scale.count(texts=text, min_count=1).words == ["the", "c", "a", "b", "rare"]
+    (tmp_path / "stop").write_bytes("# mine\r\nThe, c\r\n".encode("utf-16"))
+    for stopwords in ("top:2", ["THE", "c"], f"file:{tmp_path / 'stop'}"):
+        assert ptcm_scale.count(texts=text, min_count=1, stopwords=stopwords, max_vocab=2).words == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "method, size, dropped", [("ptcm-a", 10_001, 100), ("ptcm-a", 10_000, 0), ("ptcm-mi", 10_001, 0)]
+)
+def test_automatic_stop_words(method, size, dropped, caplog):
+    counts = ptcm_scale.count([[f"w{i}" for i in range(size)]], method=method, min_count=1)
+    assert len(counts.words) == size - dropped
+    assert ("100 commonest" in caplog.text) == bool(dropped)
+
+
+@pytest.mark.parametrize("method", ["ptcm-mi", "ptcm-a"])
+def test_updating_and_merging_equal_one_run(method):
+    first, second = random_records(0), random_records(1, size=11)
+    options = {"method": method, "min_count": 1}
+    whole = ptcm_scale.train(first + second, **options)
+    merged = ptcm_scale.derive(
+        ptcm_scale.merge([ptcm_scale.count(part, **options) for part in (first, second)])
+    )
+    for other in (merged, ptcm_scale.train(first, **options).update(second)):
+        assert_same_counts(other, whole)
+        assert other.info()["settings"] == whole.info()["settings"]
+        assert other.similarity("w1", "w9") == pytest.approx(whole.similarity("w1", "w9"), abs=1e-3)
+
+
+def test_an_update_remembers_dropped_words():
+    model = ptcm_scale.train([["a", "a", "a", "b", "b"]], min_count=3).update([["b", "c"]])
+    assert (model.words, model.counts.tolist(), model.info()["tokens"]) == (["a", "b"], [3, 3], 7)
+
+
+def test_the_commands_with_a_shared_vocabulary(ptcm, refused, tmp_path):
+    for name, seed in (("a", 1), ("b", 2)):
+        (tmp_path / name).write_text(story(60, seed))
+    ptcm("train", "a", "b", "-o", "whole")
+    for name in "ab":
+        ptcm("count", name, "-o", f"c{name}", "--vocabulary", "whole")
+    ptcm("merge", "ca", "cb", "-o", "both")
+    ptcm("derive", "both", "-o", "m", "--method", "ptcm-a", "--phi", 0.2, "--dim", 5)
+    assert_same_counts(ptcm_scale.load("m"), ptcm_scale.load("whole"))
+    settings = json.loads(ptcm("info", "m", "--json").out)["settings"]
+    assert [settings[name] for name in ("method", "phi", "dim", "rho")] == ["ptcm-a", 0.2, 5, 0.75]
+    ptcm("update", "m", "a")
+    assert ptcm_scale.load("m").counts.sum() > ptcm_scale.load("whole").counts.sum()
+    ptcm("count", "b", "-o", "other", "--vocabulary", "whole", "--rho", 0.5)
+    assert "--rho differs (0.75 and 0.5)" in refused("merge", "ca", "other", "-o", "bad")
+    assert "cannot be derived" in refused("derive", "both", "-o", "bad", "--method", "ptcm")
+    assert "ptcm derive" in refused("neighbours", "both", "bread")

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+
+import ptcm_scale
+from ptcm_scale.corpora.tokenize.lexicon import Lexicon
+from ptcm_scale.counting.counted import MATRICES
+from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.scaling import unit
+from ptcm_scale.methods.mi import recipe, word_forms
+from ptcm_scale.methods.mi.method import weighted_row
+from ptcm_scale.methods.mi.weighting import Information
+from ptcm_scale.methods.table import METHODS
+from ptcm_scale.runtime.pool import SERIAL, Pool
+from ptcm_scale.runtime.run import running
+from ptcm_scale.runtime.scratch import Scratch
+from ptcm_scale.settings import Settings
+from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
+
+
+def dense_information(model, contexts, order_contexts):
+    def channel(counts, width):
+        columns = counts.sum(0) ** recipe.SMOOTHING
+        with np.errstate(all="ignore"):
+            information = np.nan_to_num(np.log(counts / np.outer(counts.sum(1), columns / columns.sum())))
+        return (np.maximum(information, 0) * np.sqrt(counts / (counts + recipe.HALF_TRUSTED)))[:, :width]
+
+    drift, adjacent = (counted(model, name).toarray().astype(float) for name in ("drift", "adjacent"))
+    order = [recipe.ORDER_WEIGHT * channel(counts, order_contexts) for counts in (adjacent, adjacent.T)]
+    return np.hstack([channel(drift + drift.T, contexts), *order])
+
+
+def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
+    monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 2000)
+    plan = recipe.Recipe(50, 90, 40, 0, 2, 0)
+    monkeypatch.setitem(recipe.RECIPES, "default", plan)
+    model = ptcm_scale.train([zipf_tokens(6000, 120)], min_count=1, dim=20)
+    with Pool(2) as pool:
+        blocks = (make() for make in Information(*map(model._counted.matrix, MATRICES), plan, pool).blocks())
+        found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
+    np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
+    nearby, before, after = weighted_row(model._fitted, 100)
+    np.testing.assert_allclose(np.concatenate([nearby[:90], before[:40], after[:40]]), found[100], atol=1e-5)
+
+
+def test_the_vectors_equal_a_dense_svd(monkeypatch):
+    monkeypatch.setitem(recipe.RECIPES, "default", recipe.RECIPES["default"]._replace(itself=0, passes=12))
+    model = ptcm_scale.train([zipf_tokens(30_000, 240)], phi=0, spelling=0, dim=11)
+    left, sigma, _ = np.linalg.svd(dense_information(model, 999, 999), full_matrices=False)
+    expected = unit(left[:, :11] * sigma[:11] ** recipe.SIGMA_POWER)
+    expected = unit(expected - expected.sum(0) / (len(expected) + 30))
+    np.testing.assert_allclose(model.vectors @ model.vectors.T, expected @ expected.T, atol=0.01)
+
+
+@pytest.mark.parametrize("preset", ["fast", "default", "best"])
+def test_presets_find_the_topics_and_honour_phi(preset, story_file):
+    plain, fed = (ptcm_scale.train(story_file, preset=preset, phi=phi, dim=20) for phi in (0, 0.6))
+    for words in map(str.split, TOPICS.values()):
+        assert {word for word, _ in fed.most_similar(words[0], topn=5)} == set(words[1:])
+    assert np.abs(plain.vectors @ plain.vectors.T - fed.vectors @ fed.vectors.T).max() > 0.01
+
+
+def test_automatic_phi_falls():
+    def automatic_phi(tokens):
+        return METHODS["ptcm-mi"].settled(Settings(), tokens).phi
+
+    assert automatic_phi(10**5) == 0.4 > automatic_phi(5 * 10**6) > automatic_phi(10**8) == 0
+
+
+def test_spelling_joins_forms_and_leaves_look_alikes():
+    words = ["walk", "walked", "walkway"]
+    vectors = unit(np.float32([[1, 0, 0], [0.4, 1, 0], [0, 0, 1]]))
+    word_forms.centre(plain := vectors, SERIAL)
+    spellings = word_forms.Spellings.of(Lexicon.of(words))
+    with running() as run:
+        spelled = word_forms.blended(plain, spellings, np.full(3, 50), 0.5, run)
+    assert spelled[0] @ spelled[1] > plain[0] @ plain[1] + 0.3
+    assert spelled[0] @ spelled[2] < 0.05
+
+
+@pytest.mark.parametrize("method", ["ptcm-mi", "ptcm-a", "ptcm"])
+def test_threads_and_memory_change_nothing(method, zipf_file, monkeypatch):
+    options = {"method": method, "dim": 200, "max_vocab": 2800 if method == "ptcm-mi" else 600}
+    options |= {"keep": 8} if method == "ptcm" else {}
+    one = ptcm_scale.train(zipf_file, threads=1, **options)
+    monkeypatch.setattr("ptcm_scale.runtime.spool.IN_MEMORY_BYTES", 1000)
+    two = ptcm_scale.train(zipf_file, threads=2, memory="450M", **options)
+    assert_same_counts(one, two, rtol=0)
+    np.testing.assert_array_equal(one.vectors, two.vectors)
+
+
+@pytest.mark.parametrize("method", ["ptcm-mi", "ptcm-a", "ptcm"])
+@pytest.mark.parametrize("text", ["word", "a a", "a b", "The cat sat. The dog sat. A bird flew."])
+def test_tiny_texts_train(method, text):
+    model = ptcm_scale.train(texts=[text], method=method, min_count=1)
+    assert model.vectors.shape == (len(model),) * 2 and model.vectors.dtype == np.float32
+    assert np.isfinite(model.vectors).all()
+    assert all(np.isfinite(score) for _, score in model.most_similar(model.words[0]))

@@ -1,0 +1,71 @@
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+from ptcm_scale.runtime.pool import Pool
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_each_item_is_done_once_in_order_on_no_more_threads_than_asked(threads):
+    done = []
+
+    def work(item):
+        time.sleep(item * 7 % 3 / 1000)
+        done.append((item, threading.get_ident()))
+        return -item
+
+    with closing(Pool(threads)) as pool:
+        assert list(pool.map(work, range(200))) == [-item for item in range(200)]
+    items, used = zip(*done, strict=True)
+    assert sorted(items) == list(range(200))
+    assert len({*used, threading.get_ident()}) <= threads
+
+
+def test_the_caller_works_while_the_pool_is_busy():
+    release = threading.Event()
+    with closing(Pool(2)) as pool:
+        busy = pool.submit(release.wait, 10)
+        assert set(pool.map(lambda _: threading.get_ident(), range(20))) == {threading.get_ident()}
+        release.set()
+        assert busy.result()
+
+
+def test_the_first_item_to_fail_is_reported_though_a_later_one_fails_sooner():
+    started, failed = threading.Event(), threading.Event()
+
+    def items():
+        yield "first"
+        started.wait(10)
+        yield "second"
+
+    def work(item):
+        if item == "first":
+            started.set()
+            failed.wait(10)
+        failed.set()
+        raise ValueError(item)
+
+    with closing(Pool(2)) as pool, pytest.raises(ValueError, match="first"):
+        list(pool.map(work, items()))
+
+
+def test_few_items_are_taken_ahead():
+    items = iter(range(100))
+    with closing(Pool(2)) as pool:
+        next(pool.map(abs, items))
+    assert next(items) <= 5
+
+
+@pytest.mark.parametrize(("threads", "maps", "early"), [(1, 9, 0), (2, 0, 0), (2, 2, 2), (2, 9, 4)])
+def test_early_tasks_run_once_and_keep_their_order(threads, maps, early):
+    done = []
+    with closing(Pool(threads)) as pool:
+        tasks = pool.early((lambda i=i: done.append(i) or i for i in range(10)), 4)
+        for _ in range(maps):
+            list(pool.map(abs, range(3)))
+        pool.submit(abs, 0).result()
+        assert done == list(range(early))
+        assert list(pool.map(lambda task: task(), tasks)) == list(range(10))
+    assert sorted(done) == list(range(10))

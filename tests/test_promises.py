@@ -1,0 +1,88 @@
+"""Programs that were written against a release keep working, and what it stored still opens."""
+
+import importlib
+import json
+import pickle
+import shutil
+
+import pytest
+
+import ptcm_scale
+from tests.released import MODELS, MORE, TEXT, answers, grammar_answers
+from tests.samples import STORED, assert_same_counts
+from tests.surface import surface
+
+RELEASE = STORED / "0.1.0"  # written by commit bb95958
+PROMISED, EXPECTED = (json.loads((RELEASE / name).read_text()) for name in ("surface.json", "answers.json"))
+NOW = surface()
+
+# What `count` took by way of **options.
+COUNT_OPTIONS = """rho word_rho tail min_count max_vocab stopwords vocabulary tokenizer keep_case stem
+    boundary phrases method preset encoding field plain threads memory tmp client""".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("name", PROMISED["python"])
+def test_a_function_takes_what_it_took(name):
+    then, now = PROMISED["python"][name], NOW["python"][name]
+    if name == "count":
+        named = [f"KEYWORD_ONLY {option}={False if option == 'plain' else None}" for option in COUNT_OPTIONS]
+        then = [*then[:-1], *named, "KEYWORD_ONLY progress=True"]
+    assert (then is None) == (now is None)
+    positional = [parameter for parameter in then or () if parameter.startswith("POSITIONAL")]
+    assert (now or [])[: len(positional)] == positional and set(then or ()) <= set(now or ())
+    assert all("=" in parameter for parameter in set(now or ()) - set(then or ()))
+
+
+@pytest.mark.parametrize("command", PROMISED["commands"])
+def test_a_command_takes_what_it_took(command):
+    then, now = PROMISED["commands"][command], NOW["commands"][command]
+    assert {flag: now.get(flag) for flag in then} == then
+    assert not any("required=True" in now[flag] for flag in now.keys() - then.keys())
+
+
+@pytest.mark.parametrize("path", ["grammar", "corpora", "kernels"])
+def test_the_import_paths_of_the_docs_work(path):
+    assert importlib.import_module(f"ptcm_scale.{path}") is getattr(ptcm_scale, path)
+
+
+def assert_answers(model, name):
+    found = answers(model)
+    assert found.keys() == EXPECTED[name].keys()
+    for key, value in EXPECTED[name].items():
+        assert found[key] == (pytest.approx(value, abs=2e-3) if key in ("near", "next") else value)
+
+
+@pytest.mark.parametrize("name", [*MODELS, "slim"])
+def test_a_stored_model_answers_and_can_be_stored_again(name, tmp_path):
+    assert_answers(model := ptcm_scale.load(RELEASE / name), name)
+    model.save(tmp_path / "again")
+    assert_answers(ptcm_scale.load(tmp_path / "again"), name)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_stored_model_updates_as_it_did(name, ptcm, tmp_path):
+    assert_answers(ptcm_scale.load(RELEASE / name).update(texts=[MORE]), f"{name} updated")
+    ptcm("update", shutil.copytree(RELEASE / name, tmp_path / "m"), "-", stdin=MORE.encode())
+    assert_answers(ptcm_scale.load("m"), f"{name} updated")
+
+
+def test_stored_counts_merge_and_make_a_model():
+    assert_answers(ptcm_scale.derive(RELEASE / "counts", dim=4), "plain")
+    twice = ptcm_scale.merge([RELEASE / "counts", RELEASE / "plain"])
+    assert_same_counts(twice, ptcm_scale.load(RELEASE / "plain").update(texts=[TEXT]))
+
+
+def test_a_stored_grammar_parses():
+    assert grammar_answers(ptcm_scale.grammar.load(RELEASE / "grammar")) == EXPECTED["grammar"]
+
+
+def test_pickles_open():
+    model, counts, grammar = pickle.loads((RELEASE / "pickled").read_bytes())
+    assert list(map(type, (model, counts, grammar))) == [
+        ptcm_scale.Model,
+        ptcm_scale.Counts,
+        ptcm_scale.grammar.Grammar,
+    ]
+    assert_answers(model, "analytic")
+    assert_answers(ptcm_scale.derive(counts, dim=4), "plain")
+    assert grammar_answers(grammar) == EXPECTED["grammar"]
