@@ -36,6 +36,14 @@ _COMPRESSED = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb"(?s:.{257})ustar(?:\x00|  \x00)",
 }
+# What is not text, by its first bytes, or by a file that it holds. `formats.BINARY` reads some of these.
+_DOCUMENTS = {
+    rb"\s*%PDF-": "a PDF",
+    rb"\xd0\xcf\x11\xe0": "an old Word or Excel document",
+    rb"\{\\rtf": "a Word (RTF) document",
+    rb"PAR1[\x00-\x1f]": "a Parquet table",
+    rb"ARROW1\0\0|\xff{4}[\s\S]{3}\0": "an Arrow table",
+}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
 _ZIPPED_DOCUMENTS = {
     "word/document.xml": "a Word document",
@@ -54,6 +62,7 @@ class Member(NamedTuple):
     blocks: Iterator[bytes]  # all of it, head included
     in_archive: bool
     document_kind: str | None = None
+    seekable: Callable[[], IO[bytes]] = io.BytesIO  # gives all of a document, in place of `blocks`
 
 
 class _Blocks(io.RawIOBase):
@@ -81,6 +90,10 @@ def container_kind(head: bytes) -> str | None:
     return next((kind for kind, magic in _COMPRESSED.items() if re.match(magic, head)), None)
 
 
+def document_kind(head: bytes) -> str | None:
+    return next((kind for sign, kind in _DOCUMENTS.items() if re.match(sign, head[:8192])), None)
+
+
 def is_hidden(name: str) -> bool:
     return any((part[0] == "." and part != "..") or part == "__MACOSX" for part in PurePosixPath(name).parts)
 
@@ -99,20 +112,35 @@ class _StrictTarInfo(tarfile.TarInfo):
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        state = vars(archive)
         try:
-            return super().fromtarfile(archive)
+            entry, state["may_end"] = super().fromtarfile(archive), False
+            return entry
         except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":
+            state["may_end"] = state.get("may_end") or type(error).__name__ == "EOFHeaderError"
+            if state["may_end"] and type(error).__name__ in ("EOFHeaderError", "EmptyHeaderError"):
                 raise
             raise EOFError(f"tar: {error}") from None
 
 
-_DECOMPRESS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
-    "gzip": gzip.open,
-    "bzip2": bz2.open,
-    "xz": lzma.open,
-    "zstd": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
+Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor | zstd.ZstdDecompressor
+_DECOMPRESSORS: dict[str, Callable[[], Decompressor]] = {
+    "bzip2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+    "zstd": partial(zstd.ZstdDecompressor, options={zstd.DecompressionParameter.window_log_max: 31}),
 }
+
+
+def _unpacked(blocks: Iterator[bytes], new: Callable[[], Decompressor]) -> Iterator[bytes]:
+    """Every stream. The modules' own `open` stops without a word at padding, or at a damaged later stream."""
+    stream = None
+    for block in blocks:
+        while (block := block if stream else block.lstrip(b"\0\r\n")) or (stream and not stream.needs_input):
+            stream = stream or new()
+            yield stream.decompress(block, BLOCK_BYTES)
+            block, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
+    if stream:
+        raise EOFError("it ends inside a stream")
 
 
 def members(
@@ -128,40 +156,47 @@ def members(
             with reading(name):
                 block = file.read(BLOCK_BYTES)
 
+    def seekable() -> IO[bytes]:
+        with reading(name):
+            whole = file
+            if within or not file.seekable():
+                whole = stack.enter_context(tempfile.TemporaryFile(dir=tmp))  # noqa: SIM115
+                shutil.copyfileobj(as_file(blocks()), whole)
+            whole.seek(0)
+        return whole
+
     with reading(name), ExitStack() as stack:
-        head = file.read(BLOCK_BYTES)
+        head, within = file.read(BLOCK_BYTES), path
         kind = container_kind(head)
         if kind is None:
-            yield Member(name, head, blocks(), "zip" in path or "tar" in path)
+            yield Member(name, head, blocks(), "zip" in path or "tar" in path, document_kind(head), seekable)
             return
         if len(path) == DEEPEST_NESTING:
             raise PtcmError(f"{name}: archives are nested more than {DEEPEST_NESTING} deep")
         path = (*path, kind)
-        if kind in _DECOMPRESS:
-            unpacked = stack.enter_context(_DECOMPRESS[kind](as_file(blocks())))
-            yield from members(cast(IO[bytes], unpacked), name, tmp, path=path)
-        elif kind == "tar":
-            stream = as_file(blocks())
-            archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictTarInfo))
-            for entry in archive:
+        if kind == "tar":
+            stream = as_file(blocks())  # with ignore_zeros, it goes on to any further archive in the file
+            opened = tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictTarInfo, ignore_zeros=True)  # noqa: SIM115
+            for entry in (archive := stack.enter_context(opened)):
                 if entry.isfile() and not is_hidden(entry.name) and (inner := archive.extractfile(entry)):
                     yield from members(inner, f"{name}/{entry.name}", tmp, path=path)
-            while stream.read(BLOCK_BYTES):  # a compressed stream's checksum is at its very end
-                pass
+        elif kind == "zip":
+            yield from _unzip(seekable(), name, tmp, advance, path)
+        elif kind == "gzip":
+            yield from members(cast(IO[bytes], gzip.open(as_file(blocks()))), name, tmp, path=path)  # noqa: SIM115
         else:
-            if len(path) > 1 or not file.seekable():
-                copy = stack.enter_context(tempfile.TemporaryFile(dir=tmp))
-                shutil.copyfileobj(as_file(blocks()), copy)
-                file = copy
-            yield from _unzip(stack.enter_context(zipfile.ZipFile(file)), name, tmp, advance, path)
+            yield from members(as_file(_unpacked(blocks(), _DECOMPRESSORS[kind])), name, tmp, path=path)
 
 
 def _unzip(
-    archive: zipfile.ZipFile, name: str, tmp: Path | None, advance: Advance, path: tuple[str, ...]
+    file: IO[bytes], name: str, tmp: Path | None, advance: Advance, path: tuple[str, ...]
 ) -> Iterator[Member]:
+    archive = zipfile.ZipFile(file)
+    if min((entry.header_offset for entry in archive.infolist()), default=0):
+        raise PtcmError(f"{name}: holds several zip archives end to end, of which only the last can be read")
     for sign, kind in _ZIPPED_DOCUMENTS.items():
         if sign in archive.NameToInfo:
-            yield Member(name, b"", iter(()), "zip" in path[:-1] or "tar" in path, kind)
+            yield Member(name, b"", iter(()), "zip" in path[:-1] or "tar" in path, kind, lambda: file)
             return
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename.split("/")):
         if not entry.is_dir() and not is_hidden(entry.filename):

@@ -32,6 +32,10 @@ def _guess(block: bytes) -> str:
 
     wide = is_binary(block[:8192]) or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     sample = block if wide else b" ".join(word for word in block.split() if not word.isascii())
+    declared = re.search(
+        rb"<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)=[^<>]*>", block[:4096], re.IGNORECASE
+    )
+    sample = declared[0] + sample if declared else sample
     found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     if found["encoding"] is None or not (wide or sample.translate(None, _ASCII + _JUNK)):
         return "utf-8"

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,6 +48,34 @@ def _found(entry: Path, seen: set[Path], note: Note) -> Iterator[Input]:
         note(f"{entry}: skipped: {'a stored model' if entry.is_dir() else 'not an ordinary file'}")
 
 
+def _place(file: str) -> tuple[str, str]:
+    return os.path.realpath(os.path.dirname(file)), os.path.basename(file)
+
+
+def _folders(folder: str, seen: set[str]) -> Iterator[str]:
+    """It and those below, each once however many links lead to it."""
+    if (real := os.path.realpath(folder)) not in seen:
+        seen.add(real)
+        yield folder
+        for inner in sorted(
+            glob.glob(os.path.join(glob.escape(folder), "*", "")), key=lambda f: os.path.islink(f[:-1])
+        ):
+            yield from _folders(inner, seen)
+
+
+def _matches(pattern: str) -> set[Path]:
+    """As `glob` finds them, whose own ** goes round and round a loop of links."""
+    if not (parts := re.fullmatch(r"(|.*?/)\*\*(?:/(.*))?", pattern, re.DOTALL)):
+        return set(map(Path, glob.glob(pattern)))
+    seen: set[str] = set()
+    folders = [
+        folder
+        for top in (sorted(glob.glob(parts[1])) if parts[1] else [""])
+        for folder in _folders(top, seen)
+    ]
+    return {match for folder in folders for match in _matches(glob.escape(folder) + (parts[2] or "*"))}
+
+
 def find_inputs(paths: Iterable[object], note: Note) -> list[Input]:
     """Expand folders and patterns. Every path is checked before any is read."""
     inputs: list[Input] = []
@@ -64,9 +93,10 @@ def find_inputs(paths: Iterable[object], note: Note) -> list[Input]:
         elif os.path.exists(path):
             status = os.stat(path)
             inputs.append(Input(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
-        elif matches := sorted(map(Path, glob.glob(path, recursive=True))):
+        elif matches := sorted(_matches(path)):
             seen: set[Path] = set()
-            inputs += dict.fromkeys(found for match in matches for found in _found(match, seen, note))
+            found = (each for match in matches for each in _found(match, seen, note))
+            inputs += {_place(each.path): each for each in found}.values()
         else:
             hint = " (in Python, pass raw strings as texts=)" if path.count(" ") > 1 else ""
             shown = path if path.isprintable() and len(path) < 300 else repr(path[:80])

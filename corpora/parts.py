@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from ptcm_scale.corpora import archives, decoding
 from ptcm_scale.corpora.inputs import Input
+from ptcm_scale.corpora.markup import unfinished_from
 from ptcm_scale.corpora.reader import Reader, ReadingOptions
+from ptcm_scale.corpora.tokenize.chunks import last_cut
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
-from ptcm_scale.corpora.tokenize.scanner import last_cut
-from ptcm_scale.corpora.tokenize.tokens import Tokens, tokenize
+from ptcm_scale.corpora.tokenize.stream import tokenize
+from ptcm_scale.corpora.tokenize.tokens import Tokens
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.runtime import Progress, Run
+from ptcm_scale.runtime import Note, Progress, Run
 
 _SEARCHED = 1 << 16  # bytes, for a place to cut
 
@@ -26,7 +28,10 @@ def _stretches(source: Input, size: int, tokenizer: Tokenizer) -> Iterator[Part]
     with archives.reading(source.path), open(source.path, "rb") as file:
         for near in range(size, total - size // 2, size):
             file.seek(near)
-            if (cut := last_cut(file.read(min(_SEARCHED, size // 2)), tokenizer)) > 0:
+            window = file.read(min(_SEARCHED, size // 2))
+            if (cut := last_cut(window[: unfinished_from(window)], tokenizer)) > 0 and unfinished_from(
+                window[:cut]
+            ) == cut:
                 yield Part([source], (start, near + cut))
                 start = near + cut
     yield Part([source], (start, total))
@@ -59,9 +64,18 @@ def share_out(
 
 def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, run: Run) -> tuple[Tokens, bool]:
     """Its tokens, and whether it held a structured file."""
-    if part.span is None:
-        reader = Reader(options, tokenizer.between_records, run.progress)
-        return tokenize(reader.read(part.inputs), tokenizer, run), reader.structured
+    reader = Reader(options, tokenizer.between_records, run.progress)
+    tokens = tokenize(
+        _stretch(part, reader, options, run.progress.note) if part.span else reader.read(part.inputs),
+        tokenizer,
+        run,
+    )
+    reader.markup.report(run.progress.note)
+    return tokens, reader.structured
+
+
+def _stretch(part: Part, reader: Reader, options: ReadingOptions, note: Note) -> Iterator[bytes]:
+    assert part.span
     (source,), (start, stop) = part.inputs, part.span
 
     def raw() -> Iterator[bytes]:
@@ -72,9 +86,6 @@ def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, run
             while block := file.read(min(archives.BLOCK_BYTES, stop - file.tell())):
                 yield block
 
-    def blocks() -> Iterator[bytes]:
-        yield from decoding.to_utf8(raw(), source.path, options.encoding, run.progress.note)
-        if stop == source.size:
-            yield tokenizer.between_records
-
-    return tokenize(blocks(), tokenizer, run), False
+    yield from reader.running_text(decoding.to_utf8(raw(), source.path, options.encoding, note), source.path)
+    if stop == source.size:
+        yield reader.separator

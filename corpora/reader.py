@@ -6,30 +6,22 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from ptcm_scale.corpora import archives, decoding, nltk_data
-from ptcm_scale.corpora.formats import FORMATS, conllu
-from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError
-from ptcm_scale.corpora.formats.fields import NoTextFieldError
+from ptcm_scale.corpora import archives, decoding, formats, nltk_data
+from ptcm_scale.corpora.formats import conllu
+from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError, Record
 from ptcm_scale.corpora.inputs import Input, find_inputs
-from ptcm_scale.corpora.tokenize.rules import RESET
+from ptcm_scale.corpora.markup import Cleaner, MarkupShare
+from ptcm_scale.corpora.tokenize.scanner import RESET
+from ptcm_scale.corpora.tokenize.stream import Piece
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.runtime import PathLike, Progress
 
 _SNIFFED = 1 << 16
 _MOST_NOTES = 10  # of one kind, for a folder of many like files; skipped files are all named
-_DOCUMENTS = {
-    rb"\s*%PDF-": "a PDF",
-    rb"\xd0\xcf\x11\xe0": "a Word or Excel document",
-    rb"\{\\rtf": "a Word (RTF) document",
-    rb"PAR1[\x00-\x1f]": "a Parquet table",
-}
-_HTML = re.compile(
-    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ class ReadingOptions:
     def check_field_was_used(self, used: bool) -> None:
         if self.field is not None and not used:
             raise PtcmError(
-                f"{option('field')} {self.field!r}: no input is JSON, or a table with such a column"
+                f"{option('field')} {self.field!r}: no input is JSON or a table with such a field"
             )
 
 
@@ -56,24 +48,15 @@ def _suffix(name: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name.lower()))[1]
 
 
-def join_records(records: Iterable[object], separator: bytes) -> Iterator[bytes]:
-    for record in records:
-        if not isinstance(record, str):
-            raise PtcmError(f"texts holds a {type(record).__name__}: pass strings, or token lists as source")
-        for at in range(0, len(record), archives.BLOCK_BYTES):
-            yield record[at : at + archives.BLOCK_BYTES].encode(errors="replace")
-        yield separator
-
-
 class Reader:
-    """Reads inputs as one stream of UTF-8, with `separator` after each file or record."""
+    """Reads inputs as one stream of pieces, with `separator` after each file or record of text."""
 
     def __init__(
         self, options: ReadingOptions, separator: bytes, progress: Progress, tmp: Path | None = None
     ) -> None:
-        self._options, self._separator, self._progress, self._tmp = options, separator, progress, tmp
+        self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
         self._like_notes: Counter[str] = Counter()
-        self.structured = False
+        self.structured, self.markup = False, MarkupShare()
 
     def _note(self, message: str) -> None:
         kind = re.sub(r"\d[\d,]*", "", message.rpartition(": ")[2])
@@ -82,57 +65,89 @@ class Reader:
             if self._like_notes[kind] <= _MOST_NOTES:
                 self._progress.note(message)
 
-    def read(self, inputs: Iterable[Input]) -> Iterator[bytes]:
+    def read(self, inputs: Iterable[Input]) -> Iterator[Piece]:
         for source in inputs:
             if source.size is None and not source.is_pipe:
-                yield from join_records(nltk_data.corpus_documents(source.path[5:]), self._separator)
+                yield from self.pieces(nltk_data.corpus_documents(source.path[5:]), source.path)
                 continue
             name = "standard input" if source.path == "-" else source.path
             with archives.reading(name):
                 opened = nullcontext(sys.stdin.buffer) if source.path == "-" else open(source.path, "rb")  # noqa: SIM115
             with opened as file:
                 for member in archives.members(file, name, self._tmp, self._progress.advance):
+                    named = source.named and not member.in_archive
                     try:
-                        yield from self._read_member(member)
+                        yield from self._read_member(member, named)
                     except NotTextError as error:
-                        asked = isinstance(error, NoTextFieldError) and self._options.field is not None
-                        if asked or (source.named and not member.in_archive):
+                        if named:
                             raise
                         self._progress.note(f"skipped {error}")
         for kind, files in self._like_notes.items():
             if files > _MOST_NOTES:
                 self._progress.note(f"and {files - _MOST_NOTES:,} more files like these: {kind.strip()}")
 
-    def _records(self, member: archives.Member) -> tuple[Iterator[bytes], Iterator[str] | None]:
-        """A file's UTF-8, and its records if it is structured."""
-        name, suffix, options = member.name, _suffix(member.name), self._options
-        signs = (kind for sign, kind in _DOCUMENTS.items() if re.match(sign, member.head[:8192]))
-        if kind := member.document_kind or next(signs, None):
-            raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
+    def _opened(
+        self, member: archives.Member, named: bool
+    ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
+        """A file's UTF-8; its records if it has a format; and whether that has fields."""
+        name, options = member.name, self._options
+        file = Decoded(name, options.field, self._note, named, _suffix(name))
+        if kind := member.document_kind:
+            if kind not in formats.BINARY:
+                raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
+            return (
+                iter(()),
+                formats.BINARY[kind](member.seekable(), file),
+                formats.BINARY[kind] in formats.WITH_FIELDS,
+            )
         blocks = filter(None, decoding.to_utf8(member.blocks, name, options.encoding, self._note))
         first = next(blocks, b"").removeprefix("\ufeff".encode())
-        stream, head = itertools.chain([first], blocks), first[:_SNIFFED].decode(errors="ignore")
-        if options.plain:
-            return stream, None
+        file = file._replace(
+            head=first[:_SNIFFED].decode(errors="ignore"), blocks=itertools.chain([first], blocks)
+        )
+        if options.plain or (options.keep_conllu and conllu.looks_like_conllu(file.head, file.suffix)):
+            return file.blocks, None, False
         if decoding.is_binary(first[:8192]):
             raise NotTextError(f"{name}: this is a binary file, not text")
-        if _HTML.match(head) or (suffix in (".html", ".htm") and head.lstrip().startswith("<")):
-            raise NotTextError(f"{name}: this is HTML; convert it to plain text first")
-        if head.lstrip().startswith("<?xml"):
-            raise NotTextError(f"{name}: this is XML; convert it to plain text first")
-        if options.keep_conllu and conllu.looks_like_conllu(head, suffix):
-            return stream, None
-        file = Decoded(name, suffix, head, stream, options.field, self._note)
-        return stream, next(filter(None, (read(file) for read in FORMATS)), None)
+        for read in formats.TEXT:
+            if records := read(file):
+                return file.blocks, records, read in formats.WITH_FIELDS
+        if file.head.lstrip().startswith("<?xml"):
+            raise NotTextError(f"{name}: this is XML of an unknown kind; convert it to plain text first")
+        return file.blocks, None, False
 
-    def _read_member(self, member: archives.Member) -> Iterator[bytes]:
-        blocks, records = self._records(member)
+    def _read_member(self, member: archives.Member, named: bool) -> Iterator[Piece]:
+        blocks, records, has_fields = self._opened(member, named)
         if records is None:
-            yield from blocks
-            yield self._separator
+            yield from self.running_text(blocks, member.name)
+            yield self.separator
         else:
-            self.structured = True
-            yield from join_records(records, self._separator)
+            yield from self.pieces(records, member.name)
+            self.structured |= has_fields
+
+    @contextmanager
+    def _cleaner(self, name: str) -> Iterator[Cleaner]:
+        yield (cleaner := Cleaner())
+        if cleaner.changed:
+            self._note(f"{name}: took out HTML tags or character entities")
+
+    def running_text(self, blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+        with self._cleaner(name) as cleaner:
+            for block in (
+                blocks if self._options.plain or self._options.keep_conllu else cleaner.stream(blocks)
+            ):
+                self.markup.add(block, name)
+                yield block
+
+    def pieces(self, records: Iterable[Record], name: str) -> Iterator[Piece]:
+        with self._cleaner(name) as cleaner:
+            for record in records:
+                if isinstance(record, list):
+                    yield record
+                    continue
+                text = record.encode(errors="replace")
+                self.markup.add(text := text if self._options.plain else cleaner.whole(text), name)
+                yield from (text, self.separator)
 
     def is_plain_bytes(self, source: Input) -> bool:
         """Whether any stretch of the file can be read alone: running text whose spaces are ASCII."""
@@ -140,23 +155,30 @@ class Reader:
             return False
         with archives.reading(source.path), open(source.path, "rb") as file:
             head = file.read(archives.BLOCK_BYTES)
-        if archives.container_kind(head) or b"\0" in head or head[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        if (
+            archives.container_kind(head)
+            or archives.document_kind(head)
+            or b"\0" in head
+            or head[:2] in (b"\xff\xfe", b"\xfe\xff")
+        ):
             return False
         try:
-            return self._records(archives.Member(source.path, head, iter([head]), False))[1] is None
-        except NotTextError:
+            return self._opened(archives.Member(source.path, head, iter([head]), False), True)[1] is None
+        except PtcmError:
             return False
 
 
 def read_records(
     paths: Iterable[object], options: ReadingOptions, progress: Progress | None = None
-) -> Iterator[str]:
+) -> Iterator[Record]:
     """Each file or record as one string, for work that needs it whole."""
     progress = progress or Progress()
     reader = Reader(options, RESET, progress)
     pieces: list[bytes] = []
     for block in reader.read(find_inputs(paths, progress.note)):
-        if block == RESET:
+        if not isinstance(block, bytes):
+            yield list(block)
+        elif block == RESET:
             yield b"".join(pieces).decode()
             pieces = []
         else:
@@ -168,4 +190,6 @@ def read_lines(path: PathLike, progress: Progress | None = None) -> list[str]:
     """The lines of a small side file, such as a word list, however it was saved."""
     if os.path.isdir(path):
         raise PtcmError(f"{path}: this is a folder, where a file was expected")
-    return re.split(r"\r\n|\r|\n", "\n".join(read_records([path], ReadingOptions(plain=True), progress)))
+    return re.split(
+        r"\r\n|\r|\n", "\n".join(map(str, read_records([path], ReadingOptions(plain=True), progress)))
+    )

@@ -1,5 +1,6 @@
 """The paper's toy language (eq. 52), and samples from any bigram language."""
 
+import numbers
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,5 +65,6 @@ def sample_bigrams(
         raise PtcmError(f"transitions must have a row and a column for each of the {len(words)} words")
     if not (matrix >= 0).all() or not np.allclose(matrix.sum(0), 1):
         raise PtcmError("each column of transitions must hold probabilities that sum to one")
-    n = whole("n", n, 0)
+    seed = seed if seed is None or not isinstance(seed, numbers.Number) else whole("seed", seed, 0) and seed
+    n = whole("n", n, 0, 10**9)
     return [words[i] for i in sample_ids(matrix, 1, n, np.random.default_rng(seed))[0].tolist()]

@@ -9,20 +9,24 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from ptcm_scale.kernels.interrupts import aside
+
 RESET_ID, ABSENT_ID = -1, -2  # in a stream of word ids: the context starts afresh; a word that is left out
 PANEL = 64  # float32 columns summed at once: eight AVX2 registers
 
 if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, senses, trees
     from ptcm_scale.kernels.sparse import counting, online, products, weighting
-    from ptcm_scale.kernels.text import interning, phrases, sampling, scanning
+    from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
     from ptcm_scale.kernels.vectors import layout, selection, word_forms
 else:
     _importing = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
 
+    def _imported(module: str) -> ModuleType:
+        with _importing:
+            return importlib.import_module(module)
+
     def __getattr__(name: str) -> ModuleType:
         for file in Path(__file__).parent.glob(f"*/{name}.py"):
-            with _importing:
-                globals()[name] = importlib.import_module(f"{__name__}.{file.parent.name}.{name}")
-            return globals()[name]
+            return globals().setdefault(name, aside(_imported, f"{__name__}.{file.parent.name}.{name}"))
         raise AttributeError(name)

@@ -1,7 +1,7 @@
 """How kernels are compiled and cached.
 
 Numba's cache notices edits to a kernel's own file only. So a kernel calls helpers from its own
-file, or from intrinsics.py; after editing that one, delete the __pycache__ folders in kernels/.
+file, or from intrinsics.py or characters.py; after editing those, delete the __pycache__ folders in kernels/.
 """
 
 import functools
@@ -9,13 +9,15 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+
+from ptcm_scale.kernels.interrupts import aside
 
 Array = np.ndarray
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -95,14 +97,15 @@ def kernel(function: Function) -> Function:
     compiled = _cached(function)
     _load_without_the_compiler(compiled)
 
+    def load_or_compile(signature: object, usual: Callable[[object], object] = compiled.compile) -> object:
+        with event.install_listener("numba:compile", _CompileNotice()):
+            return usual(signature)
+
+    compiled.compile = functools.partial(aside, load_or_compile)
+
     @functools.wraps(function)
     def call(*arguments: object) -> object:
-        with (
-            nullcontext()
-            if compiled.signatures
-            else event.install_listener("numba:compile", _CompileNotice())
-        ):
-            return compiled(*map(_one_type, arguments))
+        return compiled(*map(_one_type, arguments))
 
     return cast(Function, call)
 

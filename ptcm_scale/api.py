@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ptcm_scale.corpora import ReadingOptions, Source, Text, TokenizerFunction
+from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
 from ptcm_scale.counting import Cluster, Counted, count_tokens, merge_counts, tokenize_text
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.methods import DEFAULT_METHOD, History, check_use, fit, open_fitted, refit, rules_for
 from ptcm_scale.model import Counts, Model, watching
 from ptcm_scale.runtime import PathLike, running
 from ptcm_scale.settings import Settings
@@ -15,8 +15,8 @@ from ptcm_scale.store import folders
 def train(
     source: Source | None = None,
     *,
-    texts: Iterable[str] | None = None,
-    method: str = "ptcm-mi",
+    texts: Texts | None = None,
+    method: str = DEFAULT_METHOD,
     rho: float | Sequence[float] | None = None,
     phi: float | str | None = None,
     tail: float | None = None,
@@ -53,8 +53,8 @@ def train(
     ----------
     source : path, list of paths, or iterable of token lists, optional
         Files, folders and patterns are read and tokenized. Lists of tokens are used as they are.
-    texts : iterable of str, optional
-        Raw strings, in place of `source`.
+    texts : iterable of str or of dict, Series, DataFrame or Dataset, optional
+        Raw strings, in place of `source`; or rows, of which `field` holds the text.
     method : {"ptcm-mi", "ptcm-a", "ptcm"}
         Our extension, which gives the best vectors; or the paper's analytic or online model.
     rho : float or list of float, optional
@@ -100,7 +100,7 @@ def train(
     field : str, optional
         The column or JSON field that holds the text.
     plain : bool
-        Read every file as running text.
+        Read every file as running text, and leave markup in.
     threads : int, optional
         All cores by default. The result does not depend on it.
     memory : int or str, optional
@@ -138,14 +138,14 @@ def train(
         rules = rules_for(asked, function, run.progress)
         check_use(rules, client is not None, watcher is not None)
         text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-        counted = count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run)
+        counted = count_tokens(tokenize_text(text, rules, run, client), rules, run)
         return Model(fit(counted, run, History(watcher=watcher)), function)
 
 
 def count(
     source: Source | None = None,
     *,
-    texts: Iterable[str] | None = None,
+    texts: Texts | None = None,
     method: str | None = None,
     preset: str | None = None,
     rho: float | Sequence[float] | None = None,
@@ -202,7 +202,7 @@ def count(
     with running(threads, memory, tmp, progress) as run:
         rules = rules_for(asked, function, run.progress)
         text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-        return Counts(count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run))
+        return Counts(count_tokens(tokenize_text(text, rules, run, client), rules, run))
 
 
 def _counted(counts: Counts | Model | PathLike) -> Counted:

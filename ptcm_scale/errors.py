@@ -18,6 +18,10 @@ class PtcmError(ValueError):
     __module__ = "ptcm_scale"
 
 
+class NoWordsError(PtcmError):
+    """A text and settings that leave nothing to learn, however often they are tried."""
+
+
 class MissingFileError(PtcmError, FileNotFoundError):
     """A path that does not exist."""
 
@@ -53,20 +57,31 @@ def printable(word: str) -> str:
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in word)
 
 
+def _brief(value: object) -> str:
+    if isinstance(value, int) and abs(value) >> 128:  # Python refuses to print the longest
+        return f"a number of some {int(value.bit_length() * 0.301):,} digits"
+    return repr(value)[:200]
+
+
 def refuse(name: str, value: object, expected: str) -> NoReturn:
-    raise PtcmError(f"{option(name)} must be {expected}, not {value!r}")
+    raise PtcmError(f"{option(name)} must be {expected}, not {_brief(value)}")
 
 
 def fraction(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) < 1:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not (value < 1 and not value < 0 and float(value) < 1)
+    ):
         refuse(name, value, "a number from 0 up to, but not including, 1")
     return float(value)
 
 
 def whole(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
+    """Without a `most`, what is larger than any count stands for no limit."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         refuse(name, value, f"a whole number from {least} " + (f"to {most}" if most < math.inf else "up"))
-    return int(value)
+    return min(int(value), 1 << 62)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

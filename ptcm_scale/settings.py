@@ -1,5 +1,6 @@
 """Every setting that shapes a model. The flags and the saved manifest both come from here."""
 
+import numbers
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -7,7 +8,9 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Self, TypeVar
 
-from ptcm_scale.corpora import BOUNDARIES, TOKENIZERS, Tokenizer, TokenizerFunction
+import numpy as np
+
+from ptcm_scale.corpora import BOUNDARIES, TOKENIZER_VERSION, TOKENIZERS, Tokenizer, TokenizerFunction
 from ptcm_scale.errors import PtcmError, fraction, refuse, whole
 
 MOST_DIMENSIONS = 4096
@@ -32,10 +35,6 @@ def one_of(choices: Collection[str]) -> Check:
     return check
 
 
-def _count(name: str, value: object) -> int:
-    return min(whole(name, value), 1 << 62)
-
-
 def or_word(word: str, check: Check) -> Check:
     def either(name: str, value: object) -> object:
         try:
@@ -47,7 +46,7 @@ def or_word(word: str, check: Check) -> Check:
 
 
 def switch(name: str, value: object) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, numbers.Real | np.bool_) or value not in (True, False):
         refuse(name, value, "True or False")
     return bool(value)
 
@@ -78,7 +77,7 @@ def _word_list(name: str, value: object) -> Words:
 
 def _stopwords(name: str, value: object) -> Words:
     choice = f"file:{value}" if isinstance(value, os.PathLike) else _word_list(name, value)
-    if isinstance(choice, str) and not re.fullmatch(r"[A-Za-z]+|top:[0-9]+|file:.+", choice):
+    if isinstance(choice, str) and not re.fullmatch(r"[A-Za-z]+|top:[0-9]{1,18}|file:.+", choice):
         refuse(name, value, "auto, none, top:N, file:PATH or a language")
     return choice.lower() if isinstance(choice, str) and choice.isalpha() else choice
 
@@ -127,16 +126,16 @@ class Settings(Options):
     phi: float | str = setting(
         "auto", or_word("auto", fraction), "X", "weight of semantic feedback (auto; paper's methods: 0.4)"
     )
-    phi_decay: int | None = setting(None, _count, "N", "ptcm: tokens after which phi has fallen to half")
+    phi_decay: int | None = setting(None, whole, "N", "ptcm: tokens after which phi has fallen to half")
     tail: float = setting(0.03, fraction, "X", "least weight in the context (0.03; paper's methods: 0.01)")
     dim: int = setting(300, partial(whole, most=MOST_DIMENSIONS), "N", "length of the vectors (300)")
     spelling: float | None = setting(None, fraction, "X", "ptcm-mi: weight of spelling (0.5); 0 is off")
     keep: int | str | None = setting(
-        None, or_word("all", _count), "N", "ptcm: entries kept of a vector, or all"
+        None, or_word("all", whole), "N", "ptcm: entries kept of a vector, or all"
     )
     start: str | None = setting(None, one_of(("zero", "uniform")), "NAME", "ptcm: zero (default) or uniform")
-    min_count: int = setting(5, _count, "N", "drop words seen fewer times (5)")
-    max_vocab: int | None = setting(None, _count, "N", "keep at most this many words")
+    min_count: int = setting(5, whole, "N", "drop words seen fewer times (5)")
+    max_vocab: int | None = setting(None, whole, "N", "keep at most this many words")
     stopwords: Words = setting(
         "auto", _stopwords, "RULE", "auto, none, top:N, file:PATH or a language (auto)"
     )
@@ -158,5 +157,7 @@ class Settings(Options):
         False, switch, None, "join frequent pairs of high mutual information, as new_york"
     )
 
-    def make_tokenizer(self, function: TokenizerFunction | None = None) -> Tokenizer:
-        return Tokenizer(self.tokenizer, self.keep_case, self.stem, self.boundary, function)
+    def make_tokenizer(
+        self, function: TokenizerFunction | None = None, version: int = TOKENIZER_VERSION
+    ) -> Tokenizer:
+        return Tokenizer(self.tokenizer, self.keep_case, self.stem, self.boundary, function, version)

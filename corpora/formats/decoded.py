@@ -2,11 +2,14 @@
 
 import io
 from collections.abc import Iterator
+from types import ModuleType
 from typing import IO, NamedTuple
 
 from ptcm_scale.corpora.archives import as_file
-from ptcm_scale.errors import PtcmError
+from ptcm_scale.errors import PtcmError, import_extra, option
 from ptcm_scale.runtime import Note
+
+Record = str | list[str]  # a text, or tokens that are used as they are
 
 
 class NotTextError(PtcmError):
@@ -15,11 +18,21 @@ class NotTextError(PtcmError):
 
 class Decoded(NamedTuple):
     name: str
-    suffix: str  # in lower case, under any compression
-    head: str  # its start, by which a format knows it
-    blocks: Iterator[bytes]  # all of it, as UTF-8
     field: str | None  # that the user asked for
     note: Note
+    named: bool = True  # by the user, and not found in a folder or an archive
+    suffix: str = ""  # in lower case, under any compression
+    head: str = ""  # its start, by which a format knows it
+    blocks: Iterator[bytes] = iter(())  # all of it, as UTF-8
 
     def lines(self) -> IO[str]:
         return io.TextIOWrapper(as_file(self.blocks), "utf-8", newline="")
+
+    def announce(self, format: str) -> None:
+        self.note(f"{self.name}: read as {format}; {option('plain')} keeps the markup")
+
+    def library(self, module: str, extra: str) -> ModuleType:
+        try:
+            return import_extra(module, extra)
+        except PtcmError as error:
+            raise NotTextError(f"{self.name}: {error}") from None

@@ -3,30 +3,39 @@
 import itertools
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ptcm_scale.corpora.formats.decoded import Decoded
-from ptcm_scale.corpora.formats.fields import choose_field
-from ptcm_scale.errors import PtcmError, plural
+from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError, Record
+from ptcm_scale.corpora.formats.fields import field_key, is_usual_name
+from ptcm_scale.corpora.formats.rows import read_rows
+from ptcm_scale.errors import PtcmError
 
 _START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
 # Comments and code fences may stand between records too.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z)*+")
-_SAMPLED = 1000
+_JSON_LINE = re.compile(r'\s*(?:[][{}"#\x1e]|//|```|[-\d.]+,?\s*$|true|false|null)')
 
 
-def read(file: Decoded) -> Iterator[str] | None:
+def read(file: Decoded) -> Iterator[Record] | None:
     head = _BETWEEN.sub("", file.head, 1)
     named = file.suffix in (".json", ".jsonl", ".ndjson") and head[:1] in ("{", "[", '"')
-    return _records(file) if named or _START.match(head) else None
+    # Prose may well begin with a piece of JSON.
+    if not named and not (_START.match(head) and _mostly_json(head)):
+        return None
+    return read_rows(_rows(file), file)
+
+
+def _mostly_json(head: str) -> bool:
+    prose = sum(len(line) for line in head.splitlines() if not _JSON_LINE.match(line))
+    return 4 * prose < len(head)
 
 
 def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
     """Each top-level value, or each item if the file is one array of records."""
-    decoder, source = json.JSONDecoder(strict=False), iter(blocks)
+    decoder, source = json.JSONDecoder(strict=False, parse_int=str), iter(blocks)
     text, at, line, ended = "", 0, 1, False
     in_array: bool | None = None
+    failure: type[PtcmError] = NotTextError  # until there has been a value
     while True:
         at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         if at < len(text):
@@ -39,14 +48,15 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
                 continue
             try:
                 value, at = decoder.raw_decode(text, at)
+                failure = PtcmError
                 yield value
                 continue
             except RecursionError:
-                raise PtcmError(f"{name}: its JSON is nested too deeply") from None
+                raise failure(f"{name}: its JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
                 if ended or (len(text) - error.pos > 1000 and not error.msg.startswith("Unterminated")):
                     line += len(text[: at + 1].splitlines()) - 1
-                    raise PtcmError(f"{name}, line {line}: not valid JSON: {error.msg}") from None
+                    raise failure(f"{name}, line {line}: not valid JSON: {error.msg}") from None
         elif ended:
             if in_array:
                 raise PtcmError(f"{name}: not valid JSON: it ends inside an array")
@@ -57,38 +67,39 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
         text, at, ended = text[at:] + more.decode(), 0, not more
 
 
-def _texts(value: object, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each field's dotted path and its text. A list gives its items' text, a line each."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _texts(inner, f"{path}.{key}" if path else key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _texts(inner, path)
-    elif value is not None:
-        yield path, str(value)
+def _frame(value: object, field: str | None) -> Iterable[object] | None:
+    """The rows, if this is a table as pandas' to_json writes one: by columns, by index, or split."""
+    if not isinstance(value, dict) or not value:
+        return None
+    if value.keys() - {"index"} == {"columns", "data"} and all(
+        isinstance(part, list) for part in value.values()
+    ):
+        return (
+            dict(zip(map(str, value["columns"]), row, strict=False))
+            for row in value["data"]
+            if isinstance(row, list)
+        )
+    if value.keys() == {"schema", "data"} and isinstance(value["data"], list):
+        return value["data"]
+    if all(map(str.isdigit, value)) and all(isinstance(part, str | None) for part in value.values()):
+        return value.values()  # a Series
+    if not all(isinstance(part, dict) for part in value.values()):
+        return None
+    inner = next(iter(value.values())).keys()
+
+    def name_columns(keys: Iterable[str]) -> bool:
+        return any(field_key(key) == field_key(field) if field else is_usual_name(key) for key in keys)
+
+    if all(part.keys() == inner for part in value.values()) and (
+        all(map(str.isdigit, inner)) or name_columns(value)
+    ):
+        return ({name: column[label] for name, column in value.items()} for label in inner)
+    is_index = all(map(str.isdigit, value)) or (len(value) > 1 and all(map(name_columns, value.values())))
+    return value.values() if is_index else None
 
 
-def _records(file: Decoded) -> Iterator[str]:
+def _rows(file: Decoded) -> Iterator[object]:
     values = _values(file.blocks, file.name)
-    first, samples, size = [], defaultdict(list), 0
-    for value in values:
-        first.append(value)
-        for path, text in _texts(value):
-            samples[path].append(text[:1000])
-            size += len(text)
-        if len(first) == _SAMPLED or size > 1 << 22:
-            break
-    if not first:
-        return
-    chosen = "" if list(samples) == [""] else choose_field(samples, file)
-    missing = 0
-    for value in itertools.chain(first, values):
-        if isinstance(value, dict) and isinstance(value.get(chosen), str):
-            yield value[chosen]
-        elif texts := [text for path, text in _texts(value) if path == chosen]:
-            yield "\n".join(texts)
-        else:
-            missing += 1
-    if missing:
-        file.note(f"{file.name}: skipped {plural(missing, 'record')} without the field {chosen!r}")
+    first = list(itertools.islice(values, 2))
+    frame = _frame(first[0], file.field) if len(first) == 1 else None
+    yield from itertools.chain(first, values) if frame is None else frame

@@ -4,35 +4,26 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
+
+import numpy as np
 
 from ptcm_scale.corpora import nltk_data
+from ptcm_scale.corpora.tokenize.characters import APOSTROPHES, HYPHENS, INVISIBLE, JOINERS
+from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
 from ptcm_scale.errors import PtcmError, option
 
 TokenizerFunction = Callable[[str], Iterable[str]]
 
-TOKENIZER_VERSION = 1
+TOKENIZER_VERSION = 2  # a stored model keeps the one that it was trained with
 LONGEST_WORD = 4096  # in bytes of UTF-8
 TOKENIZERS = ("words", "whitespace", "nltk")
-RESET = b"\xff"  # in a stream of UTF-8, where the context starts afresh
 
-# One letter a class, in the order of the scanning kernel's constants.
-CLASS_LETTERS = ".LMNIS"
-
-_APOSTROPHES, _HYPHENS = "'\u2019\u2018\u02bc", "-\u2010\u2011"
-_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
-_INVISIBLE = frozenset(
-    [0xAD, 0x34F, 0x61C, 0x200B, 0x200E, 0x200F, 0xFEFF]
-    + [*range(0x202A, 0x202F), *range(0x2060, 0x206A), *range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]
-)
-_RESPELLING = dict.fromkeys(_INVISIBLE, "") | str.maketrans(_APOSTROPHES + _HYPHENS, "''''---")
-
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf"
-    "\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
-)
-_WORD = re.compile("L[LMI]*(?:NI*L[LMI]*)*|S[MI]*")
+_RESPELLING = dict.fromkeys(INVISIBLE, "") | str.maketrans(APOSTROPHES + HYPHENS, "''''---")
+_HEBREW_MARK = re.compile("(?<=[\u05d0-\u05ea])['\"](?=[\u05d0-\u05ea])")
+_SOFT_BREAK = re.compile(r"\xad\s+")
+_BREAK = re.compile(r"[-\u2010][ \t]*[\r\n]\s*")
+_ALWAYS_HYPHENATED = ("half", "self", "well")
 
 _LINE_END = rb"(?>\r\n|\r|\n)"
 _BLANK_LINE = _LINE_END + rb"[ \t\f]*+" + _LINE_END
@@ -46,32 +37,10 @@ BOUNDARIES: dict[str, re.Pattern[bytes] | None] = {
 }
 
 
-def classify(character: str, kind: str) -> str:
-    """A character's letter in CLASS_LETTERS: separator, Letter, Mark, iNner, Invisible or Single."""
-    if ord(character) in _INVISIBLE:
-        return "I"
-    if kind == "whitespace":
-        return "." if character.isspace() else "L"
-    if character in _APOSTROPHES + _HYPHENS:
-        return "N"
-    category = unicodedata.category(character)
-    if category[0] == "M" or character in _JOINERS:
-        return "M"
-    if category[0] not in "LN":
-        return "."
-    return "S" if category[0] == "L" and UNSPACED.match(character) else "L"
-
-
-class _Classes(dict[int, str]):
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
-
-    def __missing__(self, point: int) -> str:
-        self[point] = classify(chr(point), self.kind)
-        return self[point]
-
-
-_classes = cache(_Classes)
+def _folded(word: str, keep_case: bool, compatible: bool) -> str:
+    if not keep_case:  # lower-casing Turkish İ leaves a combining dot that no one types
+        word = unicodedata.normalize("NFKD" if compatible else "NFD", word).lower().replace("i\u0307", "i")
+    return unicodedata.normalize("NFKC" if compatible else "NFC", word)
 
 
 @dataclass(frozen=True)
@@ -81,6 +50,7 @@ class Tokenizer:
     stem: str | None = None
     boundary: str = "document"
     function: TokenizerFunction | None = None
+    version: int = TOKENIZER_VERSION
 
     @property
     def compiled(self) -> bool:
@@ -94,13 +64,36 @@ class Tokenizer:
     def _stem(self) -> Callable[[str], str]:
         return nltk_data.stemmer(self.stem) if self.stem else str
 
+    def is_broken(self, word: str) -> bool:
+        """Whether it still holds the hyphen and line break that `mend` decides on."""
+        return self.kind == "words" and ("\n" in word or "\r" in word) and bool(_BREAK.search(word))
+
     def normalise(self, word: str) -> str:
-        spelled = word.translate(_RESPELLING).rstrip(_JOINERS)
-        if not self.keep_case:
-            # Lower-casing Turkish İ leaves a combining dot that no one types.
-            spelled = unicodedata.normalize("NFD", spelled).lower().replace("i\u0307", "i")
-        spelled = unicodedata.normalize("NFC", spelled)
+        spelled = _SOFT_BREAK.sub("", word) if self.version > 1 and "\xad" in word else word
+        spelled = spelled.translate(_RESPELLING).rstrip(JOINERS)
+        folded = _folded(spelled, self.keep_case, self.version > 1)
+        # NFKC spells a few signs, such as a lone accent, with a space.
+        spelled = _folded(spelled, self.keep_case, False) if " " in folded and " " not in spelled else folded
+        if self.version > 1 and not spelled.isascii():
+            # NFKC takes apart a Thai and a Lao vowel that are typed as one.
+            spelled = spelled.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+            spelled = _HEBREW_MARK.sub(lambda mark: "\u05f3" if mark[0] == "'" else "\u05f4", spelled)
         return self._stem(spelled) or spelled or word
+
+    def mend(self, word: str, count: Callable[[str], int]) -> str:
+        """Close a word's line breaks. A hyphen stays if the text's other words, by `count`, say so."""
+        whole, *rest = _BREAK.split(word)
+        for part in rest:
+            left, right = whole.rpartition("-")[2], part.partition("-")[0]
+            solid, hyphenated, *alone = (
+                count(self.normalise(w)) for w in (left + right, f"{left}-{right}", left, right)
+            )
+            compound = all(alone) or "-" in whole + part or left.lower() in _ALWAYS_HYPHENATED
+            compound |= (
+                left[-1].isdigit() or right[0].isdigit() or (left[-1].islower() and right[0].isupper())
+            )
+            whole += "-" * (hyphenated > solid if solid or hyphenated else compound) + part
+        return whole
 
     def mark_boundaries(self, text: bytes) -> bytes:
         pattern = BOUNDARIES[self.boundary]
@@ -109,8 +102,12 @@ class Tokenizer:
     def split(self, text: str) -> list[str]:
         """The tokens of a text, not yet normalised."""
         if self.compiled:
-            classes = text.translate(_classes(self.kind))
-            return [text[word.start() : word.end()] for word in _WORD.finditer(classes)]
+            if text.isascii() and text.replace(" ", "").isalnum():  # a plain prompt needs no Numba
+                return text.split()
+            data = text.encode(errors="replace")
+            edges = scanner(self.kind, self.version).edges(np.frombuffer(data, np.uint8)).reshape(-1, 2)
+            return [data[start:stop].decode() for start, stop in edges.tolist()]
+        text = text.replace("\u200b", " ") if self.version > 1 else text
         text = unicodedata.normalize("NFC", text.translate(_RESPELLING))
         if self.kind == "nltk":
             paragraphs = re.split(r"\n\s*\n", "\n".join(text.splitlines()))
@@ -124,7 +121,10 @@ class Tokenizer:
             raise PtcmError(f"the {option('tokenizer')} function must return strings")
         return [token for token in tokens if token.strip()]
 
-    def records(self, text: str) -> list[list[str]]:
+    def records(self, text: str, count: Callable[[str], int] = lambda _: 0) -> list[list[str]]:
         """The normalised tokens of a text: a new list wherever the context starts afresh."""
         parts = self.mark_boundaries(text.encode(errors="replace")).split(RESET)
-        return [[self.normalise(token) for token in self.split(part.decode())] for part in parts]
+        return [
+            [self.normalise(self.mend(token, count) if self.is_broken(token) else token) for token in tokens]
+            for tokens in (self.split(part.decode()) for part in parts)
+        ]

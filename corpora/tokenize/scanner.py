@@ -1,88 +1,50 @@
-"""Cut a stream of UTF-8 into chunks that can be tokenized apart, and find the words in a chunk."""
+"""Find the words in a chunk of UTF-8."""
 
-import re
-from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora.tokenize.rules import CLASS_LETTERS, LONGEST_WORD, RESET, Tokenizer, classify
+from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, trait
 
-CHUNK_BYTES = 1 << 19
-_LONGEST_CARRY = 1 << 16
-_LONGEST_PARAGRAPH = 1 << 22
+RESET = b"\xff"  # in a stream of UTF-8, where the context starts afresh
 
-# Up to the last place where a word may start. No boundary's pattern reaches across such a place.
-_TO_LAST_GAP = re.compile(rb".*[\s\xff](?=\S)", re.DOTALL)
-_TO_LAST_LINE = re.compile(rb".*[\r\n\xff]\s*+(?=\S)", re.DOTALL)
-_TO_LAST_PARAGRAPH = re.compile(rb".*(?:\xff|(?:\n\r?\n|\r\r))\s*+(?=\S)", re.DOTALL)
+
+def packed(words: str) -> np.ndarray:
+    """Short words as the kernels compare them."""
+    return np.array([int.from_bytes(word.encode(), "big") for word in words.split()], np.int64)
+
+
+_DOMAINS = packed("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
 
 
 class Scanner:
     """Holds the character classes. Unicode is classified a page at a time, when a page turns up."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
-        self.classes = np.full(0x110000, kernels.scanning.UNCLASSIFIED, np.uint8)
+    def __init__(self, kind: str, version: int) -> None:
+        self._kind, self._version, unclassified = kind, version, kernels.characters.UNCLASSIFIED
+        self.classes, self._traits = np.full(0x110000, unclassified, np.uint8), np.zeros(0x110000, np.uint8)
         self._classify_page(0)
-        self._byte_classes = np.full(256, kernels.scanning.UNCLASSIFIED, np.uint8)
+        self._byte_classes = np.full(256, unclassified, np.uint8)
         self._byte_classes[:128] = self.classes[:128]
-        self._byte_classes[RESET[0]] = kernels.scanning.RESET
+        self._byte_classes[RESET[0]] = kernels.characters.RESET
 
     def _classify_page(self, point: int) -> None:
-        page = range(point & ~0x3FF, (point | 0x3FF) + 1)
-        self.classes[page] = [CLASS_LETTERS.index(classify(chr(point), self._kind)) for point in page]
+        page = range(point & ~0xFF, (point | 0xFF) + 1)
+        self._traits[page] = [trait(chr(point)) for point in page]
+        self.classes[page] = [CLASS_LETTERS.index(classify(chr(p), self._kind, self._version)) for p in page]
 
-    def edges(self, text: np.ndarray) -> np.ndarray:
-        """The start and end of each word in turn."""
+    def edges(self, text: np.ndarray, lowered: np.ndarray | None = None, mending: bool = True) -> np.ndarray:
+        """The start and end of each word in turn. With `mending`, one may go on in the next line."""
         edges = np.empty(2 * len(text) + 2, np.int64)
         while (found := kernels.scanning.find_words(text, self.classes, self._byte_classes, edges)) < 0:
             self._classify_page(-1 - found)
+        if self._kind == "words" and self._version > 1:
+            tables = (self.classes, self._traits, _DOMAINS)
+            found = kernels.joining.join_words(
+                text, text if lowered is None else lowered, edges[: 2 * found], *tables, mending
+            )
         return edges[: 2 * found]
 
 
 scanner = cache(Scanner)
-
-
-def _cut_without_spaces(text: bytes, kind: str) -> tuple[bytes, bytes]:
-    """Cut before the last word, and shorten that word if it is too long to keep anyway."""
-    edges = scanner(kind).edges(np.frombuffer(text, np.uint8))
-    if not len(edges) or len(text) - edges[-1] > LONGEST_WORD:
-        cut = len(text) - 4
-        while text[cut] & 0xC0 == 0x80:
-            cut -= 1
-        return text[:cut], text[cut:]
-    start, end = edges[-2:]
-    if end - start > LONGEST_WORD:
-        return text[:start], b"x" * (LONGEST_WORD + 1) + text[end:]
-    return text[:start], text[start:]
-
-
-def last_cut(text: bytes, tokenizer: Tokenizer) -> int:
-    """The last place where the tokenizer would have the text cut, or 0."""
-    pattern = {"nltk": _TO_LAST_PARAGRAPH, "callable": _TO_LAST_LINE}.get(tokenizer.kind, _TO_LAST_GAP)
-    return match.end() if (match := pattern.match(text)) else 0
-
-
-def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-    """Chunks of about `size` bytes. Blocks may end anywhere; chunks never end inside a token."""
-    patience = _LONGEST_CARRY if tokenizer.compiled else _LONGEST_PARAGRAPH
-    waiting: list[bytes] = []
-    fresh = 0
-    for piece in (block[at : at + size] for block in blocks for at in range(0, len(block), size)):
-        waiting.append(piece)
-        fresh += len(piece)
-        if fresh < size:
-            continue
-        text, fresh = b"".join(waiting), 0
-        cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)
-        done, rest = text[:cut], text[cut:]
-        if len(rest) > patience:
-            more, rest = _cut_without_spaces(rest, tokenizer.kind if tokenizer.compiled else "words")
-            done += more
-        waiting = [rest]
-        if done:
-            yield done
-    if rest := b"".join(waiting):
-        yield rest

@@ -2,14 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora.tokenize.rules import RESET
-from ptcm_scale.corpora.tokenize.scanner import scanner
+from ptcm_scale.corpora.tokenize.rules import TOKENIZER_VERSION, Tokenizer
+from ptcm_scale.corpora.tokenize.scanner import RESET, packed, scanner
 from ptcm_scale.errors import option
 from ptcm_scale.runtime import Note
 
@@ -17,15 +17,12 @@ _SNIFFED = 1 << 16
 _WIDEST_WRAP = 200
 _LINE_END = re.compile(rb"\r\n?")
 _LONE_BREAK = re.compile(rb"\n(?:[ \t\f]*+\n)*+")
+_IN_A_WORD = re.compile(rb"(?:(?<=[A-Za-z0-9\x80-\xbf]-)|(?<=\xc2\xad))\n[ \t]*[A-Za-z0-9\xc3-\xdf]")
 _STOP = re.compile("(?:[.!?]|…|؟|।)(?:[\"')\\]]|’|”|»)*(?=\\s|$)".encode())
 
 
-def _packed(words: str) -> np.ndarray:
-    return np.array([int.from_bytes(word.encode(), "big") for word in words.split()], np.int64)
-
-
-_TITLES = _packed("Mr Mrs Ms Dr Prof St Jr mr mrs dr vs")
-_CLITICS = _packed("s m d re ve ll")
+_TITLES = packed("Mr Mrs Ms Dr Prof St Jr mr mrs dr vs")
+_CLITICS = packed("s m d re ve ll")
 
 
 def is_wrapped(head: bytes) -> bool:
@@ -42,14 +39,20 @@ def is_wrapped(head: bytes) -> bool:
     return margin <= _WIDEST_WRAP and full > 0.7 * len(inner) and 2 * sum(stops) < len(stops)
 
 
-def _unwrapped(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """A line break becomes a space, unless a blank line follows."""
+def _unwrapped(blocks: Iterable[bytes], version: int) -> Iterator[bytes]:
+    """A line break becomes a space, unless a blank line follows or it breaks a word."""
+
+    def replacement(breaks: re.Match[bytes]) -> bytes:
+        if version > 1 and _IN_A_WORD.match(breaks.string, breaks.start()):
+            return breaks[0]
+        return b" " if len(breaks[0]) == 1 else b"\n\n"
+
     held = b""
     for block in blocks:
         text = held + block
         cut = max(len(text.rstrip()), len(text) - _SNIFFED)
         text, held = _LINE_END.sub(b"\n", text[:cut]), text[cut:]
-        yield _LONE_BREAK.sub(lambda breaks: b" " if len(breaks[0]) == 1 else b"\n", text)
+        yield _LONE_BREAK.sub(replacement, text)
     yield held
 
 
@@ -57,6 +60,7 @@ def _unwrapped(blocks: Iterable[bytes]) -> Iterator[bytes]:
 class Splitter:
     kind: str  # words or whitespace
     boundary: str  # auto, sentence or line
+    version: int = TOKENIZER_VERSION
 
     def lines(self, blocks: Iterable[bytes], note: Note) -> Iterator[bytes]:
         """The same stream, without the line breaks that end no sentence."""
@@ -74,24 +78,30 @@ class Splitter:
                     f"set {option('boundary')} to line or sentence to decide"
                 )
             wrapped = guessed or (self.boundary == "sentence" and not is_reset)
-            yield from _unwrapped(whole) if wrapped else whole
+            yield from _unwrapped(whole, self.version) if wrapped else whole
 
     def edges(self, text: np.ndarray) -> np.ndarray:
         """The start and end of each token in turn. One of no length ends a sentence."""
-        words, edges = scanner(self.kind).edges(text), np.empty(4 * len(text) + 2, np.int64)
-        classes = scanner(self.kind).classes
+        own, edges = scanner(self.kind, self.version), np.empty(4 * len(text) + 2, np.int64)
+        words, classes = own.edges(text, mending=self.boundary != "line"), own.classes
         at_stops = self.boundary != "line"
         found = kernels.scanning.find_sentences(text, words, classes, _TITLES, _CLITICS, at_stops, edges)
         return edges[: 2 * found]
 
-    def sentences(self, text: str, note: Note) -> Iterator[list[str]]:
-        """Tokens as they were written."""
+    def sentences(
+        self, text: str, note: Note, count: Callable[[str], int] = lambda _: 0
+    ) -> Iterator[list[str]]:
+        """Tokens as they were written, but for line breaks in them, which `count` helps to mend."""
+        tokenizer = Tokenizer(self.kind, keep_case=True, version=self.version)
         data = b"".join(self.lines([text.encode(errors="replace")], note))
         sentence: list[str] = []
         edges = iter(self.edges(np.frombuffer(data + b"\n", np.uint8)))
         for start, stop in zip(edges, edges, strict=True):
             if start < stop:
-                sentence.append(data[start:stop].decode())
+                token = data[start:stop].decode()
+                sentence.append(
+                    "".join(tokenizer.mend(token, count).split()) if "\n" in token or "\r" in token else token
+                )
             elif sentence:
                 yield sentence
                 sentence = []

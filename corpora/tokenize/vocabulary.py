@@ -1,18 +1,14 @@
 """Which words a model keeps."""
 
-import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.corpora import nltk_data
-from ptcm_scale.corpora.reader import read_lines
 from ptcm_scale.corpora.tokenize.interner import Interner
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
-from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.runtime import Progress, Scratch
+from ptcm_scale.errors import NoWordsError, option
+from ptcm_scale.runtime import Scratch
 
 BYTES_PER_WORD = 400  # a word in Python lists and dicts, and its place in the per-word arrays
 
@@ -21,7 +17,8 @@ class Vocabulary:
     """The words that are kept, by falling count. They become Python strings only if asked for."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon, self.counts, self.size = lexicon, lexicon.counts, lexicon.size
+        self.lexicon, self.counts, self.size = lexicon, lexicon.counts.view(), lexicon.size
+        self.counts.flags.writeable = False  # users are given it
 
     def __reduce__(self) -> tuple[type, tuple[Lexicon]]:
         return Vocabulary, (self.lexicon,)
@@ -34,9 +31,12 @@ class Vocabulary:
     def index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.words)}
 
+    def count(self, word: str) -> int:
+        return int(self.counts[self.index[word]]) if word in self.index else 0
+
     def ids_of(self, other: "Vocabulary") -> np.ndarray:
         """Our id for each of its words, or -1."""
-        return np.fromiter((self.index.get(word, -1) for word in other.words), np.int32, other.size)
+        return np.fromiter((self.index.get(word, -1) for word in other.lexicon.words()), np.int32, other.size)
 
 
 def ranked(words: Lexicon, most: int | None = None) -> Lexicon:
@@ -44,31 +44,6 @@ def ranked(words: Lexicon, most: int | None = None) -> Lexicon:
     order = words.alphabetical()
     order = order[words.counts[order] > 0]
     return words.take(order[np.argsort(-words.counts[order], kind="stable")][:most])
-
-
-def _listed_lines(path: str, progress: Progress) -> list[str]:
-    """A line that starts with "# " is a comment."""
-    return [line for line in map(str.strip, read_lines(path, progress)) if line and not line.startswith("# ")]
-
-
-def read_vocabulary(path: str, progress: Progress) -> list[str]:
-    """One word a line. A count may follow it."""
-    return [re.sub(r"(?:\s+|(?<=\D)[,;])\d+$", "", line) for line in _listed_lines(path, progress)]
-
-
-def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, progress: Progress) -> set[str]:
-    """The stop words that don't depend on the corpus, both as given and as the tokenizer spells them."""
-    if not isinstance(choice, str):
-        words = list(choice)
-    elif choice in ("auto", "none") or choice.startswith("top:"):
-        words = []
-    elif choice.startswith("file:"):
-        entries = (entry for line in _listed_lines(choice[5:], progress) for entry in line.split())
-        words = [word for entry in entries for word in re.findall(r'[^,;"]+', entry) or [entry]]
-    else:
-        words = nltk_data.stopwords(choice)
-        words += [form for word in words for form in (word.capitalize(), word.upper()) if tokenizer.keep_case]
-    return {form for word in words for form in (word, tokenizer.normalise(word))}
 
 
 def how_many(seen: Lexicon, least: int) -> int:
@@ -103,7 +78,7 @@ def with_counts(words: Iterable[str], seen: Lexicon) -> Lexicon:
     table, counts = Interner.of(wanted), np.zeros(wanted.size, np.int64)
     for part in seen.parts():
         found = table.find(part)
-        counts[found[found >= 0]] = part.counts[found >= 0]
+        np.add.at(counts, found[found >= 0], part.counts[found >= 0])
     return ranked(wanted._replace(counts=counts))
 
 
@@ -111,10 +86,10 @@ def check_not_empty(vocabulary: Lexicon, seen: Lexicon, min_count: int, name: st
     if vocabulary.size:
         return
     if not seen.size:
-        raise PtcmError(f"{name}: the input is empty, or holds no words")
+        raise NoWordsError(f"{name}: the input is empty, or holds no words")
     if seen.counts.max() < min_count:
-        raise PtcmError(
+        raise NoWordsError(
             f"{name}: no word occurs {min_count} times, so {option('min_count')} leaves the vocabulary "
             f"empty; the commonest word's count is {seen.counts.max()}"
         )
-    raise PtcmError(f"{name}: {option('stopwords')} or {option('vocabulary')} leaves the vocabulary empty")
+    raise NoWordsError(f"{name}: {option('stopwords')} or {option('vocabulary')} leaves the vocabulary empty")

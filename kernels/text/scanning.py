@@ -3,24 +3,24 @@
 import numpy as np
 
 from ptcm_scale.kernels.jit import Array, helper, kernel
+from ptcm_scale.kernels.text.characters import (
+    INNER,
+    INVISIBLE,
+    LETTER,
+    MARK,
+    RESET,
+    SEPARATOR,
+    SINGLE,
+    UNCLASSIFIED,
+    character,
+    is_listed,
+)
 
-# What a character is to the scanner. The first two are 0 and 1 so that ASCII needs no branch.
-SEPARATOR, LETTER, MARK, INNER, INVISIBLE, SINGLE, RESET, UNCLASSIFIED = range(8)
 
-
-@helper
-def _character(text: Array, at: int) -> tuple[int, int]:
-    """The code point at `at`, and its length in bytes. Malformed bytes read as spaces."""
-    lead = np.int64(text[at])
-    if lead < 0x80:
-        return int(lead), 1
-    length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-    if lead < 0xC2 or lead > 0xF4 or at + length > len(text):
-        return 0x20, 1
-    point = lead & (0x7F >> length)
-    for follower in range(at + 1, at + length):
-        point = (point << 6) | (text[follower] & 0x3F)
-    return (int(point) if point < 0x110000 else 0x20), length
+@kernel
+def lower_ascii(text: Array, out: Array) -> None:
+    for at in range(len(text)):
+        out[at] = text[at] | (np.uint8(text[at] - np.uint8(0x41)) < 26) << 5
 
 
 @kernel
@@ -39,7 +39,7 @@ def find_words(text: Array, classes: Array, byte_classes: Array, edges: Array) -
             inside = int(kind)
             at += 1
             continue
-        point, length = _character(text, at)
+        point, length = character(text, at)
         if kind != RESET:
             kind = classes[point]
         if kind == UNCLASSIFIED:
@@ -48,7 +48,7 @@ def find_words(text: Array, classes: Array, byte_classes: Array, edges: Array) -
         if kind in (INNER, SINGLE):
             following = SEPARATOR
             while after < len(text):
-                point, length = _character(text, after)
+                point, length = character(text, after)
                 following = classes[point]
                 if following == UNCLASSIFIED:
                     return -1 - point
@@ -87,20 +87,6 @@ def _is_digit(byte: int) -> bool:
     return 0x30 <= byte <= 0x39
 
 
-@helper
-def _is_listed(text: Array, start: int, stop: int, packed: Array) -> bool:
-    """Whether a word is among those that `packed` holds as big-endian numbers."""
-    if stop - start > 4:
-        return False
-    value = 0
-    for at in range(start, stop):
-        value = value << 8 | text[at]
-    for listed in packed:  # noqa: SIM110
-        if listed == value:
-            return True
-    return False
-
-
 @kernel
 def find_sentences(
     text: Array, words: Array, classes: Array, titles: Array, clitics: Array, at_stops: bool, edges: Array
@@ -114,7 +100,10 @@ def find_sentences(
     while at < len(text):
         start, closes = at, False
         if word < len(words) and words[word] == at:
-            at, letters = words[word + 1], False
+            at = words[word + 1]
+            letters = (
+                at - start > 2 and text[at - 2] == 0x2E and not _is_digit(text[at - 1])
+            )  # U.S, if joined
             word += 2
             piece = start
             if at == start:
@@ -132,16 +121,16 @@ def find_sentences(
                 word += 2
             if start < at < len(text) and text[at] == 0x2E:
                 initial = at - start == 1 and 0x41 <= text[start] <= 0x5A and text[start] != 0x49
-                at += letters or initial or _is_listed(text, start, at, titles)
+                at += letters or initial or is_listed(text, start, at, titles)
             # Only a whitespace token can begin with a stop. CJK stops need no space after them.
             if start < at:
-                point, length = _character(text, start)
+                point, length = character(text, start)
                 closes = stopped and at_stops and text[start] >= 0xE3
                 stopped = _is_stop(point) and (at == start + length or text[at - 1] == point)
         else:
-            point, length = _character(text, at)
+            point, length = character(text, at)
             at += length
-            if _is_space(point) or classes[point] == INVISIBLE:
+            if _is_space(point) or classes[point] == INVISIBLE or point == 0x200B:
                 start = at
                 closes = point in (0x0A, 0x0D, 0x85, 0x2028, 0x2029)
                 closes |= stopped and at_stops and _is_space(point)
@@ -150,14 +139,14 @@ def find_sentences(
                 and (start == 0 or text[start - 1] <= 0x20)
                 and word < len(words)
                 and words[word] == at
-                and _is_listed(text, at, words[word + 1], clitics)
+                and is_listed(text, at, words[word + 1], clitics)
             ):
                 at = words[word + 1]
                 word += 2
             else:
                 limit = words[word] if word < len(words) else len(text)
                 while at < limit:
-                    following, length = _character(text, at)
+                    following, length = character(text, at)
                     if following != point and classes[following] != MARK:
                         break
                     at += length

@@ -1,5 +1,6 @@
 """A model in other tools' formats."""
 
+import io
 import os
 import re
 from collections.abc import Sequence
@@ -10,10 +11,10 @@ from typing import IO
 import numpy as np
 
 from ptcm_scale.corpora import encode
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import log, slices
-from ptcm_scale.store import check_file, writing
+from ptcm_scale.store import check_file, unpacked_name, writing
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market")
 _BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
@@ -37,6 +38,16 @@ def writable_words(words: Sequence[str]) -> list[str]:
     return written
 
 
+def table_cells(words: Sequence[str]) -> list[str]:
+    """For tab-separated files: CSV's quotes, and an apostrophe where a spreadsheet would see a formula."""
+    marked = [f"'{word}" if re.match("'*(?:=|[-+@].)", word) else word for word in words]
+    if formulas := [word for word, cell in zip(words, marked, strict=True) if word != cell]:
+        log.warning(
+            f"wrote ' before {plural(len(formulas), 'word')} that would be a formula, as {formulas[0]!r}"
+        )
+    return ['"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in marked]
+
+
 def _write_rows(out: IO[bytes], labels: Sequence[str] | None, vectors: np.ndarray, gap: str) -> None:
     numbers = gap.join(["%.9g"] * vectors.shape[1]) + "\n"  # nine digits give a float32 back exactly
     for span in slices(len(vectors), 1024):
@@ -58,7 +69,7 @@ def _write_word2vec(out: IO[bytes], words: Sequence[str], vectors: np.ndarray) -
 
 
 def _guess_format(path: Path) -> str:
-    name = path.name.lower().removesuffix(".gz")
+    name = unpacked_name(path).lower()
     guessed = _BY_SUFFIX.get(os.path.splitext(name)[1])
     if guessed is None:
         raise PtcmError(f"{path}: the name gives no format; set {option('format')} to {', '.join(FORMATS)}")
@@ -66,7 +77,7 @@ def _guess_format(path: Path) -> str:
 
 
 def _companion(path: Path, ending: str) -> Path:
-    return path.with_name(os.path.splitext(path.name.removesuffix(".gz"))[0] + ending)
+    return path.with_name(os.path.splitext(unpacked_name(path))[0] + ending)
 
 
 def export(model: Model, output: str | os.PathLike[str], format: str | None, replace: bool) -> list[Path]:
@@ -92,13 +103,15 @@ def export(model: Model, output: str | os.PathLike[str], format: str | None, rep
         elif format == "npz":
             # NumPy's strings drop trailing NULs.
             exact = writable_words(words) if any(word.endswith("\0") for word in words) else words
-            np.savez(out, words=np.array(exact), vectors=vectors, counts=model.counts)
+            np.savez(packed := io.BytesIO(), words=np.array(exact), vectors=vectors, counts=model.counts)
+            out.write(packed.getbuffer())  # a compressed file cannot go back to fill in a zip's headers
         else:
             from scipy.io import mmwrite
 
             mmwrite(out, model.M0, comment=" M0: row = word, column = an earlier word", symmetry="general")
         for file in labels:
-            file.write("".join(f"{word}\n" for word in writable_words(words)).encode())
+            written = table_cells(writable_words(words)) if format == "projector" else writable_words(words)
+            file.write("".join(f"{word}\n" for word in written).encode())
     if model._fitted.measures[0] != "cosine" and format != "matrix-market":
         log.warning("these vectors are a low-rank summary of M: their cosines differ from its neighbours")
     return paths

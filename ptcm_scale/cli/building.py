@@ -1,5 +1,6 @@
 """Commands that write a model or counts: train, update, count, merge and derive."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -46,12 +47,23 @@ def text_of(arguments: Arguments, run: Run) -> Text:
     return Text(arguments.source, None, reading_of(arguments), run.progress.note)
 
 
-def _counted(arguments: Arguments, rules: Rules, run: Run, output: Output) -> tuple[Counted, Checkpoints]:
+def _counted(
+    arguments: Arguments, rules: Rules, run: Run, output: Output, base: object = None
+) -> tuple[Counted, Checkpoints]:
+    """A run is known by its inputs, its settings, what its side files held, and any other `base`."""
     text, census = text_of(arguments, run), rules.census
     choices = [arguments.command.__name__, vars(text.options), Settings.as_json(census.requested)]
-    checkpoints = output.begin(fingerprint(text.inputs, choices), arguments.resume, census.tokens)
+    choices += [
+        census.stopword_list,
+        census.word_rho,
+        census.settings.vocabulary,
+        census.tokenizer_version,
+        base,
+    ]
+    onto = folders.peek(arguments.model).get("checksum") if "model" in arguments else ""
+    checkpoints = output.begin(fingerprint(text.inputs, choices), arguments.resume, onto)
     with connect(arguments.scheduler) if arguments.scheduler else nullcontext() as client:
-        tokens = tokenize_text(text, rules.tokenizer, run, client, checkpoints)
+        tokens = tokenize_text(text, rules, run, client, checkpoints)
         return count_tokens(tokens, rules, run, checkpoints), checkpoints
 
 
@@ -80,7 +92,9 @@ def update(arguments: Arguments) -> None:
     with writing_to(arguments, "model") as (run, output):
         earlier = open_fitted(folders.read(arguments.model, "model"))
         check_use(rules := UpdateRules(earlier.counted, None), bool(arguments.scheduler))
-        counted, checkpoints = _counted(arguments, rules, run, output)
+        in_place = os.path.realpath(arguments.model) == os.path.realpath(arguments.output)
+        base = None if in_place else folders.peek(arguments.model).get("checksum")
+        counted, checkpoints = _counted(arguments, rules, run, output, base)
         output.save(fit(counted, run, History(earlier, checkpoints)).stored())
 
 

@@ -8,10 +8,11 @@ from ptcm_scale.cli.parsing import Flags, flag
 from ptcm_scale.settings import Options, Settings
 
 
-def at_least(least: int) -> Callable[[str], int]:
+def at_least(least: int, most: int | None = None) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {least} up, not {text!r}")
+        if not text.isdecimal() or len(text) > 100 or not least <= int(text) <= (most or int(text)):
+            limits = f"from {least} " + (f"to {most:,}" if most else "up")
+            raise argparse.ArgumentTypeError(f"must be a whole number {limits}, not {text[:100]!r}")
         return int(text)
 
     return parse
@@ -52,9 +53,11 @@ def inputs(nargs: str = "+") -> Flags:
     return flag("source", "INPUT", "a file, folder, pattern, - or nltk:NAME", nargs=nargs) + READING
 
 
-def number(names: str, help: str, default: int | None = None, least: int = 1) -> Flags:
+def number(
+    names: str, help: str, default: int | None = None, least: int = 1, most: int | None = None
+) -> Flags:
     help += f" ({default:,})" if default is not None else ""
-    return flag(names, "N", help, type=at_least(least), default=default)
+    return flag(names, "N", help, type=at_least(least, most), default=default)
 
 
 READING = [

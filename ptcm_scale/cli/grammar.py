@@ -11,7 +11,7 @@ from ptcm_scale.cli.building import text_of, writing_to
 from ptcm_scale.cli.flags import JSON, RUNNING, TOP, destination, inputs, number, setting_flags
 from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of
 from ptcm_scale.cli.printing import print_json, print_table
-from ptcm_scale.corpora import conllu, read_records
+from ptcm_scale.corpora import Record, conllu, read_records
 from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.grammar.api import Grammar, load, prepared
 from ptcm_scale.grammar.lexis import is_punctuation
@@ -42,7 +42,7 @@ def learn(arguments: Arguments) -> None:
         output.save(learn_from(text, run).stored())
 
 
-def _inputs(arguments: Arguments) -> Iterator[tuple[str, Iterable[str]]]:
+def _inputs(arguments: Arguments) -> Iterator[tuple[str, Iterable[Record]]]:
     """Each input's name and records. On a terminal, each line is an input, and so is answered at once."""
     if arguments.text is not None and arguments.source:
         raise PtcmError("give either INPUT or --text, not both")
@@ -59,10 +59,14 @@ def _inputs(arguments: Arguments) -> Iterator[tuple[str, Iterable[str]]]:
 
 
 def _sentences(
-    grammar: Grammar, name: str, texts: Iterable[str], plain: bool
+    grammar: Grammar, name: str, texts: Iterable[Record], plain: bool
 ) -> Iterator[tuple[list[str], conllu.Sentence | None]]:
     for text in texts:
-        if not plain and conllu.looks_like_conllu(text, "." + name.rpartition(".")[2]):
+        if (
+            isinstance(text, str)
+            and not plain
+            and conllu.looks_like_conllu(text, "." + name.rpartition(".")[2])
+        ):
             given = conllu.read_sentences(io.StringIO(text, newline=None), name)
             yield from ((sentence.tokens, sentence) for sentence in given)
         else:

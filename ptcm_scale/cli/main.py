@@ -7,6 +7,7 @@ import math
 import os
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Sequence
@@ -50,8 +51,9 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _fail(message: object) -> int:
-    print("ptcm: error: " + " ".join(str(message).splitlines()), file=sys.stderr)
+def _fail(error: Exception, message: str = "") -> int:
+    parts = [message or str(error), *getattr(error, "__notes__", ())]
+    print("ptcm: error: " + " ".join("; ".join(parts).splitlines()), file=sys.stderr)
     return 1
 
 
@@ -74,9 +76,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         pass
     except OSError as error:
-        return _fail(f"{error.filename or 'output'}: {error.strerror or error}")
-    except MemoryError:
-        return _fail("out of memory; when training, --memory sets a budget that is kept to")
+        return _fail(error, f"{error.filename or 'output'}: {error.strerror or error}")
+    except MemoryError as error:
+        return _fail(error, "out of memory; when training, --memory sets a budget that is kept to")
     except KeyboardInterrupt:
         return 130
     finally:
@@ -94,11 +96,19 @@ class _Interrupter:
             self.last = time.monotonic()
             raise KeyboardInterrupt
 
+    def try_again(self, lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a finalizer or a callback from C."""
+        if lost.exc_type is not KeyboardInterrupt:
+            return sys.__unraisablehook__(lost)
+        self.last = 0
+        threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGINT]).start()
+
 
 def run() -> NoReturn:
     # Importing Numba makes the collector walk the same few objects over and over.
     gc.set_threshold(200_000)
     interrupter = _Interrupter()
+    sys.unraisablehook = interrupter.try_again
     signal.signal(signal.SIGINT, interrupter)
     signal.signal(signal.SIGTERM, interrupter)
     with suppress(AttributeError):

@@ -1,12 +1,12 @@
 """Commands that ask a model what comes next."""
 
-import csv
 import os
 import re
 import sys
 
 import numpy as np
 
+from ptcm_scale.analysis.exports import table_cells
 from ptcm_scale.api import load
 from ptcm_scale.cli.flags import COMMON, JSON, MODEL, READING, TOP, WORDS, at_least, number
 from ptcm_scale.cli.parsing import Arguments, command, flag, reading_of
@@ -50,9 +50,9 @@ def surprisal(arguments: Arguments) -> None:
     if arguments.json:
         print_json({"perplexity": found, "scored": scored, "tokens": [row._asdict() for row in rows]})
         return
-    table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    table.writerow(rows[0]._fields)
-    table.writerows((printable(token), f"{bits:.4f}", int(dropped)) for token, bits, dropped in rows)
+    print(*rows[0]._fields, sep="\t")
+    for cell, row in zip(table_cells([printable(row.token) for row in rows]), rows, strict=True):
+        sys.stdout.write(f"{cell}\t{row.bits:.4f}\t{row.dropped:d}\n")
     sys.stdout.flush()
     shown_perplexity = "undefined" if found is None else f"{found:.2f}"
     dropped = len(rows) - scored

@@ -30,24 +30,37 @@ def export(arguments: Arguments) -> None:
     flag("model", "MODEL", "a model, or vectors in word2vec's or GloVe's format")
     + flag("files", "FILE", nargs="+"),
     flag("--kind", help="what the files hold (told from their rows)", choices=datasets.KINDS),
+    flag("--column", "NAME", "the column of the ratings, by name or number"),
     number("--restrict-vocab", "use only the N commonest words", scoring.RESTRICT_VOCAB) + MEASURE + JSON,
 )
 def evaluate(arguments: Arguments) -> None:
     """Score a model or a word2vec file on similarity ratings, analogies or synonym tests."""
     with Pool() as pool:
-        tests = [(path, datasets.read_dataset(path, arguments.kind)) for path in arguments.files]
+        tests = [
+            (path, datasets.read_dataset(path, arguments.kind, arguments.column)) for path in arguments.files
+        ]
         space = scoring.Space.read(arguments.model, arguments.restrict_vocab, arguments.measure)
         results = [{"file": path} | scoring.score(space, test, pool) for path, test in tests]
     if arguments.json:
         print_json(results)
         return
-    rows = [["file", "kind", "metric", "score", "95% interval", "coverage"]]
+    rows = [["file", "kind", "metric", "score", "95% interval", "coverage", "column"]]
     for result in results:
         known = result["score"] is not None
         figures = f"{result['score']:.3f}" if known else "undefined"
         interval = "{:.3f} to {:.3f}".format(*result["interval"]) if known else ""
         coverage = "{covered:,} of {total:,} ({coverage:.0%})".format(**result)
-        rows.append([result["file"], result["kind"], result["metric"], figures, interval, coverage])
+        rows.append(
+            [
+                result["file"],
+                result["kind"],
+                result["metric"],
+                figures,
+                interval,
+                coverage,
+                result["column"] or "",
+            ]
+        )
     print_table(rows)
 
 

@@ -43,7 +43,7 @@ def bench(arguments: Arguments) -> None:
         text = Text(arguments.source or None, texts, reading_of(arguments), run.progress.note)
         with Output(os.path.join(folder, "model"), "model", False, run) as output:
             output.begin()
-            fitted = fit(count_tokens(tokenize_text(text, rules.tokenizer, run), rules, run), run)
+            fitted = fit(count_tokens(tokenize_text(text, rules, run), rules, run), run)
             output.save(fitted.stored())
         seconds, tokens, stages = time.perf_counter() - started, fitted.census.tokens, run.progress.seconds
     found = {"method": fitted.census.settings.method, "threads": run.pool.threads, "tokens": tokens}
@@ -60,7 +60,8 @@ def bench(arguments: Arguments) -> None:
 
 @command(
     "paper -o figures --start uniform",
-    flag("-o --output", "FOLDER", "where to write", required=True) + number("--lists", "lists a point", 2000),
+    flag("-o --output", "FOLDER", "where to write", required=True)
+    + number("--lists", "lists a point", 2000, most=10**6),
     flag("--start", help="of the context, M and S (zero)", choices=("zero", "uniform"), default="zero"),
     number("--seed", "of the token lists", 0, least=0) + RUNNING,
 )

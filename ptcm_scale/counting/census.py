@@ -12,13 +12,15 @@ from ptcm_scale.corpora import (
     Vocabulary,
     combine,
     commonest,
+    listed_stopwords,
+    read_vocabulary,
     vocabulary,
     with_counts,
 )
 from ptcm_scale.counting import phrases
 from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import given_rho, rho_by_frequency
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import NoWordsError, option
 from ptcm_scale.runtime import Note, Progress, Run
 from ptcm_scale.settings import Choices, Settings, Words
 from ptcm_scale.store import Arrays, flattened
@@ -42,15 +44,20 @@ class FirstRules:
         self.phrases: phrases.Rule = settings.min_count if settings.phrases else []
         shared = settings.vocabulary
         if isinstance(shared, str) and os.path.isdir(shared):
-            shared = tuple(sorted(Counted.read(shared).census.vocabulary.words))
+            model = Counted.read(shared).census  # whose words are found only as it tokenized them
+            shared, tokenizer = (
+                tuple(sorted(model.vocabulary.words)),
+                replace(tokenizer, version=model.tokenizer_version),
+            )
         elif shared is not None:
-            words = vocabulary.read_vocabulary(shared, progress) if isinstance(shared, str) else shared
+            words = read_vocabulary(shared, progress) if isinstance(shared, str) else shared
             shared = tuple(sorted({form for word in words for form in (word, tokenizer.normalise(word))}))
         if shared is not None:
             settings = replace(settings, vocabulary=shared, min_count=1, max_vocab=None)
-        stopwords = sorted(vocabulary.listed_stopwords(settings.stopwords, tokenizer, progress))
+        stopwords = sorted(listed_stopwords(settings.stopwords, tokenizer, progress))
         rates = given_rho(settings, tokenizer, progress)
-        self.census = Census(Vocabulary(Lexicon.of([])), settings, asked, 0, 0, stopwords, rates)
+        blank = Census(Vocabulary(Lexicon.of([])), settings, asked, 0, 0, stopwords, rates)
+        self.census, self.known = replace(blank, tokenizer_version=tokenizer.version), list[Lexicon]()
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
 
     def _stop_rule(self, seen: Lexicon, note: Note) -> Words:
@@ -87,14 +94,14 @@ class UpdateRules:
     """Known words stay. Others join once their total reaches min_count."""
 
     def __init__(self, earlier: Counted, function: TokenizerFunction | None) -> None:
-        self.census, self._seen = earlier.census, earlier.seen
-        self.tokenizer = self.census.settings.make_tokenizer(function)
+        self.census, self.known = earlier.census, [earlier.seen]
+        self.tokenizer = self.census.settings.make_tokenizer(function, self.census.tokenizer_version)
         self.phrases: phrases.Rule = self.census.phrase_list
 
     def take(self, lexicons: Sequence[Lexicon], name: str, run: Run) -> Counted:
         if not any(lexicon.size for lexicon in lexicons):
-            raise PtcmError(f"{name}: the input is empty, or holds no words")
-        seen, known = combine([self._seen, *lexicons], run.pool, run.scratch), self.census.vocabulary.words
+            raise NoWordsError(f"{name}: the input is empty, or holds no words")
+        seen, known = combine([*self.known, *lexicons], run.pool, run.scratch), self.census.vocabulary.words
         settings, stopwords = self.census.settings, set(self.census.stopword_list)
         if settings.vocabulary is not None:
             new = [word for word in settings.vocabulary if word not in stopwords]

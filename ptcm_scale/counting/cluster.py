@@ -4,13 +4,13 @@ Everything on the workers is the result of a task, so Dask can make it again if 
 """
 
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ptcm_scale.corpora import (
     Lexicon,
@@ -19,6 +19,8 @@ from ptcm_scale.corpora import (
     Text,
     Tokenizer,
     Tokens,
+    find_mends,
+    mended,
     share_out,
     tokenize_part,
 )
@@ -29,13 +31,14 @@ from ptcm_scale.counting.matrices import count_shard, count_type
 from ptcm_scale.errors import PtcmError, import_extra, option
 from ptcm_scale.linalg import Rows, add_block
 from ptcm_scale.runtime import SERIAL, Run, Scratch, balanced_slices, running, slices
+from ptcm_scale.store import Json
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
 _SMALLEST_PART, _LARGEST_PART = 1 << 18, 1 << 27  # bytes of text
 _MOST_BLOCKS, _BLOCK_ENTRIES = 512, 1 << 23
-_PATIENCE = 20  # seconds, for the scheduler and for its first worker
+_PATIENCE = 20  # seconds, for the scheduler, and for a worker whenever there is none
 
 Cluster: TypeAlias = "Client | None"
 Block = dict[str, Rows]  # the same rows of each matrix
@@ -65,24 +68,24 @@ def _read(part: Part, options: ReadingOptions, tokenizer: Tokenizer) -> _Read:
     return _Read(tokens, (tokens.lexicons, run.progress.notes, structured))
 
 
-def _renumber(read: _Read, words: Lexicon) -> np.ndarray:
-    return read.tokens.stream(words, SERIAL, Scratch())
+def _renumber(read: _Read, words: Lexicon, mends: Mapping[str, str]) -> np.ndarray:
+    return read.tokens.with_mends(mends).stream(words, SERIAL, Scratch())
 
 
 def _count(
-    stream: np.ndarray, before: np.ndarray, drifts: dict[str, Drift], spans: list[slice], dtype: DTypeLike
+    stream: np.ndarray, before: np.ndarray, drifts: dict[str, Drift], spans: list[slice]
 ) -> list[Block]:
     """`before` is the end of the stream so far, since contexts run on across a cut in a file."""
     ids = np.concatenate([before, stream])
     with running(1) as run:
-        matrices = count_shard(ids, slice(len(before), len(ids)), spans[-1].stop, drifts, dtype, run)
+        matrices = count_shard(ids, slice(len(before), len(ids)), spans[-1].stop, drifts, np.float64, run)
     return [{name: matrix.block(span).trimmed() for name, matrix in matrices.items()} for span in spans]
 
 
-def _reduce(*blocks: Block, size: int, dtype: DTypeLike) -> Block:
+def _reduce(*blocks: Block, size: int) -> Block:
     same, total = np.arange(size, dtype=np.int32), {}
     for name, first in blocks[0].items():
-        summed = add_block([(block[name], same[: first.size], same) for block in blocks], size, dtype)
+        summed = add_block([(block[name], same[: first.size], same) for block in blocks], size, np.float64)
         total[name] = Rows(*(array.copy() for array in summed.trimmed()))
     return total
 
@@ -101,7 +104,7 @@ class RemoteTokens:
     def count(self, rules: Rules, run: Run) -> Counted:
         if rules.phrases:
             raise PtcmError(f"{option('phrases')} cannot be used on a cluster")
-        failures = (self._dask.KilledWorker, self._dask.CancelledError, ConnectionError, ImportError)
+        failures = (self._dask.KilledWorker, self._dask.CancelledError, OSError, ImportError)
         try:
             counted, streams = self._streams(rules, run)
             return counted.with_matrices(self._matrices(counted.census, streams, run))
@@ -119,6 +122,18 @@ class RemoteTokens:
     def _submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
         return self._client.submit(partial(function, **fixed), *futures, pure=False)
 
+    def _result(self, future: "Future") -> Json:
+        """Dask itself would wait for ever for another worker."""
+        deadline = time.monotonic() + _PATIENCE
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(timeout=1)
+            if future.done() or self._client.nthreads():
+                deadline = time.monotonic() + _PATIENCE
+            elif time.monotonic() > deadline:
+                raise PtcmError(f"the cluster lost all its workers, and none came back within {_PATIENCE} s")
+        return future.result()
+
     def _streams(self, rules: Rules, run: Run) -> tuple[Counted, list["Future"]]:
         """The census, and each part's ids in its vocabulary."""
         text, submit, total = self._text, self._submit, sum(source.size or 0 for source in self._text.inputs)
@@ -129,20 +144,22 @@ class RemoteTokens:
         for report in run.progress.track(
             "read", [submit(operator.attrgetter("report"), r) for r in reads], len(reads)
         ):
-            found, notes, held_fields = report.result()
+            found, notes, held_fields = self._result(report)
             lexicons += [Lexicon(*run.scratch.spill(*lexicon)) for lexicon in found]
             structured |= held_fields
             for note in notes:
                 run.progress.note(note)
         text.options.check_field_was_used(structured)
         with run.progress.stage("vocabulary"):
-            counted = rules.take(lexicons, text.name, run)
+            mends = find_mends(lexicons, self._tokenizer, rules.known)
+            counted = rules.take([mended(lexicon, mends) for lexicon in lexicons], text.name, run)
         words = submit(partial(Lexicon, *(np.array(array) for array in counted.census.vocabulary.lexicon)))
-        return counted, [submit(_renumber, read, words) for read in reads]
+        shared = submit(partial(dict, mends))
+        return counted, [submit(_renumber, read, words, shared) for read in reads]
 
     def _matrices(self, census: Census, streams: list["Future"], run: Run) -> dict[str, Rows]:
         submit, words, lags = self._submit, census.vocabulary, census.drift.lags(census.tokens)
-        ends = self._client.gather([submit(operator.itemgetter(slice(-lags, None)), s) for s in streams])
+        ends = list(map(self._result, [submit(operator.itemgetter(slice(-lags, None)), s) for s in streams]))
         costs, dtype = np.minimum(words.counts * lags, words.size), count_type(words.counts)
         block_cost = max(costs.sum() / _MOST_BLOCKS, min(_BLOCK_ENTRIES, costs.sum() / (2 * self._workers)))
         spans, before = balanced_slices(costs, block_cost), np.zeros(0, np.int32)
@@ -152,17 +169,17 @@ class RemoteTokens:
             # In waves, so that the workers hold the running totals and only a few parts' counts.
             for wave in slices(len(streams), 2 * self._workers):
                 for stream, end in zip(streams[wave], ends[wave], strict=True):
-                    shard = submit(_count, stream, before=before, drifts=drifts, spans=spans, dtype=dtype)
+                    shard = submit(_count, stream, before=before, drifts=drifts, spans=spans)
                     before = np.concatenate([before, end])[-lags:]
                     for number, blocks in enumerate(totals):
                         blocks.append(submit(operator.itemgetter(number), shard))
                 del shard
-                totals = [[submit(_reduce, *blocks, size=words.size, dtype=dtype)] for blocks in totals]
-                self._client.gather([submit(len, total) for (total,) in totals])
+                totals = [[submit(_reduce, *blocks, size=words.size)] for blocks in totals]
+                list(map(self._result, [submit(len, total) for (total,) in totals]))
                 run.progress.advance(wave.stop - wave.start)
 
         def fetch(name: str) -> Rows:
-            blocks = (submit(operator.itemgetter(name), total).result() for (total,) in totals)
+            blocks = (self._result(submit(operator.itemgetter(name), total)) for (total,) in totals)
             return Rows.stacked(blocks, dtype, run.scratch, lasting=True)
 
         return {name: fetch(name) for name in run.progress.track("gather", MATRICES, 2)}

@@ -14,7 +14,7 @@ from ptcm_scale.errors import PtcmError
 from ptcm_scale.linalg import Rows
 from ptcm_scale.runtime import PathLike
 from ptcm_scale.settings import Choices, Settings
-from ptcm_scale.store import Arrays, Json, Stored, flattened, folders
+from ptcm_scale.store import FORMAT_VERSION, Arrays, Json, Stored, flattened, folders
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
 GROUPS = ("words", "seen", *MATRICES)
@@ -60,6 +60,7 @@ class Counted:
     arrays: Arrays  # `seen`, and the MATRICES
     slim: bool = False  # most of them were left out on saving
     stream: np.ndarray | None = None  # the text's ids, just after it was counted here
+    format_version: int = FORMAT_VERSION  # of the folder that it came from
 
     @classmethod
     def of(cls, stored: Stored) -> Self:
@@ -67,7 +68,13 @@ class Counted:
         known = {each.name: meta[each.name] for each in fields(Census) if each.name in meta}
         known.update(settings=Settings.of(meta["settings"]), requested=Settings.choose(**meta["requested"]))
         census = Census(Vocabulary(arrays.group("words", Lexicon)), **known)
-        return cls(census, arrays.without(arrays.groups - set(GROUPS[1:])), bool(meta.get("slim")))
+        return cls(
+            census,
+            arrays.without(arrays.groups - set(GROUPS[1:])),
+            bool(meta.get("slim")),
+            None,
+            meta.get("format_version", FORMAT_VERSION),
+        )
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
@@ -99,7 +106,7 @@ class Counted:
         meta, words = self.census.as_json(), self.census.vocabulary
         summary = {
             "kind": kind,
-            "format_version": folders.FORMAT_VERSION,
+            "format_version": self.format_version,
             "method": meta["settings"]["method"],
         }
         summary |= {"tokens": meta["tokens"], "tokens_in_vocabulary": int(words.counts.sum())}

@@ -96,7 +96,9 @@ def count_stream(
     dtype, shards = count_type(counts), list[Stored]()
 
     def count(shard: slice) -> Stored:
-        matrices = count_shard(stream, shard, len(counts), drifts, dtype, run)
+        # Only the total is rounded, so that the budget does not show in it.
+        own = dtype if shard == slice(0, len(stream)) else np.float64
+        matrices = count_shard(stream, shard, len(counts), drifts, own, run)
         return Stored("checkpoint", {"stop": shard.stop}, Arrays(flattened(**matrices)))
 
     with run.progress.stage("count", len(drifts) * len(stream)):

@@ -38,8 +38,6 @@ def _check_alike(first: Counted, other: Counted) -> None:
                 "different lists" if name in (*lists, "vocabulary") else f"{ours[name]} and {theirs[name]}"
             )
             raise PtcmError(f"{failure}: {option(name)} differs ({shown})")
-    if first.census.tokenizer_version != other.census.tokenizer_version:
-        raise PtcmError(f"{failure}: their tokenizer versions differ")
 
 
 def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
@@ -47,8 +45,15 @@ def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
         raise PtcmError("there are no counts to merge")
     for other in parts[1:]:
         _check_alike(parts[0], other)
+    if len({part.census.tokenizer_version for part in parts}) > 1:
+        run.progress.note(
+            "these counts come from versions that split numbers and addresses differently; "
+            f"text that is counted with {option('vocabulary')} of earlier counts is split as they were"
+        )
     seen = combine([part.seen for part in parts], run.pool, run.scratch)
-    words = with_counts((word for part in parts for word in part.census.vocabulary.words), seen)
-    census = parts[0].census.noting([note for part in parts for note in part.census.notes])
+    words = with_counts((word for part in parts for word in part.census.vocabulary.lexicon.words()), seen)
+    census = parts[0].census.noting(
+        [note for part in parts for note in part.census.notes] + run.progress.notes
+    )
     kept = words.take(np.arange(words.size)[: census.settings.max_vocab])
     return summed(parts, recounted(census, kept, seen), run)

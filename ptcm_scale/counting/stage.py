@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ptcm_scale.corpora import Lexicon, Text, Tokenizer, Tokens
+from ptcm_scale.corpora import Lexicon, Text, Tokens
 from ptcm_scale.counting import phrases
 from ptcm_scale.counting.census import Rules
 from ptcm_scale.counting.cluster import Cluster, RemoteTokens
@@ -14,16 +14,16 @@ from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flatte
 
 def tokenize_text(
     text: Text,
-    tokenizer: Tokenizer,
+    rules: Rules,
     run: Run,
     client: Cluster = None,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> Tokens | RemoteTokens:
     if client is not None:
-        return RemoteTokens(client, text, tokenizer)
+        return RemoteTokens(client, text, rules.tokenizer)
 
     def read() -> Stored:
-        tokens = text.tokens(tokenizer, run)
+        tokens = text.tokens(rules.tokenizer, run, known=rules.known)
         lexicons = flattened(**{str(number): lexicon for number, lexicon in enumerate(tokens.lexicons)})
         meta = {"pieces": tokens.pieces, "lexicons": len(tokens.lexicons), "notes": run.progress.notes}
         meta["from_lists"] = tokens.from_lists

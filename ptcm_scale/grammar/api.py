@@ -3,12 +3,11 @@
 import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from ptcm_scale.corpora import ReadingOptions, Source, Splitter, Text
+from ptcm_scale.corpora import Lexicon, ReadingOptions, Source, Splitter, Text, Texts, Vocabulary
 from ptcm_scale.errors import PtcmError, UnknownWordError, fraction, import_extra, whole
 from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.query import dictionary, profiles, tagging
@@ -16,10 +15,10 @@ from ptcm_scale.grammar.query.profiles import Disjunct, Pair, Sense
 from ptcm_scale.grammar.query.rendering import Parse
 from ptcm_scale.grammar.query.treebank import read_treebank
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.model import near_spellings
+from ptcm_scale.model import Lent, near_spellings
 from ptcm_scale.runtime import PathLike, Progress, Run, log, running
 from ptcm_scale.settings import Choices
-from ptcm_scale.store import Json, folders
+from ptcm_scale.store import FORMAT_VERSION, Json, folders
 
 _SENTENCES_AT_ONCE = 500
 
@@ -28,7 +27,7 @@ class Grammar:
     """A grammar from `learn` or `load`. Queries are safe from many threads."""
 
     def __init__(self, learned: Learned) -> None:
-        self._learned = learned
+        self._learned, self._words = learned, Lent(Vocabulary(learned.arrays.group("words", Lexicon)))
 
     def __repr__(self) -> str:
         meta = self._learned.meta
@@ -37,7 +36,7 @@ class Grammar:
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._learned.lexis.find(word) is not None
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """By falling count, ties by spelling. Punctuation is among them.
 
@@ -48,7 +47,7 @@ class Grammar:
         >>> grammar.words[:3]
         ['.', 'a', 'cat']
         """
-        return list(self._learned.lexis.words)
+        return self._words.get()
 
     @property
     def classes(self) -> dict[str, int]:
@@ -155,7 +154,10 @@ class Grammar:
     def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
         if isinstance(text, str):
             settings = self._learned.settings
-            return Splitter(settings.tokenizer, settings.boundary).sentences(text, Progress().note)
+            splitter = Splitter(
+                settings.tokenizer, settings.boundary, self._learned.meta["tokenizer_version"]
+            )
+            return splitter.sentences(text, Progress().note, self._learned.lexis.count)
         tokens = list(text) if isinstance(text, Iterable) else [text]
         if not all(isinstance(token, str) and token for token in tokens):
             raise PtcmError("a text must be a string, or a list of tokens, none of them empty")
@@ -269,7 +271,11 @@ class Grammar:
         """
         learned, meta = self._learned, self._learned.meta
         senses = np.diff(learned.senses.first)
-        summary = {"kind": "grammar", "format_version": folders.FORMAT_VERSION, "tokens": meta["tokens"]}
+        summary = {
+            "kind": "grammar",
+            "format_version": meta.get("format_version", FORMAT_VERSION),
+            "tokens": meta["tokens"],
+        }
         summary |= {"vocabulary": len(self.words), "classes": meta["classes"]}
         summary |= {"words_with_senses": int(np.count_nonzero(senses > 1)), **meta["fit"]}
         return copy.deepcopy(summary | {key: meta[key] for key in ("settings", "tokenizer_version", "notes")})
@@ -319,7 +325,7 @@ def load(path: PathLike) -> Grammar:
 def learn(
     source: Source | None = None,
     *,
-    texts: Iterable[str] | None = None,
+    texts: Texts | None = None,
     classes: int | str | None = None,
     method: str | None = None,
     features: str | None = None,

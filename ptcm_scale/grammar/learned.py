@@ -37,7 +37,7 @@ class Learned:
 
     @cached_property
     def lexis(self) -> Lexis:
-        return Lexis(self.arrays, self.settings.keep_case)
+        return Lexis(self.arrays, self.settings.keep_case, self.meta["tokenizer_version"])
 
     @cached_property
     def pairs(self) -> Pairs:

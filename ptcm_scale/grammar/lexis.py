@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ptcm_scale.corpora import Lexicon, Tokenizer, Tokens, combine, ranked
+from ptcm_scale.corpora import TOKENIZER_VERSION, Lexicon, Tokenizer, Tokens, combine, ranked
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.runtime import Pool, Scratch
 from ptcm_scale.store import Arrays, flattened
@@ -50,8 +50,8 @@ def endings_of(words: Iterable[str]) -> list[str]:
 class Lexis:
     """Entries are numbered words first, by falling count, and then shapes."""
 
-    def __init__(self, arrays: Arrays, keep_case: bool) -> None:
-        self.arrays, self._tokenizer = arrays, Tokenizer(keep_case=keep_case)
+    def __init__(self, arrays: Arrays, keep_case: bool, version: int = TOKENIZER_VERSION) -> None:
+        self.arrays, self._tokenizer = arrays, Tokenizer(keep_case=keep_case, version=version)
         self.words, self.shapes = (arrays.group(name, Lexicon).words() for name in ("words", "shapes"))
         self.counts = np.concatenate([arrays["words.counts"], arrays["shapes.counts"]])
         self.size = len(self.counts)
@@ -85,6 +85,10 @@ class Lexis:
     def find(self, token: str) -> int | None:
         found = self.index.get(token)
         return self.index.get(self.spelling(token)) if found is None else found
+
+    def count(self, token: str) -> int:
+        found = self.find(token)
+        return 0 if found is None else int(self.counts[found])
 
     def entry(self, token: str) -> int:
         """The word, or else its shape."""

@@ -37,6 +37,14 @@ def principal_axes(dense: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarra
     return np.sqrt(values[::-1]), axes[:, ::-1]
 
 
+def signs_by_rule(dense: np.ndarray) -> np.ndarray:
+    """For each column, the sign under which its first rows skew upwards. Rounding decides an axis's own."""
+    first = (
+        dense[:2000].astype(np.float64) / np.sqrt(np.arange(1.0, min(len(dense), 2000) + 1) + 100)[:, None]
+    )
+    return np.where((first * first * first).sum(0) < 0, np.float32(-1), np.float32(1))
+
+
 def orthonormal(dense: np.ndarray, pool: Pool) -> np.ndarray:
     sigma, axes = principal_axes(dense, pool)
     return rotate(dense, axes * reciprocal(sigma), pool)

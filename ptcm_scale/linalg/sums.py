@@ -9,11 +9,13 @@ from ptcm_scale import kernels
 from ptcm_scale.linalg.rows import BLOCK_ENTRIES, Rows, offsets_of
 from ptcm_scale.runtime import Pool, Scratch, balanced_slices
 
+_FEW = 16  # parts, whose numberings need not leave memory
+
 
 def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, dtype: DTypeLike) -> Rows:
     """Add up some rows. A part is a matrix, its row for each row of the sum, and its columns' new ids."""
-    lengths = [np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts]
-    starts = offsets_of(np.sum(lengths, 0))
+    lengths = (np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts)
+    starts = offsets_of(np.asarray(sum(lengths)))
     total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
     for matrix, rows, columns in parts:
         kernels.counting.append_rows(*matrix, rows, columns, ends, total.indices, total.data)
@@ -32,10 +34,13 @@ def add(
         rows = np.full(size, -1, np.int32)
         rows[names[names >= 0]] = np.flatnonzero(names >= 0)
         lengths[names[names >= 0]] += matrix.lengths[names >= 0]
+        rows, names = scratch.spill(rows, names) if len(parts) > _FEW else (rows, names)
         sources.append((matrix, rows, names))
 
+    exact = np.result_type(dtype, *{matrix.data.dtype for matrix, _ in parts})  # to round only once
+
     def block(span: slice) -> Rows:
-        return add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, dtype)
+        return add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, exact)
 
     return Rows.stacked(pool.map(block, balanced_slices(lengths, BLOCK_ENTRIES)), dtype, scratch, True)
 

@@ -20,6 +20,7 @@ class Fitted:
     not_in_slim: tuple[str, ...] = MATRICES
     phi = 0.0  # of the feedback into the context
     predicts_from_counts = True  # M is M0
+    replayed: np.ndarray | None = None  # see `steadying`
 
     def __init__(
         self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json] | None = None

@@ -4,19 +4,21 @@ from dataclasses import replace
 
 from ptcm_scale.corpora import BYTES_PER_WORD, TokenizerFunction
 from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, summed
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.protocol import History
+from ptcm_scale.methods.steadying import steadied
 from ptcm_scale.methods.table import METHODS, method_named, resolve
 from ptcm_scale.runtime import Progress, Run, flush_in_background
 from ptcm_scale.settings import COUNTING, Choices, Settings
-from ptcm_scale.store import Stored
+from ptcm_scale.store import FORMAT_VERSION, Stored
 
 
 def rules_for(asked: Choices, function: TokenizerFunction | None, progress: Progress) -> FirstRules:
     settings = resolve(asked)
     if settings.tokenizer == "callable" and function is None:
-        raise PtcmError("tokenizer must be one of words, whitespace, nltk, or a Python function")
+        refuse("tokenizer", "callable", "one of words, whitespace, nltk, or in Python a function")
+    asked = {**asked, "method": settings.method} if "method" in asked else asked
     drops_common = method_named(settings.method).drops_common_words
     return FirstRules(asked, settings, settings.make_tokenizer(function), drops_common, progress)
 
@@ -33,16 +35,27 @@ def check_use(rules: Rules, on_cluster: bool, watched: bool = False) -> None:
 def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # noqa: B008
     """With `history.earlier`, `counted` is the text that is added to it."""
     counted.require_full()
-    census, size, asked = counted.census, counted.census.vocabulary.size, resolve(counted.census.requested)
-    method = method_named(census.settings.method)
+    census, size = counted.census, counted.census.vocabulary.size
+    method, asked = (
+        method_named(census.settings.method),
+        resolve({**census.requested, "method": census.settings.method}),
+    )
     settings = replace(census.settings, dim=min(asked.dim, size), phi=asked.phi)
     settings = method.settled(settings, census.tokens) if asked.phi == "auto" else settings
-    counted = replace(counted, census=replace(census, settings=settings))
+    counted = replace(counted, census=replace(census, settings=settings), format_version=FORMAT_VERSION)
     if history.earlier:
         counted = summed([history.earlier.counted, counted], counted, run)
     run.scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words")
     flush_in_background(counted.arrays.sources.values())
-    return method.fit(counted, run, history)
+    fitted = method.fit(counted, run, history)
+    if (
+        history.earlier is None
+        or fitted.arrays["vectors"].shape[1] < history.earlier.arrays["vectors"].shape[1]
+    ):
+        return fitted
+    with run.progress.stage("steady"):
+        vectors = steadied(fitted, history.earlier, run.pool, run.scratch)
+    return type(fitted)(fitted.counted, fitted.arrays | {"vectors": vectors}, fitted.report)
 
 
 def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:

@@ -11,6 +11,13 @@ METHODS: dict[str, Method] = {}
 _CHOSEN_BY_PRESET = {"paper": "ptcm"}  # in place of the default method
 
 
+class _Unspoken(str):
+    """A default that can be told from the same name given on purpose."""
+
+
+DEFAULT_METHOD: str = _Unspoken(Settings.method)
+
+
 def register(method: Method) -> None:
     METHODS[method.name] = method
 
@@ -26,8 +33,8 @@ def method_named(name: object) -> Method:
 
 def resolve(asked: Choices) -> Settings:
     """The settings that were asked for, over those of the preset, over those of the method."""
-    name, preset = asked.get("method", Settings.method), str(asked.get("preset", Settings.preset))
-    method = method_named(_CHOSEN_BY_PRESET.get(preset, name) if name == Settings.method else name)
+    name, preset = asked.get("method", DEFAULT_METHOD), str(asked.get("preset", Settings.preset))
+    method = method_named(_CHOSEN_BY_PRESET.get(preset, name) if name is DEFAULT_METHOD else name)
     one_of(dict.fromkeys(known for each in METHODS.values() for known in each.presets))("preset", preset)
     if preset not in method.presets:
         raise PtcmError(f"{option('preset')} {preset} does not go with {option('method')} {method.name}")

@@ -1,11 +1,11 @@
 """Counts: a vocabulary, and the sparse matrices that add up over texts."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale.counting import Counted
+from ptcm_scale.model.lent import Lent
 from ptcm_scale.runtime import PathLike
 from ptcm_scale.store import Json, folders
 
@@ -14,9 +14,9 @@ class Counts:
     """What `count` and `merge` return, and `derive` turns into a model."""
 
     def __init__(self, counted: Counted) -> None:
-        self._counted = replace(counted, stream=None)
+        self._counted, self._words = replace(counted, stream=None), Lent(counted.census.vocabulary)
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """By falling count, ties by spelling.
 
@@ -27,7 +27,7 @@ class Counts:
         >>> counts.words
         ['sat', 'the', 'cat', 'dog']
         """
-        return list(self._counted.census.vocabulary.words)
+        return self._words.get()
 
     @property
     def counts(self) -> np.ndarray:

@@ -28,7 +28,7 @@ def near_spellings(word: str, words: list[str], index: Mapping[str, int]) -> str
 class Lookup:
     def __init__(self, counted: Counted, function: TokenizerFunction | None) -> None:
         self._counted, self._census, self._words = counted, counted.census, counted.census.vocabulary
-        self.tokenizer = counted.census.settings.make_tokenizer(function)
+        self.tokenizer = counted.census.settings.make_tokenizer(function, counted.census.tokenizer_version)
 
     @cached_property
     def _pairs(self) -> set[tuple[str, ...]]:
@@ -81,7 +81,9 @@ class Lookup:
         """The tokens of a string, or a list of tokens: a new list wherever the context starts afresh."""
         if isinstance(text, str):
             listed = self._census.from_lists
-            records = [[*self._as_listed(text)]] if listed else self.tokenizer.records(text)
+            records = (
+                [[*self._as_listed(text)]] if listed else self.tokenizer.records(text, self._words.count)
+            )
         else:
             records = [list(text) if isinstance(text, Iterable) else [text]]
             if not all(isinstance(token, str) for token in records[0]):

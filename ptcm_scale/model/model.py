@@ -1,11 +1,11 @@
 """Model: what users hold."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora import ReadingOptions, Source, Text, TokenizerFunction
+from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
 from ptcm_scale.counting import Cluster, UpdateRules, count_tokens, tokenize_text
 from ptcm_scale.errors import PtcmError, whole
 from ptcm_scale.linalg import summing_to_one
@@ -68,7 +68,7 @@ class Model(Predictive):
         self,
         source: Source | None = None,
         *,
-        texts: Iterable[str] | None = None,
+        texts: Texts | None = None,
         encoding: str | None = None,
         field: str | None = None,
         plain: bool = False,
@@ -101,7 +101,7 @@ class Model(Predictive):
         check_use(rules, client is not None, watcher is not None)
         with running(threads, memory, tmp, progress) as run:
             text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-            counted = count_tokens(tokenize_text(text, rules.tokenizer, run, client), rules, run)
+            counted = count_tokens(tokenize_text(text, rules, run, client), rules, run)
             fitted = fit(counted, run, History(self._fitted, watcher=watcher))
             self.__dict__ = Model(fitted, function).__dict__
         return self

@@ -155,8 +155,8 @@ class Predictive(WordSpace):
         >>> model.generate(1, prompt="b", seed=0)
         ['a']
         """
-        seed = seed if seed is None else whole("seed", seed, 0)
-        return self._predictor.generate(whole("n", n, 0), prompt or "", seed)
+        seed = seed if seed is None else whole("seed", seed, 0) and seed
+        return self._predictor.generate(whole("n", n, 0, 10**9), prompt or "", seed)
 
     def infer(
         self, contexts: str | Iterable[Passage], topn: int = 10, *, min_count: int | None = None

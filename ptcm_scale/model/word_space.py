@@ -1,5 +1,6 @@
 """The part of Model that is about words, their vectors and their neighbours."""
 
+import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -8,10 +9,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from ptcm_scale.corpora import TokenizerFunction
-from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, whole
+from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, refuse, whole
 from ptcm_scale.linalg import Csr, neighbour_graph, unit
 from ptcm_scale.methods import Fitted
 from ptcm_scale.model.guessing import Guesser
+from ptcm_scale.model.lent import Lent
 from ptcm_scale.model.lookup import Lookup
 from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
 from ptcm_scale.runtime import Pool
@@ -32,18 +34,22 @@ def _terms(query: Query | None, sign: int) -> list[tuple[object, float]]:
     items: Iterable[object] = (
         [query] if is_vector or isinstance(query, str) or not isinstance(query, Iterable) else query
     )
-    return [item if isinstance(item, tuple) and len(item) == 2 else (item, sign) for item in items]
+    terms = [item if isinstance(item, tuple) and len(item) == 2 else (item, sign) for item in items]
+    for _, weight in terms:
+        if not isinstance(weight, numbers.Real) or not (weight < 1e15 and not weight < -1e15):
+            refuse("the weight of a query word", weight, "a finite number")
+    return terms
 
 
 class WordSpace:
     def __init__(self, fitted: Fitted, tokenizer: TokenizerFunction | None = None) -> None:
         self._fitted, self._counted, self._vocabulary = fitted, fitted.counted, fitted.census.vocabulary
-        self._lookup = Lookup(fitted.counted, tokenizer)
+        self._lookup, self._words = Lookup(fitted.counted, tokenizer), Lent(self._vocabulary)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self._fitted, self._lookup.tokenizer.function)
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """By falling count, ties by spelling.
 
@@ -54,7 +60,7 @@ class WordSpace:
         >>> model.words[:3]
         ['sat', 'the', 'a']
         """
-        return list(self._vocabulary.words)
+        return self._words.get()
 
     @property
     def counts(self) -> np.ndarray:
@@ -110,7 +116,7 @@ class WordSpace:
         """
         return self.words
 
-    @property
+    @cached_property
     def key_to_index(self) -> Mapping[str, int]:
         """Each word's place in `words`.
 
@@ -121,7 +127,7 @@ class WordSpace:
         >>> model.key_to_index["the"]
         1
         """
-        return self._vocabulary.index
+        return dict(self._vocabulary.index)
 
     def __len__(self) -> int:
         return self._fitted.size
@@ -186,18 +192,24 @@ class WordSpace:
         """
         if isinstance(texts, str):
             return self.embed([texts])[0]
-        weights = _SMOOTH_FREQUENCY / (_SMOOTH_FREQUENCY + self.counts / self.counts.sum())
-        rows = []
-        for text in texts:
-            ids = np.concatenate([self._lookup.ids(record) for record in self._lookup.records(text)])
-            ids, times = np.unique(ids[ids >= 0], return_counts=True)
-            rows.append((times * weights[ids]) @ self._fitted.directions[ids])
-        vectors = unit(np.array(rows, np.float32).reshape(-1, self.vectors.shape[1]))
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+            raise PtcmError(
+                f"texts cannot be a {type(texts).__name__}: pass its values, or its column of text"
+            )
+        vectors = self._embedded(texts, len(self))
         if empty := int(np.count_nonzero(~vectors.any(1))):
             warnings.warn(
                 f"{empty:,} of the texts have no word in the vocabulary, and get zeros", stacklevel=2
             )
         return vectors
+
+    def _embedded(self, texts: Iterable[str | Iterable[str]], most_words: int) -> np.ndarray:
+        weights, rows = _SMOOTH_FREQUENCY / (_SMOOTH_FREQUENCY + self.counts / self.counts.sum()), []
+        for text in texts:
+            ids = np.concatenate([self._lookup.ids(record) for record in self._lookup.records(text)])
+            ids, times = np.unique(ids[(ids >= 0) & (ids < most_words)], return_counts=True)
+            rows.append((times * weights[ids]) @ self._fitted.directions[ids])
+        return unit(np.array(rows, np.float32).reshape(-1, self.vectors.shape[1]))
 
     def _mean_direction(self, words: Iterable[str]) -> np.ndarray:
         ids = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]

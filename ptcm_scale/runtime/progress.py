@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ptcm_scale.runtime.mapping import release_mapped_pages
 from ptcm_scale.runtime.pool import Item
 from ptcm_scale.runtime.resources import MB
-from ptcm_scale.runtime.spool import release_mapped_pages
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import refuse, whole
 
 MB = 1 << 20
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -65,9 +65,11 @@ def peak_memory() -> int:
 
 def parse_size(size: object) -> int:
     """Bytes from a number of bytes, or from text such as 4G, 512M or 1.5GB."""
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([KMGT]?)(?:I?B)?", str(size).strip().upper())
+    if isinstance(size, int):
+        return whole("memory", size)
+    match = re.fullmatch(r"(\d{1,30}(?:\.\d*)?|\.\d+)\s*([KMGT]?)(?:I?B)?", str(size).strip().upper())
     if not match:
-        raise PtcmError(f"{option('memory')} must be a size such as 4G or 800M, not {size!r}")
+        refuse("memory", size, "a size such as 4G or 800M")
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError, option, plural
+from ptcm_scale.runtime.mapping import release_mapped_pages
 from ptcm_scale.runtime.resources import MB, default_budget, format_size
-from ptcm_scale.runtime.spool import Spool, disk_array, release_mapped_pages
+from ptcm_scale.runtime.spool import Spool, disk_array
 
 PathLike = str | os.PathLike[str]
 
@@ -33,6 +34,7 @@ class Scratch:
         self.budget = max(default_budget(), overhead + _LEAST_WORKING) if budget is None else budget
         self.working_memory = self.budget - overhead
         self.require(_LEAST_WORKING, plural(threads, "thread"))
+        self._lock = threading.Lock()
         self.name_files = False  # named files in `folder` can be linked into a model, not copied
         self._arrays: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 
@@ -63,11 +65,12 @@ class Scratch:
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
         """A large array: in memory while such arrays fill under half of it, and on disk after that."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
-        if size > MB and size + sum(a.nbytes for a in self._arrays.values()) > self.working_memory / 2:
-            return disk_array(shape, dtype, self.folder)
-        array = np.empty(shape, dtype)
-        self._arrays[id(array)] = array
-        return array
+        with self._lock:
+            if size <= MB or size + sum(a.nbytes for a in self._arrays.values()) <= self.working_memory / 2:
+                array = np.empty(shape, dtype)
+                self._arrays[id(array)] = array
+                return array
+        return disk_array(shape, dtype, self.folder)
 
     def spool(self, dtype: DTypeLike, lasting: bool = False) -> Spool:
         """A growing array. A `lasting` one is likely to be saved."""

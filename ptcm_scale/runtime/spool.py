@@ -1,7 +1,6 @@
 """Arrays that are written piece by piece, and move to disk when they grow."""
 
 import math
-import mmap
 import os
 import tempfile
 import threading
@@ -15,32 +14,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.runtime.resources import resident_memory
+from ptcm_scale.runtime.mapping import map_file
 
 IN_MEMORY_BYTES = 8 << 20
 _HEADER_BYTES = 128  # a one-dimensional .npy header has this size whatever the length
 
-_mappings: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
 _files: dict[int, Path] = {}  # of the finished spools that have names, by the id of their array
-_lock = threading.Lock()
-
-
-def map_file(
-    file: IO[bytes], dtype: DTypeLike, length: int, offset: int, access: int = mmap.ACCESS_READ
-) -> np.ndarray:
-    mapping = mmap.mmap(file.fileno(), 0, access=access)
-    with _lock:
-        _mappings.add(mapping)
-    return np.frombuffer(mapping, dtype, length, offset)
-
-
-def release_mapped_pages(above: float) -> None:
-    """Take mapped files out of a resident set of over so many bytes. They are paged in again when needed."""
-    if hasattr(mmap, "MADV_DONTNEED") and resident_memory() > above:
-        with _lock:
-            mappings = list(_mappings)
-        for mapping in mappings:
-            mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def file_of(array: object) -> Path | None:
@@ -81,7 +60,7 @@ def disk_array(shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) ->
         if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, and no signal later
             os.posix_fallocate(file.fileno(), 0, size)
         file.truncate(size)
-        return map_file(file, dtype, math.prod(shape), 0, mmap.ACCESS_WRITE).reshape(shape)
+        return map_file(file, dtype, math.prod(shape), 0, writable=True).reshape(shape)
 
 
 class Spool:

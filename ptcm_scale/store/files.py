@@ -1,15 +1,28 @@
 """Writing a single file so that a failure leaves no half of one."""
 
+import bz2
 import gzip
+import lzma
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, cast
 
+from ptcm_scale.corpora import archives
 from ptcm_scale.errors import PtcmError, option
+
+_PACKERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[object]]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
+    ".zst": lambda file: archives.zstd.ZstdFile(file, "wb"),
+}
+
+
+def unpacked_name(path: Path) -> str:
+    return path.stem if path.suffix.lower() in _PACKERS else path.name
 
 
 def check_file(path: Path, replace: bool) -> None:
@@ -31,12 +44,11 @@ def _is_stream(path: Path) -> bool:
 
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
-    """A name that ends in .gz is compressed. A pipe or a device is written directly."""
+    """It is compressed if its name says so. A pipe or a device is written directly."""
     target = path.resolve()
     draft = path if _is_stream(path) else target.with_name(f".{uuid.uuid4().hex}.ptcm-draft")
     try:
-        packed = partial(gzip.GzipFile, "", "wb", 6, mtime=0) if path.suffix == ".gz" else nullcontext
-        with draft.open("wb") as file, packed(file) as out:
+        with draft.open("wb") as file, _PACKERS.get(path.suffix.lower(), nullcontext)(file) as out:
             yield cast(IO[bytes], out)
         if draft != path:
             os.replace(draft, target)

@@ -1,5 +1,6 @@
 """The on-disk format: a JSON manifest, and the subfolder of .npy files that it names."""
 
+import errno
 import json
 import math
 import os
@@ -14,13 +15,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 
 from ptcm_scale.errors import MissingFileError, PtcmError, option
 from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file, slices
 from ptcm_scale.store.arrays import Arrays, Lazy, damaged
 from ptcm_scale.store.files import check_parent
 
-FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 1, "manifest.json"
+FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 2, "manifest.json"
 
 Json = Any  # whatever the json module reads and writes
 
@@ -41,8 +43,15 @@ def _steps(array: np.ndarray) -> Iterator[np.ndarray]:
     return (data[span] for span in slices(len(data), _STEP))
 
 
-def checksum(array: np.ndarray) -> int:
-    """CRC-32. A full 16 MiB step stands in as its 4 KiB sums, which runs at the speed of memory."""
+def checksum(array: np.ndarray) -> int | str:
+    digest = xxhash.xxh3_64()
+    for step in _steps(array):
+        digest.update(step.data)
+    return digest.hexdigest()
+
+
+def _checksum_of_format_1(array: np.ndarray) -> int | str:
+    """CRC-32, where a full 16 MiB step stands in as its 4 KiB sums."""
     value = 0
     for step in _steps(array):
         digest = step.view("<u8").reshape(-1, 512).sum(1, np.uint64) if len(step) == _STEP else step
@@ -154,7 +163,7 @@ def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
         folder.mkdir()
         listing = _write_arrays(folder, store.arrays, pool, durable)
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": store.kind}
-        manifest |= store.meta | {"folder": folder.name, "arrays": listing}
+        manifest |= store.meta | manifest | {"folder": folder.name, "arrays": listing}
         with (folder / MANIFEST).open("w", encoding="ascii") as out:
             json.dump(manifest | {"checksum": _manifest_checksum(manifest)}, out, indent=1)
             out.flush()
@@ -218,6 +227,11 @@ def _read_manifest(path: PathLike, kinds: Collection[str]) -> dict[str, Json]:
         raise MissingFileError(f"{path}: no such file or folder, where {wanted} was expected")
     manifest = peek(folder)
     if not manifest:
+        try:
+            (folder / MANIFEST).open("rb").close()
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR):
+                raise PtcmError(f"{path}: cannot be read: {error.strerror}") from None
         if folder.is_dir() and any(folder.glob("arrays-*")):
             raise damaged(path, f"{MANIFEST} is missing or cannot be read")
         raise PtcmError(f"{path}: not {wanted}: that is a folder with a {MANIFEST} from ptcm-scale")
@@ -245,16 +259,21 @@ def read(path: PathLike, *kinds: str) -> Stored:
     except OSError as error:
         if _read_manifest(path, kinds)["folder"] != folder.name:  # replaced while we were reading
             return read(path, *kinds)
-        raise damaged(path, f"{Path(error.filename or folder).name}: {error.strerror}") from None
+        cause = f"{Path(error.filename or folder).name}: {error.strerror}"
+        if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
+            raise damaged(path, cause) from None
+        raise PtcmError(f"{path}: cannot be read: {cause}") from None
+
+    summed = _checksum_of_format_1 if manifest["format_version"] == 1 else checksum
 
     def checked(name: str) -> Lazy:
         def check() -> np.ndarray:
-            if checksum(mapped[name]) != listing[name]["checksum"]:
+            if summed(mapped[name]) != listing[name]["checksum"]:
                 raise damaged(path, f"{name}.npy does not match its checksum")
             return mapped[name]
 
         return check() if sum(array.nbytes for array in mapped.values()) <= _CHECKED_AT_ONCE else check
 
-    ours = ("format", "format_version", "kind", "folder", "arrays", "checksum")
+    ours = ("format", "kind", "folder", "arrays", "checksum")
     meta = {key: value for key, value in manifest.items() if key not in ours}
     return Stored(manifest["kind"], meta, Arrays({name: checked(name) for name in listing}, str(path)))

@@ -2,12 +2,12 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self, cast
 
-from ptcm_scale.errors import PtcmError
+from ptcm_scale.errors import NoWordsError, PtcmError
 from ptcm_scale.runtime import Run, log
 from ptcm_scale.store import folders
 from ptcm_scale.store.checkpoints import Checkpoints
@@ -24,7 +24,7 @@ def _remove(entries: Iterable[Path]) -> None:
 
 
 class Output:
-    """Open it with `with`, before reading anything that it may replace. Only Ctrl-C leaves checkpoints."""
+    """Open it with `with`, before reading anything that it may replace. A failed run keeps checkpoints."""
 
     def __init__(self, path: str, kind: str, replace: bool, run: Run) -> None:
         self._path, self._kind, self._replace, self._run = path, kind, replace, run
@@ -55,28 +55,42 @@ class Output:
         with suppress(OSError):
             folder.rmdir()
 
-    def _clear(self, keeping: str = "") -> None:
-        _remove(entry for entry in self._folder.iterdir() if entry.name not in (keeping, "lock"))
+    def _clear(self, keeping: Collection[Path] = ()) -> None:
+        _remove(entry for entry in self._folder.iterdir() if entry.name != "lock" and entry not in keeping)
+
+    def _resumable(self) -> set[Path]:
+        return {manifest.parents[1] for manifest in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
 
     def begin(self, fingerprint: str | None = None, resume: bool = False, onto: object = "") -> Checkpoints:
         """`onto` tells apart the models that one and the same update may be applied to."""
-        self._fingerprint, own = fingerprint, self._folder / f"run-{fingerprint}{onto}"
-        earlier = {manifest.parents[1] for manifest in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
-        if resume and fingerprint and folders.peek(self._path).get("run") == fingerprint:
+        self._fingerprint, own, earlier = (
+            fingerprint,
+            self._folder / f"run-{fingerprint}-{onto}",
+            self._resumable(),
+        )
+        # The output came from such a run, so only this run's own folder shows that another has begun.
+        repeated = bool(fingerprint) and folders.peek(self._path).get("run") == fingerprint
+        if resume and repeated and not own.is_dir():
             self._clear()
             raise AlreadyDone(f"{self._path}: that run had finished, so there is nothing to resume")
-        folders.check_destination(self._path, self._kind, self._replace)
-        if resume and earlier and own not in earlier:
+        folders.check_destination(self._path, self._kind, self._replace or (resume and repeated))
+        if resume and earlier and own not in earlier and not own.is_dir():
             raise PtcmError(f"--resume: the run that left {self._folder} had other inputs or settings")
-        if resume and not earlier:
+        if resume and own not in earlier:
             log.warning("--resume: there is no checkpoint, so starting from the beginning")
-        self._clear(own.name if resume else "")
+        self._clear(earlier if resume else earlier - {own})
         own.mkdir(exist_ok=True)
 
         @self._exits.push
-        def clean_up(kind: type[BaseException] | None, *_: object) -> None:
+        def clean_up(_: object, error: BaseException | None, __: object) -> None:
             _remove(own.glob(".*"))
-            self._clear(own.name if kind is KeyboardInterrupt and any(own.iterdir()) else "")
+            if error is None:
+                self._clear()
+            elif isinstance(error, NoWordsError) or not (repeated or any(own.iterdir())):
+                self._clear(earlier - {own})
+            else:
+                self._clear([own])
+                error.add_note("the work so far is kept for --resume")
 
         self._run.scratch.folder, self._run.scratch.name_files = self._folder, True
         return Checkpoints(own if fingerprint else None, self._run.pool)

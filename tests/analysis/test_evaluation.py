@@ -1,9 +1,13 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
+from ptcm_scale.analysis.evaluation.scoring import Space
+from tests.samples import story
 
 RATINGS = [
     "cat\tdog\t7.5\nBread\tsaw\t1\n",
@@ -28,12 +32,12 @@ def read(text, tmp_path):
 
 @pytest.mark.parametrize("text", RATINGS)
 def test_ratings_as_people_have_them(text, tmp_path):
-    assert read(text, tmp_path) == ("similarity", [["cat", "dog"], ["Bread", "saw"]], [7.5, 1])
+    assert read(text, tmp_path)[:3] == ("similarity", [["cat", "dog"], ["Bread", "saw"]], [7.5, 1])
 
 
 @pytest.mark.parametrize("text", CHOICES)
 def test_synonym_tests_as_people_have_them(text, tmp_path):
-    assert read(text, tmp_path) == ("choice", [["cat", "dog", "saw", "pie", "hill"]], [])
+    assert read(text, tmp_path)[:3] == ("choice", [["cat", "dog", "saw", "pie", "hill"]], [])
 
 
 def test_scores_agree_with_gensim(model, saved, ptcm, tmp_path):
@@ -70,5 +74,86 @@ def test_choices_coverage_and_errors(saved, ptcm, refused, tmp_path):
     assert "bad, line 3" in refused("evaluate", saved, "bad")
     for first in ("cat,dog,", "cat,dog,NaN"):
         (tmp_path / "bad").write_text(f"{first}\ncat,pie,2\ncat,saw,3\n")
-        assert "bad, line 1" in refused("evaluate", saved, "bad")
+        result = ptcm("evaluate", saved, "bad")
+        assert "1 row without a rating, from line 1" in result.err and "2 of 2" in result.out
     assert "neither a model nor vectors" in refused("evaluate", "test", "none")
+
+
+PAIRS = [
+    ("cat", "dog", 9.5),
+    ("pie", "bun", 7.0),
+    ("saw", "hill", 2.5),
+    ("cat", "axe", 0.5),
+    ("hill", "pie", 3.0),
+]
+
+
+@pytest.mark.parametrize(
+    "header, row, column",
+    [
+        ("", "{a}\t{b}\t{label}\t{r}", "4"),
+        ("word1,word2,label,score", "{a},{b},{label},{r}", "score"),
+        ("word1,word2,score_sd,mean,rating1", "{a},{b},{label},{r},{low}", "mean"),
+        ("word1,word2,rater1,rater2", "{a},{b},{low},{high}", "the mean of rater1, rater2"),
+        ("", "{a} {b} {low} {r} {high}", "4"),
+        (",type,word1,word2,similarity", "{label},noun,{a},{b},{r}", "similarity"),
+        ("", "{a}-n {b}-n {r}", "3"),
+        ("<HTML>\n<PRE>\nCUE, TARGET, NORMED?, #G, FSG, BSG", "{a}, {b}, NO, 15{label}, {r}, ?", "FSG"),
+    ],
+)
+def test_the_rating_s_column_is_found_and_named(header, row, column, model, saved, ptcm):
+    rows = [
+        row.format(a=a, b=b, r=r, label=i % 3, low=r - i, high=r + i) for i, (a, b, r) in enumerate(PAIRS)
+    ]
+    Path("file").write_text("\n".join([header, *rows]))
+    (result,) = json.loads(ptcm("evaluate", saved, "file", "--json").out)
+    expected = spearmanr([model.similarity(a, b) for a, b, _ in PAIRS], [r for _, _, r in PAIRS])[0]
+    assert (result["score"], result["column"], result["covered"]) == (pytest.approx(expected), column, 5)
+    assert ptcm("evaluate", saved, "file").out.rstrip().endswith(column)
+
+
+def test_two_columns_that_could_be_the_rating_need_a_choice(saved, ptcm, refused):
+    Path("file").write_text("".join(f"{a} {b} {r} {-r}\n" for a, b, r in PAIRS))
+    assert "column 3 and column 4; say which is the rating with --column" in refused(
+        "evaluate", saved, "file"
+    )
+    third, fourth = (
+        json.loads(ptcm("evaluate", saved, "file", "--column", n, "--json").out)[0] for n in "34"
+    )
+    assert third["score"] == -fourth["score"] > 0
+    assert "'9' is none of them" in refused("evaluate", saved, "file", "--column", 9)
+
+
+@pytest.mark.parametrize(
+    "header, start",
+    [
+        (",type,word1,word2,word3,target\n", "0,food,"),
+        (",type,word1,word2,word3,target\n", "0,7,"),
+        ("", "1,"),
+    ],
+)
+def test_analogies_in_a_table(header, start, tmp_path):
+    assert read(header + f"{start}up , down,far left,right\n" * 3, tmp_path)[:2] == (
+        "analogy",
+        [["up", "down", "far left", "right"]] * 3,
+    )
+
+
+def test_case_is_folded_no_further_than_it_must_be():
+    space = Space(["masse", "maße", "Essen", "essen"], np.eye(4))
+    assert [space.find(word) for word in ("Maße", "Masse", "essen", "Essen", "ESSEN")] == [1, 0, 3, 2, 2]
+
+
+def test_sentences_are_scored_by_their_embeddings(model, saved, ptcm):
+    lines, ratings = story(40).splitlines(), np.random.default_rng(0).random(20)
+    rows = [
+        f'"{a}, he said",{b},{rating}' for a, b, rating in zip(lines[:20], lines[20:], ratings, strict=True)
+    ]
+    Path("sts.csv").write_text("\n".join([*rows, "zz zz zz,the old cat,1"]))
+    (result,) = json.loads(ptcm("evaluate", saved, "sts.csv", "--json").out)
+    cosines = (model.embed([f"{line} he" for line in lines[:20]]) * model.embed(lines[20:])).sum(1)
+    assert (result["score"], result["covered"], result["total"]) == (
+        pytest.approx(spearmanr(cosines, ratings)[0]),
+        20,
+        21,
+    )

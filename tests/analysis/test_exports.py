@@ -1,5 +1,11 @@
+import bz2
+import csv
+import gzip
+import lzma
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,7 +81,41 @@ def test_the_other_formats(odd, ptcm, refused, tmp_path):
     assert np.load("v.npz")["words"].tolist() == model.words
     np.testing.assert_array_equal(np.loadtxt("v.tsv", np.float32, delimiter="\t"), model.vectors)
     np.testing.assert_allclose(scipy.io.mmread("m.mtx").toarray(), model.M0.toarray())
-    for labels in ("v.metadata.tsv", "m.words.txt"):
-        assert (tmp_path / labels).read_text("utf-8").splitlines() == writable_words(model.words)
+    assert (tmp_path / "m.words.txt").read_text("utf-8").splitlines() == writable_words(model.words)
+    labels = csv.reader((tmp_path / "v.metadata.tsv").read_text("utf-8").splitlines(), delimiter="\t")
+    assert [cell for (cell,) in labels] == writable_words(model.words)
     assert "--force" in refused("export", path, "-o", "v.npz")
     assert "--format" in refused("export", path, "-o", "v.unknown")
+
+
+@pytest.mark.parametrize(
+    "name, unpack", [("V.TXT.GZ", gzip), ("v.bin.bz2", bz2), ("v.vec.xz", lzma), ("v.npz.gz", gzip)]
+)
+def test_an_export_is_compressed_as_its_name_says(name, unpack, saved, ptcm):
+    ptcm("export", saved, "-o", name)
+    ptcm("export", saved, "-o", plain := Path(name).stem)
+    assert unpack.decompress(Path(name).read_bytes()) == Path(plain).read_bytes()
+
+
+@pytest.mark.parametrize(
+    "error, status", [(OSError(28, "No space"), 1), (MemoryError(), 1), (KeyboardInterrupt(), 130)]
+)
+@pytest.mark.parametrize("name", ["v.tsv", "v.txt.gz"])
+def test_a_failed_export_leaves_nothing(name, error, status, saved, ptcm, monkeypatch):
+    def fail(out, *_):
+        out.write(b"half")
+        raise error
+
+    monkeypatch.setattr("ptcm_scale.analysis.exports._write_rows", fail)
+    ptcm("export", saved, "-o", name, status=status)
+    assert not os.listdir()
+
+
+def test_words_stay_text_in_tables(ptcm):
+    words = ["=1+1", '"a', "+x", "@b", "'=c", "-", 'd"e']
+    ptcm_scale.train(texts=[" ".join(words)], tokenizer="whitespace", min_count=1).save("m")
+    ptcm("export", "m", "-o", "v.tsv")
+    rows = ptcm("surprisal", "m", "--text", " ".join(words)).out.splitlines()[1:]
+    for lines in (rows, Path("v.metadata.tsv").read_text().splitlines()):
+        cells = {row[0] for row in csv.reader(lines, delimiter="\t", strict=True)}
+        assert cells == {"'=1+1", '"a', "'+x", "'@b", "''=c", "-", 'd"e'}

@@ -1,12 +1,15 @@
+import itertools
 import json
 import re
 import shlex
 import time
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
 import ptcm_scale
-from ptcm_scale.cli.main import make_parser
+from ptcm_scale.cli.main import main, make_parser
 from tests.samples import ROOT, story
 from tests.surface import commands_of
 
@@ -40,12 +43,16 @@ COMMANDS = commands_of(make_parser())
         "--boundary page",
         "--field text",
         "--preset fast --method ptcm",
+        "--preset paper --method ptcm-mi",
+        "--word-rho frequency --rho 0.2,0.5",
+        "--tokenizer callable",
+        "--start uniform --method ptcm --keep 3",
         "--no-such-flag",
     ],
 )
 def test_a_bad_setting_is_named_in_one_line(flags, refused, story_file, tmp_path):
     assert flags.split()[0] in refused("train", story_file, "-o", "m", *flags.split())
-    assert not any(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == [".m.ptcm-work"] * ("uniform" in flags)
 
 
 def test_a_missing_file_is_named(refused):
@@ -71,7 +78,7 @@ def test_the_smallest_budget_that_is_offered_works(ptcm, refused, zipf_file):
 def test_info_and_bench(ptcm, story_file):
     ptcm("train", story_file, "-o", "m")
     info, tokens = json.loads(ptcm("info", "m", "--json").out), len(story().split())
-    assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 1)
+    assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 2)
     assert (info["settings"]["dim"], info["settings"]["phi"], info["requested"]["dim"]) == (
         info["vocabulary"],
         0.4,
@@ -122,3 +129,73 @@ def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
             ptcm(*shlex.split(line))
             ran += 1
     assert ran
+
+
+ODD_NUMBERS = ["inf", "-inf", "nan", "1e999", "9" * 30, "9" * 400, "9" * 5000, "-" + "9" * 400]
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    """A folder in which the commands' examples run."""
+    folder = tmp_path_factory.mktemp("examples")
+    (folder / "text").write_text("the cat sat. the dog sat.\n" * 5)
+    (folder / "pairs").write_text("cat dog 1\ncat sat 2\n")
+    ptcm_scale.train(folder / "text").save(folder / "model")
+    ptcm_scale.grammar.learn(folder / "text").save(folder / "grammar")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train text -o OUT --method ptcm",
+        "train text -o OUT",
+        "neighbours model cat",
+        "compare model model",
+        "generate model",
+        "infer model cat",
+        "explain model cat",
+        "transitions model",
+        "evaluate model pairs",
+        "report model -o OUT",
+        "grammar learn text -o OUT",
+        "grammar pairs grammar",
+        "grammar senses grammar cat",
+        "grammar classes grammar",
+        "grammar export grammar -o OUT",
+    ],
+)
+def test_no_number_gives_a_traceback(command, examples, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(examples)
+    parser = next(parser for name, parser in COMMANDS.items() if command.startswith(name + " "))
+    flags = [
+        each.option_strings[-1]
+        for each in parser._actions
+        if each.option_strings and each.metavar in ("N", "X", "X[,X...]", "SIZE")
+    ]
+    for number, (flag, value) in enumerate(itertools.product(flags, ODD_NUMBERS)):
+        try:
+            status = main([*command.replace("OUT", str(tmp_path / str(number))).split(), f"{flag}={value}"])
+        except SystemExit as exit:
+            status = exit.code
+        error = capsys.readouterr().err
+        assert error.count("error:") == bool(status) and (status or value == "9" * len(value)), (flag, value)
+
+
+@pytest.mark.parametrize("value", [float("inf"), float("nan"), -(10**5000), 10**5000], ids=range(4))
+def test_no_number_gives_a_traceback_in_python(value, model):
+    names = "rho phi tail dim min_count max_vocab threads memory spelling keep_case"
+    calls = [partial(ptcm_scale.train, texts=["a b " * 5], **{name: value}) for name in names.split()]
+    calls += [
+        partial(model.most_similar, "cat", **{name: value})
+        for name in ("topn", "min_count", "restrict_vocab")
+    ]
+    calls += [
+        partial(model.most_similar, [("cat", value)]),
+        partial(model.generate, value),
+        partial(model.neighbour_graph, value),
+    ]
+    for call in calls:
+        with suppress(ptcm_scale.PtcmError):
+            call()
+            assert value == 10**5000, call.keywords.keys()

@@ -141,3 +141,35 @@ def test_kernels_compile_once_even_with_no_usual_place_for_their_cache(tmp_path)
     options = {"env": environment, "cwd": tmp_path, "capture_output": True, "check": True}
     runs = [subprocess.run([sys.executable, "-c", script], **options).stderr for _ in range(2)]
     assert [run.count(b"compiling kernels") for run in runs] == [1, 0]
+
+
+# The signal comes from inside LLVM's call back into Python, or from a finalizer: there it would be lost.
+INTERRUPTED = """
+import os, signal, sys, time
+from ptcm_scale.cli.main import run
+from llvmlite.binding import executionengine as engine
+from ptcm_scale.cli import building
+
+def interrupt():
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(0.2)
+
+class Doomed:
+    __del__ = lambda self: interrupt()
+
+if sys.argv.pop(1) == "loading":
+    find = engine.ExecutionEngine._find_module_ptr
+    engine.ExecutionEngine._find_module_ptr = lambda *given: interrupt() or find(*given)
+else:
+    building.fit = lambda *given: (Doomed() and None, time.sleep(5))
+run()
+"""
+
+
+@pytest.mark.parametrize("moment", ["loading", "finalizing"])
+def test_ctrl_c_is_never_lost(moment, model, story_file, tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED, moment, "train", story_file, "-o", tmp_path / "m"],
+        capture_output=True,
+    )
+    assert (done.returncode, done.stderr) == (130, b"")

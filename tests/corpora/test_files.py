@@ -4,12 +4,14 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import textwrap
 import unicodedata
 import zipfile
 
 import nltk
+import pandas
 import pytest
 import zstandard
 
@@ -57,6 +59,13 @@ PACKED = {
 }
 FORMS = PACKED | {
     "tar": tarred({"b.txt": DATA}),
+    "padded xz": lzma.compress(DATA[:100]) + bytes(8) + lzma.compress(DATA[100:]) + bytes(4),
+    "padded bzip2": bz2.compress(DATA[:100]) + bytes(700_000) + bz2.compress(DATA[100:]),
+    "padded gzip": gzip.compress(DATA[:100]) + bytes(9) + gzip.compress(DATA[100:]),
+    "padded zstd": zstandard.compress(DATA[:100]) + bytes(3) + zstandard.compress(DATA[100:]),
+    "two tars": gzip.compress(tarred({"empty": b""})) + gzip.compress(tarred({"b.txt": DATA})),
+    "full-width": TEXT.replace("e", "ｅ").replace("T", "Ｔ").replace("'", "＇").encode(),
+    "ligatures": TEXT.replace("fi", "ﬁ").replace("st", "ﬆ").encode(),
     **{
         name: TEXT.encode(name)
         for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -70,10 +79,14 @@ FORMS = PACKED | {
     "curly": TEXT.replace("'", "’").encode(),
     "hard spaces": TEXT.replace(" ", "\u00a0").encode(),
     "soft hyphens": TEXT.replace("e", "e\u00ad").encode(),
-    "zero-width spaces": TEXT.replace("a", "\u200ba").encode(),
+    "zero-width spaces": TEXT.replace(" a", "\u200ba").replace(" t", " \u200bt").encode(),
     "bad bytes": DATA.replace(b" they", b" \xff\xc3 they", 1),
 }
 ROWS = [[i, line, "x"] for i, line in enumerate(LINES)]
+QUOTED, FRAME = {5: '"{}', 9: '{}"'}, pandas.DataFrame(ROWS, columns=["id", "text", "tag"])
+R_TABLE = '"id" "text"\n' + "".join(
+    f'"{i + 1}" {i} {json.dumps(line, ensure_ascii=False)}\n' for i, line, _ in ROWS
+)
 STRUCTURED = {
     "a.csv": table([["id", "text", "tag"], *ROWS]),
     "no-suffix": table([["id", "text", "tag"], *ROWS]),
@@ -85,6 +98,15 @@ STRUCTURED = {
     "one-column.csv": table([["text"], *([line] for line in LINES)]),
     "a.jsonl": "\n\n".join(json.dumps({"id": i, "text": line}) for i, line, _ in ROWS),
     "commented": "# exported\n```\n" + "\n".join(json.dumps({"text": line}) for line in LINES) + "\n```",
+    "stray.tsv": "id\ttext\ttag\n"
+    + "".join(f"{i}\t{QUOTED.get(i, '{}').format(t)}\tx\n" for i, t, _ in ROWS),
+    "gaps.csv": table(
+        [["id", "text"], [1, "NA"], [2, "NaN"], [3, ""], *(row[:2] for row in ROWS), [4, "null"]]
+    ),
+    "r.txt": R_TABLE,
+    "r.tsv": re.sub(r'(?m)^("\d+") (\d+) ', r"\1\t\2\t", R_TABLE).replace('"id" ', '"id"\t'),
+    **{f"{orient}.json": FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "table")},
+    "labelled.json": FRAME.set_index(FRAME.id.map("row {}".format)).to_json(),
     "array.json": json.dumps([{"id": i, "Text": line} for i, line, _ in ROWS], indent=1),
 }
 
@@ -155,7 +177,13 @@ def test_folders_patterns_and_standard_input(ptcm, tmp_path):
     [
         ("a", b"%PDF-1.7\n", "PDF"),
         ("a", zipped({"word/document.xml": "<w/>"}), "Word"),
-        ("a", b"<!DOCTYPE html><p>words</p>", "HTML"),
+        ("a", b"<?xml version='1.0'?><p>words</p>", "XML"),
+        ("a", zipped({"xl/workbook.xml": "<w/>"}), "Excel"),
+        ("a", b"PAR1\0 and no more", "damaged"),
+        ("a", b"<mediawiki><page>", "truncated"),
+        ("a", zipped({"a": "one"}) + zipped({"b": "two"}), "several zip"),
+        ("a", PACKED["xz"] + b"x" + PACKED["xz"], "damaged"),
+        ("a", PACKED["bzip2"] + b"x" + PACKED["bzip2"], "damaged"),
         ("a", bytes(range(256)), "binary"),
         ("a", b"", "empty"),
         ("a", b"... !", "no words"),
@@ -194,3 +222,60 @@ def test_nltk_data_is_used_or_asked_for(refused, story_file, tmp_path, monkeypat
         (tmp_path / "corpora" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "corpora" / name).write_text(text)
     assert count("nltk:brown", stopwords="english").words == ["cat", "sat"]
+
+
+@pytest.mark.parametrize("labels", [["2", "1"], ["text", "review"], ["pos", "neg"]])
+@pytest.mark.parametrize("name, delimiter", [("a.csv", ","), ("a.tsv", "\t"), ("a.txt", "\t")])
+def test_no_row_of_data_is_taken_for_a_header(labels, name, delimiter, tmp_path):
+    lines = ["Great", *LINES[:9], "Terrible", *LINES[9:]]
+    (tmp_path / name).write_text(table([[labels[i % 2], line] for i, line in enumerate(lines)], delimiter))
+    assert_same_counts(count(tmp_path / name, field="2"), count(texts=lines))
+
+
+def test_a_column_s_number_goes_with_a_header_too(tmp_path):
+    (tmp_path / "named.csv").write_text(table([["id", "speech", "tag"], *ROWS]))
+    pandas.DataFrame(ROWS).to_csv(tmp_path / "numbered.csv")
+    for name, field in (("named.csv", "2"), ("numbered.csv", "1")):
+        assert_same_counts(count(tmp_path / name, field=field), count(texts=LINES))
+
+
+def test_quoted_cells_of_a_tsv_may_hold_line_breaks_and_missing_ones_are_counted(tmp_path):
+    texts = ["\n".join(LINES[:4]), "a\ttab", *LINES[4:]]
+    pandas.DataFrame({"text": [*texts, None, None], "stars": 3}).to_csv(tmp_path / "a.tsv", sep="\t")
+    assert_same_counts(found := count(tmp_path / "a.tsv"), count(texts=texts))
+    assert "skipped 2 rows with no text" in found.info()["notes"][1]
+
+
+def test_a_list_is_tokens_or_else_sentences(tmp_path):
+    tokens = [["The", "U.S.", "army", "left", "New York", "."], ["It", "rained"]] * 3
+    (tmp_path / "a.jsonl").write_text(
+        "\n".join(json.dumps({"id": 1, "words": row}) for row in tokens).replace("words", "tokens")
+    )
+    assert_same_counts(count(tmp_path / "a.jsonl"), count(tokens))
+    (tmp_path / "b.jsonl").write_text(json.dumps({"text": LINES}))
+    assert_same_counts(count(tmp_path / "b.jsonl"), count(texts=[TEXT]))
+    assert_same_counts(
+        count([tmp_path / "b.jsonl", tmp_path / "a.jsonl"]),
+        ptcm_scale.merge([count(texts=[TEXT]), count(tokens)]),
+    )
+
+
+def test_stray_files_do_not_stop_a_folder(tmp_path):
+    strays = {"tsconfig.json": '{\n// strict\n"a": 1,}', "package.json": '{"description": "A tool for us"}'}
+    files = {"a.md": '```json\n{"key": "value"}\n```\n' + TEXT, "b.txt": '{"key": 1}\n' + TEXT}
+    for name, text in (strays | files).items():
+        (tmp_path / name).write_text(text)
+    assert_same_counts(found := count(tmp_path), count(texts=[TEXT, "key 1 " + TEXT]))
+    assert all(f"skipped {tmp_path / name}" in str(found.info()["notes"]) for name in strays)
+
+
+def test_a_loop_of_links_is_walked_once(tmp_path):
+    (tmp_path / "in" / "a").mkdir(parents=True)
+    (tmp_path / "out").mkdir()
+    for name, target in {"in/a/up": "..", "in/a/self": ".", "in/linked": "../out", "in/again": "a"}.items():
+        (tmp_path / name).symlink_to(target)
+    (tmp_path / "in/a/1.txt").write_text("one")
+    (tmp_path / "out/2.txt").write_text("two")
+    for pattern in ("in", "in/**", "in/**/*.txt", "in/**/**/*.txt"):
+        found = count(tmp_path / pattern)
+        assert (found.words, found.counts.tolist()) == (["one", "two"], [1, 1])

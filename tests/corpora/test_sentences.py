@@ -1,3 +1,4 @@
+import re
 import textwrap
 
 import pytest
@@ -8,7 +9,7 @@ import ptcm_scale
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
 from ptcm_scale.corpora.tokenize.sentences import Splitter
-from ptcm_scale.corpora.tokenize.tokens import tokenize
+from ptcm_scale.corpora.tokenize.stream import tokenize
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.run import running
 from tests.samples import story
@@ -27,7 +28,9 @@ def split(text, kind="words", boundary="auto"):
             "Mr. J. Smith of the U.S. paid $1,000.50 at 9:30. So did I. Yes",
             "Mr. J. Smith of the U.S. paid $ 1,000.50 at 9:30 . | So did I . | Yes",
         ),
-        ("see example.com now", "see example . com now"),
+        ("see example.com now", "see example.com now"),
+        ("the end.Then", "the end . Then"),
+        ("A fisher-\nman, e.g. Bo", "A fisherman , e.g. Bo"),
         ("what 's 'so' odd", "what 's ' so ' odd"),
         ("one\r\ntwo\rthree\n\n\nfour", "one | two | three | four"),
         ("猫だ。犬だ。", "猫 だ 。 | 犬 だ 。"),
@@ -63,6 +66,7 @@ def test_wrapped_text_has_the_same_sentences(width, line_end, caplog):
     st.sampled_from(["line", "sentence"]),
 )
 def test_chunks_change_nothing(text, size, kind, boundary):
+    text = re.sub(r"-(?=\s*[\r\n])", "-.", text)  # mending has its own tests
     splitter, tokenizer, data = Splitter(kind, boundary), Tokenizer(kind, keep_case=True), text.encode()
     sentences = [
         list(map(tokenizer.normalise, tokens)) for tokens in splitter.sentences(text, Progress().note)
@@ -78,6 +82,7 @@ def test_chunks_change_nothing(text, size, kind, boundary):
 
 @given(st.text("aI1U.,:'s \n!\"é。猫_-$", max_size=60))
 def test_nothing_but_space_is_lost(text):
+    text = re.sub(r"-(?=\s*\n)", "-.", text)  # a hyphen before a line break may go
     assert "".join(
         token for tokens in Splitter("words", "auto").sentences(text, Progress().note) for token in tokens
     ) == "".join(text.split())

@@ -1,4 +1,5 @@
 import itertools
+import re
 import sys
 import unicodedata
 
@@ -8,29 +9,31 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ptcm_scale
-from ptcm_scale.corpora.tokenize import tokens as tokens_module
 from ptcm_scale.corpora.tokenize.interner import Interner, combine
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
-from ptcm_scale.corpora.tokenize.tokens import tokenize
+from ptcm_scale.corpora.tokenize.spelling import find_mends
+from ptcm_scale.corpora.tokenize.stream import tokenize
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.run import running
 from tests.samples import assert_same_counts, counted, story
 
 ALPHABET = "abcXYZ019 \n\r\t.,!'’-‐_éÉßİıΣςΟ\u0301\u0307\u00ad\u200b\u200c\u00a0हिंदी्க中文กั😀\0"
+JOINING = ["www", "com", "Ab", "é", "7", "://", *"./@,- \n\r\u00ad\u200d", "-\n", "😀", "🇩", "中"]
 
 
 def scanned(data, tokenizer=None, chunk=1 << 16, threads=1):
     """The kernel's tokens, with None for a reset, and its notes."""
     with running(threads) as run:
         tokens = tokenize([data], tokenizer or Tokenizer(), run, size=chunk)
+        tokens = tokens.with_mends(find_mends(tokens.lexicons, tokenizer or Tokenizer()))
         words = combine(tokens.lexicons, run.pool, run.scratch).words()
         ids = tokens.stream(Lexicon.of(words), run.pool, run.scratch).tolist()
     return [words[i] if i >= 0 else None for i in ids], run.progress.notes
 
 
 def reference(text):
-    """A character at a time, for the characters of ALPHABET."""
+    """Version 1, a character at a time, for the characters of ALPHABET."""
     text = text.replace("\u00ad", "").replace("\u200b", "").replace("’", "'").replace("‐", "-")
 
     def spaced_letter(c):
@@ -56,12 +59,32 @@ def reference(text):
 @settings(max_examples=300)
 @given(st.text(ALPHABET, max_size=80), st.integers(1, 40), st.integers(1, 2))
 def test_the_kernel_equals_the_reference_at_any_chunk_size(text, chunk, threads):
-    assert scanned(text.encode(), chunk=chunk, threads=threads)[0] == reference(text)
+    assert scanned(text.encode(), Tokenizer(version=1), chunk, threads)[0] == reference(text)
+
+
+@settings(max_examples=300)
+@given(st.text("abé19 .,'_·-אב\"", max_size=40), st.integers(1, 40))
+def test_version_2_equals_a_pattern(text, chunk):
+    parts = re.finditer(r"[^\W_]+(?:['_·-][^\W_]+)*", text)
+    expected = []
+    for before, part in itertools.pairwise([None, *parts]):
+        gap = text[before.end() - 1 : part.start() + 1] if before else ""
+        initial = (
+            before and len(before[0].encode()) <= 2 and len(part[0]) == 1 and re.fullmatch(r"[ab]\.[ab]", gap)
+        )
+        if initial or re.fullmatch(r'\d[.,]\d|[אב]"[אב]', gap):
+            expected[-1] += gap[1] + part[0]
+        else:
+            expected.append(part[0])
+    expected = [
+        re.sub("(?<=[אב])['\"](?=[אב])", lambda mark: "׳״"[mark[0] == '"'], word) for word in expected
+    ]
+    assert scanned(text.encode(), chunk=chunk)[0] == expected
 
 
 @settings(max_examples=200)
 @given(
-    st.text(max_size=40) | st.text(ALPHABET, max_size=60),
+    st.text(max_size=40) | st.text(ALPHABET, max_size=60) | st.lists(st.sampled_from(JOINING)).map("".join),
     st.integers(1, 20),
     st.sampled_from(["words", "whitespace"]),
     st.booleans(),
@@ -70,7 +93,12 @@ def test_the_kernel_equals_the_reference_at_any_chunk_size(text, chunk, threads)
 def test_queries_are_tokenized_as_training_text_is(text, chunk, kind, keep_case, boundary):
     tokenizer = Tokenizer(kind, keep_case, None, boundary)
     expected = [token for record in tokenizer.records(text) for token in (None, *record)][1:]
-    assert scanned(text.encode(), tokenizer, chunk)[0] == expected
+    found = scanned(text.encode(), tokenizer, chunk)[0]
+    if re.search(r"[-‐]\s*[\r\n]", text):  # whether that hyphen stays depends on the whole text
+        found, expected = (
+            [token and token.replace("-", "") for token in tokens] for tokens in (found, expected)
+        )
+    assert found == expected
 
 
 def test_the_kernel_survives_random_bytes():
@@ -84,7 +112,26 @@ def test_the_kernel_survives_random_bytes():
 @pytest.mark.parametrize(
     "text, words",
     [
-        ("Don’t re-enter--the 'room' a_b 3.5", "don't re-enter the room a b 3 5"),
+        ("Don’t re-enter--the 'room' a_b 3.5", "don't re-enter the room a_b 3.5"),
+        ("_so_ __init__ New_York 1,000.50, 7. ٣٫٥ ３．５", "so init new_york 1,000.50 7 ٣٫٥ 3.5"),
+        ("The U.S. has a Ph.D. e.g. end.Then", "the u.s has a ph.d e.g end then"),
+        ("col·legi coŀlegi ארה\"ב ארה״ב צ'יפס ג׳", "col·legi col·legi ארה״ב ארה״ב צ׳יפס ג׳"),
+        ("ﬁrst Ｔwo 𝐀ll CO₂ note² a\u200bb ｶﾞ ทำ", "first two all co2 note a b ガ ท ำ"),
+        (
+            "(https://a.org/Köln?b=1#c), www.x.es. Bo.Li+1@mail.es t.co/x1",
+            "https://a.org/köln?b=1#c www.x.es bo.li+1@mail.es t.co/x1",
+        ),
+        (
+            "see bbc.co.uk/news, x.com,and http://a.cn/好 and/or",
+            "see bbc.co.uk/news x.com and http://a.cn 好 and or",
+        ),
+        ("no😡😡 👍🏽 👩\u200d🚀 🇩🇪🇫🇷 ❤\ufe0f ©", "no 😡 😡 👍🏽 👩\u200d🚀 🇩🇪 🇫🇷 ❤"),
+        ("fisher-\nman morn- \r\n  ing in\u00ad\nto a-\n\nb c -\nd", "fisherman morning into a b c d"),
+        ("sea-\nfog sea-fog in-\nto in to into", "sea-fog sea-fog into in to into"),
+        (
+            "old-\ntime old time Anglo-\nSaxon covid-\n19 ill-at-\nease",
+            "old-time old time anglo-saxon covid-19 ill-at-ease",
+        ),
         ("हिन्दी भाषा। தமிழ் மொழி", "हिन्दी भाषा தமிழ் மொழி"),
         ("می\u200cخواهم İstanbul ISTANBUL ΟΔΟΣ", "می\u200cخواهم istanbul istanbul οδος"),
         ("co\u00adoperate cafe\u0301\u00a0bar", "cooperate café bar"),
@@ -97,6 +144,17 @@ def test_words_stay_whole(text, words):
 
 def test_unspaced_scripts_are_announced():
     assert "segmenter" in scanned("我爱你".encode())[1][0]
+    assert scanned(f"{story(9)} in 北京".encode())[1] == []
+
+
+def test_broken_words_are_mended_in_queries_updates_and_grammars():
+    model = ptcm_scale.train(texts=["a sea-fog"], min_count=1).update(texts=["sea-\nfog and rain-\nfall"])
+    assert model.words == ["sea-fog", "a", "and", "rainfall"]
+    assert [row.token for row in model.surprisal("Sea-\nfog rain-\nfall")] == ["sea-fog", "rainfall"]
+    assert ptcm_scale.count(texts=["a-\nb"], boundary="line", min_count=1).words == ["a", "b"]
+    assert ptcm_scale.count(texts=["run-\nning runs"], stem="english", min_count=1).words == ["run"]
+    grammar = ptcm_scale.grammar.learn(texts=["Some rain-\nfall came."], min_count=1, boundary="sentence")
+    assert "rainfall" in grammar and "fall" not in grammar
 
 
 @pytest.mark.parametrize("unit", ["word,", "中", "a--b", "é;"])
@@ -122,7 +180,8 @@ def test_words_that_share_their_first_bytes_stay_apart():
 def test_the_vocabulary_is_exact_when_tables_spill(monkeypatch):
     text = " ".join(f"once{i} common{i % 7}" for i in range(120_000))
     expected = ptcm_scale.count(texts=[text], max_vocab=12, min_count=1)
-    monkeypatch.setattr(tokens_module, "_LARGEST_TABLE", 1 << 20)
+    for module in ("lists", "stream"):
+        monkeypatch.setattr(f"ptcm_scale.corpora.tokenize.{module}.LARGEST_TABLE", 1 << 20)
     monkeypatch.setattr("ptcm_scale.corpora.tokenize.interner.BYTES_PER_WORD", 10_000)
     for source in ({"texts": [text]}, {"source": [text.split()]}):
         spilled = ptcm_scale.count(**source, max_vocab=12, min_count=1)

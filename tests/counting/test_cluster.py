@@ -1,9 +1,10 @@
 import gzip
-import os
-import signal
+import subprocess
+import sys
 
+import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import ptcm_scale
 from ptcm_scale.counting.counted import Counted
@@ -13,37 +14,92 @@ from tests.samples import assert_same_counts, story
 pytestmark = pytest.mark.processes
 
 
+def dask(*arguments):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(
+        [sys.executable, "-m", "dask", *map(str, arguments), "--host", "127.0.0.1", "--no-dashboard"], **quiet
+    )
+
+
 @pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        yield client
+def scheduler(tmp_path_factory):
+    """It and its workers are processes of their own, and no client is the default one."""
+    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
+    with dask(
+        "scheduler", "--port", 0, "--scheduler-file", file, "--dashboard-address", "127.0.0.1:0"
+    ) as process:
+        with Client(scheduler_file=str(file), set_as_default=False, timeout=60) as client:
+            yield client
+        process.kill()
+
+
+@pytest.fixture(scope="module")
+def started():
+    yield (workers := [])
+    for worker in workers:
+        worker.kill()
+        worker.wait()
+
+
+@pytest.fixture
+def workers(scheduler, started):
+    started[:] = [worker for worker in started if worker.poll() is None]
+    address = scheduler.scheduler.address
+    options = ("--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+    started += [dask("worker", address, *options) for _ in range(2 - len(started))]
+    scheduler.wait_for_workers(2, timeout=60)
+    return started
+
+
+@pytest.fixture
+def client(scheduler, workers):
+    return scheduler
 
 
 def test_a_cluster_counts_as_one_machine_does(client, ptcm, zipf_file, tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(story(200).encode()))
-    (tmp_path / "b.txt").write_bytes(("café " + story(20_000)).encode("cp1252"))
+    (tmp_path / "b.txt").write_bytes(
+        ("café " + story(20_000).replace(" the ", ' <a href="x y">the</a> ').replace("ing", "-\ning")).encode(
+            "cp1252"
+        )
+    )
     inputs = ["a.gz", zipf_file, "b.txt"]
     result = ptcm("count", *inputs, "-o", "c", "--scheduler", client.scheduler.address, "--boundary", "none")
-    assert_same_counts(ptcm_scale.Counts(Counted.read("c")), ptcm_scale.count(inputs, boundary="none"))
+    assert_same_counts(
+        ptcm_scale.Counts(Counted.read("c")), ptcm_scale.count(inputs, boundary="none"), rtol=0
+    )
     assert "Windows-1252" in result.err
 
 
 def test_a_worker_s_error_reaches_the_user(client, tmp_path):
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4")
-    with pytest.raises(ptcm_scale.PtcmError, match="a.pdf: this is a PDF"):
+    with pytest.raises(ptcm_scale.PtcmError, match="a.pdf: this PDF is damaged"):
         ptcm_scale.train(tmp_path / "a.pdf", client=client)
 
 
-def test_a_worker_may_be_killed_halfway(client, zipf_file, monkeypatch):
-    expected, advance, killed = ptcm_scale.count(zipf_file), Progress.advance, []
+def kill_after_the_first_wave(doomed, monkeypatch):
+    advance = Progress.advance
 
-    def kill_after_the_first_wave(progress, amount=1):
-        if amount > 1 and not killed:
-            killed.append(min(client.run(os.getpid).values()))
-            os.kill(killed[0], signal.SIGKILL)
+    def killing(progress, amount=1):
+        for worker in doomed if amount > 1 else ():
+            worker.kill()
+            worker.wait()
         advance(progress, amount)
 
-    monkeypatch.setattr(Progress, "advance", kill_after_the_first_wave)
-    assert_same_counts(ptcm_scale.train(zipf_file, client=client, dim=5), expected)
-    assert killed
+    monkeypatch.setattr(Progress, "advance", killing)
+
+
+def test_a_worker_may_be_killed_halfway(client, workers, ptcm, zipf_file, monkeypatch):
+    expected = ptcm_scale.train(zipf_file, dim=5)
+    kill_after_the_first_wave(workers[:1], monkeypatch)
+    ptcm("train", zipf_file, "-o", "m", "--dim", 5, "--scheduler", client.scheduler.address)
+    assert_same_counts(ptcm_scale.load("m"), expected, rtol=0)
+    assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors) and workers[0].poll()
+
+
+def test_without_workers_it_gives_up(client, workers, refused, zipf_file, monkeypatch):
+    kill_after_the_first_wave(workers, monkeypatch)
+    monkeypatch.setattr("ptcm_scale.counting.cluster._PATIENCE", 2)
+    assert "none came back within 2 s" in refused(
+        "count", zipf_file, "-o", "c", "--scheduler", client.scheduler.address
+    )

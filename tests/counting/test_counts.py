@@ -1,4 +1,8 @@
 import json
+import os
+import resource
+import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from hypothesis import strategies as st
 import ptcm_scale
 from ptcm_scale.counting import matrices
 from tests import dense
+from tests.conftest import run_process
 from tests.samples import assert_same_counts, counted, random_records, story, zipf_tokens
 
 RECORDS = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=40), max_size=4).map(
@@ -43,7 +48,7 @@ def test_wide_vocabularies_and_shards(monkeypatch):
     monkeypatch.setattr(matrices, "_LONGEST_SHARD", 7001)
     monkeypatch.setattr(matrices, "_MOST_ADDITIONS", 50)
     monkeypatch.setattr(matrices, "BLOCK_ENTRIES", 20)
-    assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole)
+    assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole, rtol=0)
 
 
 def test_counts_grow_past_two_to_the_24():
@@ -104,3 +109,37 @@ def test_the_commands_with_a_shared_vocabulary(ptcm, refused, tmp_path):
     assert "--rho differs (0.75 and 0.5)" in refused("merge", "ca", "other", "-o", "bad")
     assert "cannot be derived" in refused("derive", "both", "-o", "bad", "--method", "ptcm")
     assert "ptcm derive" in refused("neighbours", "both", "bread")
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "the\ndon't\n#tag",
+        "| A list of mine\nthe   | before a noun\ndon't | a verb\n#tag\n | cat",
+        "#Words to drop\n// cat\nthe # not the cat\ndon't\n#tag\n#----",
+        "the, don't; #tag",
+        "the | don't | #tag",
+        """['the', "don't", '#tag']""",
+        """# cat\nSTOP = frozenset({\n  'the',  # a 'cat'\n  'don\\'t', '#tag',\n})""",
+        """stop <- c("the", "don't", "#tag")""",
+        '["the", "don\\u0027t",\n "#tag"]',
+    ],
+)
+def test_stop_lists_as_people_keep_them(listed, tmp_path):
+    (tmp_path / "stop").write_text(listed)
+    words = ["the", "don't", "#tag", "cat", "a", "noun", "stop", "words", "not"]
+    assert set(ptcm_scale.count([words], min_count=1, stopwords=tmp_path / "stop").words) == set(words[3:])
+
+
+@pytest.mark.processes
+def test_a_thousand_counts_merge_with_few_descriptors(tmp_path):
+    part = ptcm_scale.count([zipf_tokens(3600, 600)], min_count=1)
+    part.save(tmp_path / "0")
+    assert max(file.stat().st_size for file in tmp_path.rglob("*.npy")) > 1 << 16  # so it is mapped
+    for number in range(1, 1000):
+        shutil.copytree(tmp_path / "0", tmp_path / str(number), copy_function=os.link)
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, 256))
+    done = run_process("merge", *range(1000), "-o", "all", cwd=tmp_path, preexec_fn=limit)
+    assert done.returncode == 0, done.stderr
+    total = ptcm_scale.merge([tmp_path / "all"])
+    np.testing.assert_allclose(counted(total).toarray(), 1000 * counted(part).toarray(), rtol=1e-6)

@@ -75,6 +75,17 @@ def test_spelling_joins_forms_and_leaves_look_alikes():
         spelled = word_forms.blended(plain, spellings, np.full(3, 50), 0.5, run)
     assert spelled[0] @ spelled[1] > plain[0] @ plain[1] + 0.3
     assert spelled[0] @ spelled[2] < 0.05
+    with running() as run:
+        rare = word_forms.blended(plain, spellings, np.full(3, 1), 0.5, run)
+    assert rare[0] @ rare[1] > spelled[0] @ spelled[1] + 0.05
+
+
+def test_settings_reach_the_vectors(story_file):
+    model = ptcm_scale.train(story_file, dim=10, phi=0, preset="fast")
+    assert not np.allclose(ptcm_scale.derive(model, spelling=0).vectors, model.vectors, atol=0.01)
+    np.testing.assert_array_equal(ptcm_scale.derive(model).vectors, model.vectors)
+    settings = ptcm_scale.derive(model, method="ptcm-a").info()["settings"]
+    assert [settings[name] for name in ("dim", "preset", "spelling", "tail")] == [10, "default", None, 0.15]
 
 
 @pytest.mark.parametrize("method", ["ptcm-mi", "ptcm-a", "ptcm"])

@@ -57,6 +57,7 @@ def test_the_analytic_model_equals_the_dense_iteration(seed):
     np.testing.assert_allclose(full(model.M), m, atol=1e-6)
     np.testing.assert_allclose(full(model.S), s, atol=1e-6)
     np.testing.assert_allclose(full(model.S.T), s.T, atol=1e-6)
+    assert (0 < model.info()["rounds"] < 200) == bool(phi) and model.info()["residual"] < 1e-9
     a, b = model.words.index("w1"), model.words.index("w2")
     with np.errstate(all="ignore"):
         assert model.similarity("w1", "w2") == pytest.approx(dense.symmetric_mi(m)[a, b], abs=1e-5)
@@ -70,10 +71,34 @@ def test_low_rank_feedback_stays_close_to_the_dense_iteration():
     model = train([["opener", *zipf_tokens(100_000, 800)]], "ptcm-a", tail=0.01)
     m, s = dense.analytic(model.M0.toarray(), 0.4)
     info = model.info()
-    assert info["rank"] < len(model) / 2 and info["converged"] and info["rounds"] > 1
+    assert info["rank"] < len(model) / 2 and info["converged"] and 1 < info["rounds"] < 30
+    assert 0 < info["rank_error"] < 0.005 and info["rank"] == 256
     assert np.abs(full(model.M) - m).sum(1).mean() < 0.005
     assert np.abs(full(model.S) - s).sum(0).mean() < 0.005
     np.testing.assert_allclose(model.M @ np.ones(len(model)), m.sum(1), atol=1e-4)
+
+
+def test_stopping_short_of_the_fixed_point_is_reported(monkeypatch, caplog):
+    assert train(random_records(0), "ptcm-a").info()["converged"] and "converged" not in caplog.text
+    monkeypatch.setattr("ptcm_scale.methods.paper.analytic._MOST_ROUNDS", 1)
+    records = [zipf_tokens(20_000, 800)]
+    assert not train(records, "ptcm-a").info()["converged"] and "not converged" in caplog.text
+
+
+def test_the_loop_s_memory_is_bounded_or_refused():
+    model = train([zipf_tokens(20_000, 600)], keep=3)
+    assert model.S_bar.nnz < 1.5 * 8 * 3 * len(model)
+    with pytest.raises(
+        ptcm_scale.PtcmError, match="keep all on 3,000 words: the smallest that works is 6[45]\\dM"
+    ):
+        train([[f"w{i}" for i in range(3000)]], keep="all", memory="450M", threads=1)
+
+
+def test_the_background_of_s_follows_the_dense_one():
+    records = [zipf_tokens(6000, 240)]
+    model = train(records, keep=8)
+    cut = dense.online(records, model.words, 0.7, 0.4)[1].sum(1) - model.S_bar.sum(1).A1
+    assert np.abs(model._fitted.arrays["s.background"] - cut / cut.sum()).sum() < 0.1
 
 
 def test_the_bounded_loop_keeps_its_mass_and_beats_any_background():
@@ -83,6 +108,9 @@ def test_the_bounded_loop_keeps_its_mass_and_beats_any_background():
     m, s = dense.by_rows(m_bar), dense.by_columns(s_bar)
     np.testing.assert_allclose(full(model.M).sum(1), 1, atol=1e-6)
     np.testing.assert_allclose(full(model.S).sum(0), 1, atol=1e-6)
+    assert model.similarity("w1", "w13", measure="s") == pytest.approx(
+        full(model.S)[model.key_to_index["w13"], model.key_to_index["w1"]]
+    )
     assert 0 < model.info()["cut_from_M"] < 0.4 and 0 < model.info()["cut_from_S"] < 1
     assert (model.M_bar.toarray() >= 0.6 * dense.counts(records, model.words, 0.7, 1e-9) - 1e-6).all()
     assert np.abs(full(model.M) - m).sum(1).mean() < 0.25
@@ -99,6 +127,7 @@ def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(keep, exact_up_t
         train([first, second], keep=keep, tail=0.01),
     )
     assert resumed.words == whole.words
+    assert whole.info()["keep"] == ("all" if whole.info()["exact"] else keep or 32)
     assert whole.info()["exact"] == (keep is None and exact_up_to == 1000)
     np.testing.assert_allclose(full(resumed.M), full(whole.M), atol=1e-9)
     np.testing.assert_allclose(full(resumed.S), full(whole.S), atol=1e-9)

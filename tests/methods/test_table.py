@@ -35,6 +35,7 @@ def test_a_method_from_outside_trains_saves_loads_and_answers(story_file, tmp_pa
         np.count_nonzero(model.vectors),
         2,
     )
+    assert np.allclose(model.transition_matrix().T @ np.ones(len(model)), 1)
     assert model.update(texts=["a hungry gnu " * 2]).most_similar("gnu")[0][0] in TOPICS["animal"].split()
 
 

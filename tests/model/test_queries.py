@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from tests.samples import TOPICS, full, zipf_tokens
+from tests.samples import TOPICS, counted, full, zipf_tokens
 
 
 def assert_same_ranking(ours, theirs):
@@ -104,6 +104,12 @@ def test_explanations_of_the_paper_s_model_are_the_terms_of_its_score(story_file
     word, side, share = model.explain("bread", "cake")[0]
     assert (word, side) == (model.words[terms.argmax()], "before")
     assert share == pytest.approx(terms.max() / terms.sum())
+    own, weights = full(model.M)[model.key_to_index["bread"]], counted(model).sum(1).A1
+    terms = own * np.log(np.maximum(own / (weights @ full(model.M) / weights.sum()), 1))
+    assert model.explain("bread")[0][::2] == (
+        model.words[terms.argmax()],
+        pytest.approx(terms.max() / terms.sum(), rel=1e-4),
+    )
 
 
 def test_compare_finds_swapped_words(ptcm, large):
@@ -131,5 +137,12 @@ def test_neighbours_and_analogy_commands(ptcm, saved, model):
 
 def test_sorting_the_word_list_does_no_harm(saved):
     model = ptcm_scale.load(saved)
-    model.words.sort()
+    before = model.words[:]
+    (words := model.words).sort()
+    model.index_to_key.reverse()
+    assert words == sorted(before) and model.words == before and model.words is model.words
+    assert all(model.key_to_index[word] == i for i, word in enumerate(model.words))
+    model.key_to_index.clear()
+    with pytest.raises(ValueError, match="read-only"):
+        model.counts.sort()
     assert model.most_similar("bread") == ptcm_scale.load(saved).most_similar("bread")

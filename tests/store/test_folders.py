@@ -1,9 +1,11 @@
 import errno
 import json
+import os
 import shutil
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 import ptcm_scale
@@ -71,6 +73,11 @@ def test_the_checksum_of_a_large_array_sees_one_bit():
     before = folders.checksum(array)
     array.view(np.uint32)[12345] = 1
     assert folders.checksum(array) != before
+    assert folders.checksum(np.roll(array, 2)) != folders.checksum(array)
+
+
+def test_a_large_array_of_format_1_is_checked_as_it_was():
+    assert folders._checksum_of_format_1(np.arange(5 << 20, dtype=np.int32)) == 2549101160
 
 
 def test_indices_are_checked_before_a_kernel_sees_them(model):
@@ -100,12 +107,78 @@ def test_only_a_model_is_replaced_and_only_by_force(ptcm, refused, copy, story_f
     assert len(list(copy.iterdir())) == 3 and (copy / "notes.txt").exists()
 
 
-def test_a_full_disk_leaves_the_earlier_model(copy, refused, story_file, monkeypatch):
+def test_a_full_disk_leaves_the_earlier_model(copy, ptcm, refused, story_file, monkeypatch):
     def full_disk(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    before = sorted(copy.parent.rglob("*"))
-    monkeypatch.setattr("os.fsync", full_disk)
-    assert "No space left" in refused("update", copy, story_file)
-    assert sorted(copy.parent.rglob("*")) == before
+    before = sorted(copy.rglob("*"))
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full_disk)
+        assert "No space left on device; the work so far is kept" in refused("update", copy, story_file)
+    assert sorted(copy.rglob("*")) == before
+    assert "resuming" in ptcm("update", copy, story_file, "--resume").err
+    assert list(copy.parent.iterdir()) == [copy]
     assert len(ptcm_scale.load(copy)) > 50
+
+
+def test_a_slim_model_holds_only_what_neighbours_need(model, tmp_path):
+    model.save(tmp_path / "m", slim=True)
+    assert folders.read(tmp_path / "m", "model").arrays.groups == {"words", "vectors", "m"}
+    with pytest.raises(ptcm_scale.PtcmError, match="slim"):
+        ptcm_scale.derive(tmp_path / "m")
+
+
+def test_a_save_flushes_all_before_it_switches_and_leaves_nothing_open(model, tmp_path, monkeypatch):
+    events, fsync, replace = [], os.fsync, os.replace
+    monkeypatch.setattr(os, "fsync", lambda file: events.append(os.fstat(file)[1:7:5]) or fsync(file))
+    monkeypatch.setattr(os, "replace", lambda *paths: events.append("switch") or replace(*paths))
+    descriptors = psutil.Process().num_fds()
+    model.save(tmp_path / "m")
+    before = events[: events.index("switch")]
+    assert all(path.stat()[1:7:5] in before for path in (tmp_path / "m").rglob("*.*"))  # inode and size
+    assert {inode for inode, _ in events[len(before) + 1 :]} == {
+        path.stat().st_ino for path in (tmp_path, tmp_path / "m")
+    }
+    assert psutil.Process().num_fds() <= descriptors and os.listdir(tmp_path) == ["m"]
+
+
+def test_a_failed_flush_of_the_arrays_fails_the_save(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "flush_files", lambda _: os.close(-1))
+    with pytest.raises(ptcm_scale.PtcmError, match="cannot be saved"):
+        model.save(tmp_path / "m")
+    assert not os.listdir(tmp_path)
+
+
+def test_a_model_without_its_manifest_can_be_replaced(copy, model, tmp_path):
+    (copy / "manifest.json").write_text("torn")
+    model.save(copy)
+    assert ptcm_scale.load(copy).words == model.words
+    with pytest.raises(ptcm_scale.PtcmError, match="not a model"):
+        ptcm_scale.load(tmp_path)
+
+
+def test_a_model_that_is_replaced_while_it_opens_is_read_again(copy, story_file, monkeypatch):
+    other, map_array = [ptcm_scale.train(story_file, dim=3)], folders._map_array
+    monkeypatch.setattr(
+        folders, "_map_array", lambda *given: (other and other.pop().save(copy)) or map_array(*given)
+    )
+    assert ptcm_scale.load(copy).vectors.shape[1] == 3
+
+
+def test_a_file_that_cannot_be_opened_is_not_called_damaged(copy, monkeypatch):
+    def too_many(*_):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr(folders, "_map_array", too_many)
+    with pytest.raises(ptcm_scale.PtcmError, match="copy: cannot be read: .*Too many"):
+        ptcm_scale.load(copy)
+
+
+def test_a_large_model_is_checked_array_by_array_as_it_is_used(copy, monkeypatch):
+    monkeypatch.setattr(folders, "_CHECKED_AT_ONCE", 0)
+    (file,) = copy.rglob("drift.data.npy")
+    file.write_bytes(file.read_bytes()[:-1] + b"\1")
+    model = ptcm_scale.load(copy)
+    assert model.most_similar("cat")
+    with pytest.raises(ptcm_scale.PtcmError, match="drift.data.npy"):
+        model.predict("the")

@@ -2,13 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
 
 from ptcm_scale.analysis.evaluation.datasets import Dataset
 from ptcm_scale.analysis.evaluation.vector_files import read_vectors
+from ptcm_scale.corpora import Tokenizer
 from ptcm_scale.linalg import nearest, unit
 from ptcm_scale.methods import open_fitted
 from ptcm_scale.model import Model
@@ -20,11 +21,11 @@ _RESAMPLES = 1000
 
 
 def _folded(word: str) -> str:
-    return unicodedata.normalize("NFC", word).casefold()
+    return unicodedata.normalize("NFC", word).lower()  # casefold would confuse Maße with Masse
 
 
 class Space:
-    """The commonest words of a model or a vector file. A word's commonest case stands for all."""
+    """The commonest words of a model or a vector file. Failing a word's own case, its commonest serves."""
 
     def __init__(
         self,
@@ -38,6 +39,7 @@ class Space:
         self.directions = unit(np.asarray(vectors[:restrict_vocab], np.float32))
         self._model, self._measure = model, measure
         self._ids = {_folded(word): i for i, word in reversed(list(enumerate(self.words)))}
+        self._exact = {word: i for i, word in reversed(list(enumerate(self.words)))}
 
     @classmethod
     def read(cls, path: str, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> "Space":
@@ -47,7 +49,7 @@ class Space:
         return cls(model._vocabulary.words, model.vectors, restrict_vocab, model, measure)
 
     def find(self, word: str) -> int | None:
-        found = self._ids.get(_folded(word))
+        found = self._exact.get(unicodedata.normalize("NFC", word), self._ids.get(_folded(word)))
         if found is None and self._model is not None:  # its stemmer or its phrases may know the word
             found = self._model._lookup.find(word)
         return found if found is not None and found < len(self.words) else None
@@ -57,12 +59,20 @@ class Space:
             return float(self.directions[first] @ self.directions[second])
         return self._model.similarity(self.words[first], self.words[second], measure=self._measure)
 
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """As a model embeds them. A file of vectors has no counts, so there all words weigh the same."""
+        if self._model is not None:
+            return self._model._embedded(texts, len(self.words))
+        found = ([self.find(token) for token in Tokenizer().split(text)] for text in texts)
+        return unit(np.array([self.directions[[i for i in ids if i is not None]].sum(0) for ids in found]))
+
     def solve(self, questions: np.ndarray, pool: Pool) -> np.ndarray:
         """Whether 3CosAdd answers each analogy."""
         a, b, c, answers = questions.T
         queries = self.directions[b] - self.directions[a] + self.directions[c]
         found = nearest(queries, self.directions, 8, pool)[0]
-        found = np.array([self._ids[_folded(word)] for word in self.words])[found]
+        caseless = np.array([self._ids[_folded(word)] for word in self.words])
+        found, questions, answers = caseless[found], caseless[questions], caseless[answers]
         fresh = (found[:, :, None] != questions[:, None, :3]).all(2)
         return fresh.any(1) & (found[np.arange(len(found)), fresh.argmax(1)] == answers)
 
@@ -93,19 +103,22 @@ def _credit(space: Space, word: int, choices: list[int]) -> float:
     return (scores[0] == max(scores)) / scores.count(max(scores))
 
 
-def score(space: Space, dataset: Dataset, pool: Pool) -> dict[str, Json]:
-    """An item counts only if all its words are in the vocabulary."""
-    found = [[space.find(word) for word in item] for item in dataset.items]
-    covered = [i for i, ids in enumerate(found) if None not in ids]
-    items = [cast(list[int], found[i]) for i in covered]
-    statistic: Callable[[np.ndarray], float] = np.mean
+def _outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
+    """A row for each item that is covered: one with all its words known, or a known word in each sentence."""
+    if dataset.kind == "sentences":
+        first, second = (space.embed(texts) for texts in zip(*dataset.items, strict=True))
+        return np.column_stack([(first * second).sum(1), dataset.ratings])[first.any(1) & second.any(1)]
+    found = ([space.find(word) for word in item] for item in dataset.items)
+    covered = {i: cast(list[int], ids) for i, ids in enumerate(found) if None not in ids}
     if dataset.kind == "similarity":
-        rows = np.array([[space.similarity(*ids) for ids in items], [dataset.ratings[i] for i in covered]]).T
-        statistic = spearman
-    elif dataset.kind == "choice":
-        rows = np.array([_credit(space, word, choices) for word, *choices in items])
-    else:
-        rows = space.solve(np.array(items), pool) if items else np.zeros(0)
-    result = {"kind": dataset.kind, "metric": "spearman" if dataset.kind == "similarity" else "accuracy"}
-    coverage = {"covered": len(covered), "total": len(found), "coverage": len(covered) / max(1, len(found))}
-    return result | _with_interval(rows, statistic) | coverage
+        return np.array([(space.similarity(*ids), dataset.ratings[i]) for i, ids in covered.items()])
+    if dataset.kind == "choice":
+        return np.array([_credit(space, word, choices) for word, *choices in covered.values()])
+    return space.solve(np.array(list(covered.values())), pool) if covered else np.zeros(0)
+
+
+def score(space: Space, dataset: Dataset, pool: Pool) -> dict[str, Json]:
+    rows, total, rated = _outcomes(space, dataset, pool), len(dataset.items), dataset.column is not None
+    result = {"kind": dataset.kind, "metric": "spearman" if rated else "accuracy", "column": dataset.column}
+    coverage = {"covered": len(rows), "total": total, "coverage": len(rows) / max(1, total)}
+    return result | _with_interval(rows, spearman if rated else np.mean) | coverage

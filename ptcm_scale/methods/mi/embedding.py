@@ -1,7 +1,9 @@
 """Factorise the weighted matrix of `ptcm-mi`, with feedback, and project every word on the basis."""
 
 import itertools
+from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,17 +74,11 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, run
     return mix(subspaces.rotate(basis, _scaled_axes(basis, dim, pool), pool))
 
 
-def embed(information: Information, dim: int, phi: float, run: Run) -> tuple[np.ndarray, int]:
-    """A vector for each row, and the number of passes that were made."""
-    (pool, scratch, progress), plan, blocks = run, information.plan, information.blocks()
-    first = pool.map(lambda make: make(), itertools.islice(blocks, information.fitted_blocks))
-    fitted = Rows.stacked(progress.track("weight", first, information.fitted_blocks), np.float32, scratch)
-    blocks = pool.early(blocks, min(_EARLY_BLOCKS, scratch.working_memory // _MEMORY_PER_EARLY_BLOCK))
-    passes = plan.passes + plan.more_passes * (fitted.entries < _FEW_ENTRIES)
-    with progress.stage("factorise", 2 * passes + (7 if phi else 0)):
-        projection = _fit(fitted, information.widths, dim, phi, passes, run)
-    lengths = information.lengths
-    vectors, own = scratch.empty((len(lengths), dim)), projection[: information.widths[0]]
+def _projected(
+    information: Information, blocks: Iterable[Task], projection: np.ndarray, run: Run
+) -> np.ndarray:
+    lengths, dim, spans = information.lengths, projection.shape[1], information.spans
+    vectors, own = run.scratch.empty((len(lengths), dim)), projection[: information.widths[0]]
 
     def project(task: tuple[slice, Task]) -> None:
         rows, block = task[0], task[1]()
@@ -91,12 +87,42 @@ def embed(information: Information, dim: int, phi: float, run: Run) -> tuple[np.
         vectors[rows] = out[:, :dim]
         # A word is part of the context that it leaves behind, which draws together words that meet.
         if len(itself := own[rows]):
-            vectors[rows][: len(itself)] += plan.itself * lengths[rows][: len(itself), None] * itself
+            vectors[rows][: len(itself)] += (
+                information.plan.itself * lengths[rows][: len(itself), None] * itself
+            )
 
-    spans = information.spans
-    with progress.stage("project", len(spans)):
-        panels = products.panels_of(projection, pool, scratch, rough=True)
-        made: list[Task] = [partial(fitted.block, rows) for rows in spans[: information.fitted_blocks]]
-        for _ in pool.map(project, zip(spans, itertools.chain(made, blocks), strict=True)):
-            progress.advance()
-    return vectors, passes
+    with run.progress.stage("project", len(spans)):
+        panels = products.panels_of(projection, run.pool, run.scratch, rough=True)
+        for _ in run.pool.map(project, zip(spans, blocks, strict=True)):
+            run.progress.advance()
+    return vectors
+
+
+class Embedding(NamedTuple):
+    vectors: np.ndarray
+    projection: np.ndarray  # a row for each column of the weighted matrix
+    widths: list[int]
+    passes: int
+
+    def of(self, other: Information, places: np.ndarray, run: Run) -> np.ndarray:
+        """The vectors of another text on these axes. `places` holds our id for each of its words."""
+        channels = zip(np.split(self.projection, np.cumsum(self.widths[:-1])), other.widths, strict=True)
+        parts = [own.take(places[:n], 0, mode="clip") * (places[:n, None] < len(own)) for own, n in channels]
+        projection = np.concatenate(parts)
+        return _projected(other, other.blocks(), projection, run)
+
+
+def embed(information: Information, dim: int, phi: float, run: Run) -> Embedding:
+    (pool, scratch, progress), plan, blocks = run, information.plan, information.blocks()
+    first = pool.map(lambda make: make(), itertools.islice(blocks, information.fitted_blocks))
+    fitted = Rows.stacked(progress.track("weight", first, information.fitted_blocks), np.float32, scratch)
+    blocks = pool.early(blocks, min(_EARLY_BLOCKS, scratch.working_memory // _MEMORY_PER_EARLY_BLOCK))
+    passes = plan.passes + plan.more_passes * (fitted.entries < _FEW_ENTRIES)
+    with progress.stage("factorise", 2 * passes + (7 if phi else 0)):
+        projection = _fit(fitted, information.widths, dim, phi, passes, run)
+        projection *= subspaces.signs_by_rule(projection)
+    made: list[Task] = [
+        partial(fitted.block, rows) for rows in information.spans[: information.fitted_blocks]
+    ]
+    vectors = _projected(information, itertools.chain(made, blocks), projection, run)
+    return Embedding(vectors, projection, information.widths, passes)

@@ -1,17 +1,18 @@
 """`ptcm-mi` as a method, and what its models answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.counting import MATRICES, Counted
+from ptcm_scale.counting import MATRICES, Census, Counted
 from ptcm_scale.linalg import reciprocal
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.mi import recipe, word_forms
 from ptcm_scale.methods.mi.embedding import embed
 from ptcm_scale.methods.mi.weighting import Information
 from ptcm_scale.methods.protocol import History, Method
+from ptcm_scale.methods.steadying import needs_replay
 from ptcm_scale.runtime import Run
 
 
@@ -34,19 +35,39 @@ class MutualInformation(Method):
     presets = {"fast": {"dim": 180, "tail": 0.15}, "default": {}, "best": {"dim": 380, "spelling": 0.6}}
 
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
-        settings, words = counted.census.settings, counted.census.vocabulary
-        plan, spelling = recipe.RECIPES[settings.preset], settings.spelling
-        spellings = run.pool.submit(word_forms.Spellings.of, words.lexicon) if spelling else None
-        with run.progress.stage("weight"):
-            information = Information(counted.matrix("drift"), counted.matrix("adjacent"), plan, run.pool)
-        vectors, passes = embed(information, settings.dim, float(settings.phi), run)
+        census, plan = counted.census, recipe.RECIPES[counted.census.settings.preset]
+
+        def weighted(counted: Counted) -> Information:
+            with run.progress.stage("weight"):
+                return Information(counted.matrix("drift"), counted.matrix("adjacent"), plan, run.pool)
+
+        finish, information = _finishing(census, run), weighted(counted)
+        embedding = embed(information, census.settings.dim, float(census.settings.phi), run)
+        arrays = {"m.sums": information.drift_sums, "mi.sums": information.sums}
+        used = plan._asdict() | {"least": information.least, "passes": embedding.passes}
+        del used["more_passes"]
+        model = Weighted(counted, arrays | {"vectors": finish(embedding.vectors)}, {"recipe": used})
+        if (earlier := history.earlier) and needs_replay(earlier, census):
+            places = census.vocabulary.ids_of(earlier.census.vocabulary)
+            model.replayed = _finishing(earlier.census, run)(
+                embedding.of(weighted(earlier.counted), places, run)
+            )
+        return model
+
+
+def _finishing(census: Census, run: Run) -> Callable[[np.ndarray], np.ndarray]:
+    """The last step. The words' spellings are compared meanwhile, on a spare thread."""
+    words, spelling = census.vocabulary, census.settings.spelling
+    spellings = run.pool.submit(word_forms.Spellings.of, words.lexicon) if spelling else None
+
+    def finish(vectors: np.ndarray) -> np.ndarray:
         with run.progress.stage("spelling"):
             word_forms.centre(vectors, run.pool)
             if spellings and spelling:
-                vectors = word_forms.blended(vectors, spellings.result(), words.counts, spelling, run)
-        arrays = {"vectors": vectors, "m.sums": information.drift_sums, "mi.sums": information.sums}
-        used = plan._asdict() | {"least": information.least, "passes": passes}
-        return Weighted(counted, arrays, {"recipe": {key: used[key] for key in used if key != "more_passes"}})
+                return word_forms.blended(vectors, spellings.result(), words.counts, spelling, run)
+            return vectors
+
+    return finish
 
 
 def weighted_row(model: Fitted, word: int) -> np.ndarray:

@@ -8,7 +8,14 @@ import numpy as np
 from ptcm_scale.counting import Counted
 from ptcm_scale.linalg import Factored, Multiplier, products, reciprocal, subspaces, summing_to_one
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.methods.paper.fitted import DEFAULTS, PAPER_PRESET, WithSemantics, gram_sums, low_rank_vectors
+from ptcm_scale.methods.paper.fitted import (
+    DEFAULTS,
+    PAPER_PRESET,
+    WithSemantics,
+    gram_sums,
+    low_rank_vectors,
+    with_replay,
+)
 from ptcm_scale.methods.protocol import History, Method
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import Choices
@@ -122,6 +129,7 @@ class Analytic(Method):
         if change > _TOLERANCE:
             progress.note(f"ptcm-a has not converged after {rounds} rounds: rows of M move by {change:.2g}")
         arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": gram_sums(m, pool)}
-        arrays["vectors"] = low_rank_vectors(m, sparse, weights, settings.dim, progress)
+        arrays["vectors"], axes = low_rank_vectors(m, sparse, weights, settings.dim, progress)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
-        return WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
+        model = WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
+        return with_replay(model, axes, history.earlier, run)

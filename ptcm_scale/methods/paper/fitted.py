@@ -17,7 +17,8 @@ from ptcm_scale.linalg import (
     subspaces,
 )
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.runtime import Pool, Progress
+from ptcm_scale.methods.steadying import needs_replay
+from ptcm_scale.runtime import Pool, Progress, Run, slices
 from ptcm_scale.store import Json, Lazy
 
 DEFAULTS = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
@@ -94,8 +95,11 @@ def gram_sums(m: Factored, pool: Pool) -> np.ndarray:
 
 def low_rank_vectors(
     m: Factored, sparse: Multiplier, weights: np.ndarray, dim: int, progress: Progress
-) -> np.ndarray:
-    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes.
+
+    Also returns those axes.
+    """
     size, pool, scratch = len(weights), sparse.pool, sparse.scratch
     weighted = m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300)))
     with progress.stage("vectors", 4):
@@ -104,10 +108,19 @@ def low_rank_vectors(
             basis = subspaces.orthonormal(product(weighted, basis), pool)
             progress.advance()
         found = sparse.dot(weighted, basis)
-        del basis
         axes = subspaces.principal_axes(found, pool)[1][:, :dim].astype(np.float32)
+        axes *= subspaces.signs_by_rule(found[:2000] @ axes)
         out = scratch.empty((size, dim))
         scales = (m.row_scales * reciprocal(weighted.row_scales)).astype(np.float32)
         spans = products.dense_slices(found)
         pool.each(lambda rows: np.multiply(found[rows] @ axes, scales[rows, None], out=out[rows]), spans)
-    return out
+    return out, subspaces.rotate(basis, axes, pool)
+
+
+def with_replay(model: Fitted, axes: np.ndarray, earlier: Fitted | None, run: Run) -> Fitted:
+    if earlier and needs_replay(earlier, model.census):
+        places = model.census.vocabulary.ids_of(earlier.census.vocabulary)
+        model.replayed = replayed = run.scratch.empty((earlier.size, axes.shape[1]))
+        for columns in slices(axes.shape[1], 32):
+            replayed[:, columns] = earlier.m.dot(axes[places, columns], run.pool)
+    return model

@@ -11,7 +11,14 @@ from ptcm_scale.counting import MATRICES, Counted, count_stream, summed
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Csr, Factored, Multiplier, add_alike, reciprocal
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.methods.paper.fitted import DEFAULTS, PAPER_PRESET, WithSemantics, gram_sums, low_rank_vectors
+from ptcm_scale.methods.paper.fitted import (
+    DEFAULTS,
+    PAPER_PRESET,
+    WithSemantics,
+    gram_sums,
+    low_rank_vectors,
+    with_replay,
+)
 from ptcm_scale.methods.paper.learner import ACCUMULATORS, EXACT_UP_TO, Learner
 from ptcm_scale.methods.protocol import History, Method
 from ptcm_scale.runtime import SERIAL, Run, Scratch, running, slices
@@ -74,7 +81,7 @@ def _by_first_appearance(
     return np.argsort(number[:-1]).astype(np.int32), renumbered.finish()
 
 
-def _vectors(model: Fitted, run: Run) -> np.ndarray:
+def _vectors(model: Fitted, run: Run) -> tuple[np.ndarray, np.ndarray]:
     kept = Multiplier(add_alike(model.m.sparse, np.float32, run.pool, run.scratch), run.pool, run.scratch)
     return low_rank_vectors(model.m, kept, model.weights, model.census.settings.dim, run.progress)
 
@@ -103,7 +110,7 @@ def _snapshot(model: Fitted, stream: np.ndarray, earlier: Fitted | None, run: Ru
 
     def vectors() -> np.ndarray:
         with later() as own:
-            return _vectors(model, own)
+            return _vectors(model, own)[0]
 
     so_far = Arrays({name: partial(lambda name: counted()[name], name) for name in model.counted.arrays})
     arrays = model.arrays | {"vectors": vectors, "gram.sums": lambda: gram_sums(model.m, SERIAL)}
@@ -127,8 +134,9 @@ class Online(Method):
 
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
         model = _learn(counted, run, history)
-        more = {"gram.sums": gram_sums(model.m, run.pool), "vectors": _vectors(model, run)}
-        return Accumulated(counted, model.arrays | more, model.report)
+        vectors, axes = _vectors(model, run)
+        arrays = model.arrays | {"gram.sums": gram_sums(model.m, run.pool), "vectors": vectors}
+        return with_replay(Accumulated(counted, arrays, model.report), axes, history.earlier, run)
 
 
 def _learn(counted: Counted, run: Run, history: History) -> Fitted:

@@ -1,0 +1,97 @@
+"""The articles of a MediaWiki dump, and of what WikiExtractor makes of one."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from ptcm_scale.corpora.archives import as_file
+from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.markup import gap_for
+from ptcm_scale.errors import PtcmError
+
+if TYPE_CHECKING:
+    from mwparserfromhell.wikicode import Wikicode
+
+_DUMP = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<mediawiki[\s>]")
+_EXTRACTED = re.compile(r"\s*<doc id=[^>\n]*>")
+_DOC_TAG = re.compile(r"<doc id=[^\n]*?\">|<doc id=[^>\n]*>|(</doc>)")
+_NOT_PROSE = (
+    "ref references math chem ce gallery imagemap timeline score graph mapframe source syntaxhighlight hiero"
+)
+_NOT_PROSE += " table templatedata templatestyles categorytree inputbox includeonly"
+_IS_MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gv]|webm)\s*$", re.IGNORECASE)
+_REFERENCE = re.compile(r"<ref\b[^<>]*(?:/>|>(?:[^<]|<(?!/?ref\b))*+</ref\s*>)", re.IGNORECASE)
+# What the parser leaves as text: bold and italics, switches, and the rows of a table that a template opened.
+_LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE)
+
+
+def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
+    """`hidden` holds the prefixes of the links that a page does not show in its text."""
+    for node in code.nodes:
+        kind = type(node).__name__
+        if kind == "Text":
+            yield node.value
+        elif kind == "HTMLEntity":
+            yield node.normalize()
+        elif kind == "Wikilink":
+            prefix, colon, _ = str(node.title).strip().partition(":")
+            language = node.text is None and re.fullmatch("[a-z]{2,3}(-[a-z]+)*|simple", prefix)
+            if not (
+                colon and (language or prefix.strip().lower() in hidden or _IS_MEDIA.search(str(node.title)))
+            ):
+                yield from _prose(node.text or node.title, hidden)
+        elif kind in ("ExternalLink", "Heading") and node.title:
+            yield from _prose(node.title, hidden)
+        elif kind == "Tag" and (tag := str(node.tag).lower()) not in _NOT_PROSE.split():
+            yield from (gap_for(tag), *_prose(node.contents, hidden), gap_for(tag))
+        elif kind in ("Template", "Tag"):
+            yield " "
+
+
+def _articles(file: Decoded) -> Iterator[Record]:
+    import mwparserfromhell
+
+    hidden, text, root = {"file", "image", "category", "media"}, "", None
+    try:
+        for event, element in ElementTree.iterparse(as_file(file.blocks), ("start", "end")):
+            tag, root = element.tag.rpartition("}")[2], element if root is None else root
+            if event == "end" and tag == "namespace" and element.get("key") in ("-2", "6", "14"):
+                hidden.add((element.text or "").lower())
+            elif event == "end" and tag == "revision":  # of a page's history, the last counts
+                text = element.findtext("{*}text", "")
+                element.clear()
+            elif event == "end" and tag == "page":
+                redirects = element.find("{*}redirect") is not None or text[:9].upper() == "#REDIRECT"
+                if element.findtext("{*}ns", "0") == "0" and not redirects:
+                    code = mwparserfromhell.parse(_REFERENCE.sub("", text), skip_style_tags=True)
+                    yield _LEFT_OVER.sub("", "".join(_prose(code, hidden)))
+                root.clear()
+    except ElementTree.ParseError as error:
+        raise PtcmError(f"{file.name}: this MediaWiki dump is truncated or damaged: {error}") from None
+    file.announce("a MediaWiki dump, for its articles' prose")
+
+
+def read_dump(file: Decoded) -> Iterator[Record] | None:
+    if not _DUMP.match(file.head):
+        return None
+    return _articles(file)
+
+
+def _documents(file: Decoded) -> Iterator[Record]:
+    lines: list[str] = []
+    for line in file.lines():
+        for piece in _DOC_TAG.split(line):
+            if piece == "</doc>":
+                yield "".join(lines)
+                lines.clear()
+            elif piece:
+                lines.append(piece)
+    yield "".join(lines)
+
+
+def read_extracted(file: Decoded) -> Iterator[Record] | None:
+    if not _EXTRACTED.match(file.head):
+        return None
+    file.announce("WikiExtractor's documents")
+    return _documents(file)

@@ -1,0 +1,132 @@
+"""HTML that is strewn through other text: take it out, and notice the markup that stays."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from html.entities import html5
+
+from ptcm_scale.runtime import Note
+
+_INLINE = "a abbr b bdi big cite code del em font i ins kbd mark nobr q small span strike strong tt u var wbr"
+_BLOCKS = """address article aside blockquote body button center dd details div dl dt figcaption figure
+    footer form h1 h2 h3 h4 h5 h6 head header hr html iframe img input label li link main meta nav ol option
+    p pre section select summary table tbody td tfoot th thead title tr ul"""
+_GAPS = (
+    dict.fromkeys(_INLINE.split(), "")
+    | dict.fromkeys(_BLOCKS.split(), "\n\n")
+    | {"br": "\n", "sub": "", "sup": " "}
+)
+
+_ENTITY = re.compile(rb"&(?:amp;){0,4}(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};|nbsp)")
+_TAG = re.compile(
+    rb"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->|<(script|style)\b[^<>]*>(?:[^<]++|<(?!/?\1))*+</\1>"
+    rb"|</?(\w{1,10})(?:\s[^<>=]{0,200}+=[^<>]{0,4000}+)?\s*/?>",
+    re.IGNORECASE,
+)
+# The start of either, which the next block may finish.
+_OPEN = re.compile(
+    rb"(?:&[#\w;]{0,50}|<[^<>]{0,4300}|<!--(?!.*?(?:-->|<!--)).*|<(script|style)\b(?!.*?</\1>).*)\Z",
+    re.I | re.S,
+)
+_LONGEST_OPEN = 1 << 16
+
+_MARKUP = re.compile(
+    rb"<[/!]?[A-Za-z-][^<>]{0,300}>|&#?\w{2,8};|\{\{[^{}]{0,300}\}\}|\[\[[^][]{0,300}\]\]|\]\([^\s()]{1,300}\)"
+    rb"|\\[a-z]{2,}|\[/?(?:url|img|quote|b|i)(?:=[^]\s]*)?\]|[\d:,.]{5,12} --> [\d:,.]{5,12}"
+    rb"|\"\w{1,30}\": ?[\"\[{\d]|\b[BI]-[A-Z]{2,}\b"
+)
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+_VISIBLE_SHARE, _SAMPLED = 0.02, 1 << 15
+
+
+def gap_for(tag: str) -> str:
+    """What stands for a tag between the words on its two sides."""
+    return _GAPS.get(tag, " ")
+
+
+def _character(match: re.Match[bytes]) -> bytes:
+    name = match[1].decode().rstrip(";") + ";"
+    if name[0] == "#" or name in html5:
+        return html.unescape(f"&{name}").encode(errors="replace")
+    return match[0].replace(b"amp;", b"")
+
+
+def _gap(match: re.Match[bytes]) -> bytes:
+    tag = (match[2] or b"sup").decode().lower()
+    return _GAPS[tag].encode() if tag in _GAPS else match[0]
+
+
+def _places(text: bytes, mark: bytes, start: int = 0) -> Iterator[int]:
+    """Many times faster than a pattern's own search, where the mark is rare."""
+    while (start := text.find(mark, start) + 1) > 0:
+        yield start - 1
+
+
+def unfinished_from(text: bytes, marks: bytes = b"&<") -> int:
+    """Where markup begins that goes on beyond the text's end, or that end."""
+    starts = [len(text)]
+    for mark in (bytes([mark]) for mark in marks):
+        done = 0
+        for at in _places(text, mark, max(0, len(text) - _LONGEST_OPEN)):
+            if at >= done and _OPEN.match(text, at):
+                starts.append(at)
+                break
+            if at >= done and mark == b"<" and (whole := _TAG.match(text, at)):
+                done = whole.end()
+    return min(starts)
+
+
+class Cleaner:
+    """Takes out character entities, and then the tags that HTML has. `a < b` and `<unk>` stay."""
+
+    def __init__(self) -> None:
+        self.changed = False
+
+    def _replaced(self, text: bytes, mark: bytes) -> bytes:
+        pattern, replacement = (_ENTITY, _character) if mark == b"&" else (_TAG, _gap)
+        pieces, copied = [], 0
+        for at in _places(text, mark):
+            if (
+                at >= copied
+                and (match := pattern.match(text, at))
+                and (new := replacement(match)) != match[0]
+            ):
+                pieces += [text[copied:at], new]
+                copied, self.changed = match.end(), True
+        return b"".join([*pieces, text[copied:]]) if pieces else text
+
+    def whole(self, text: bytes) -> bytes:
+        return self._replaced(self._replaced(text, b"&"), b"<") if b"&" in text or b"<" in text else text
+
+    def _streamed(self, blocks: Iterable[bytes], mark: bytes) -> Iterator[bytes]:
+        held = b""
+        for block in blocks:
+            cut = unfinished_from(text := held + block, mark)
+            held = text[cut:]
+            yield self._replaced(text[:cut], mark)
+        yield self._replaced(held, mark)
+
+    def stream(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        return self._streamed(self._streamed(blocks, b"&"), b"<")
+
+
+class MarkupShare:
+    """Samples the start of a text, and a small part of the rest."""
+
+    def __init__(self) -> None:
+        self._seen = self._sampled = self._words = self._in_markup = 0
+        self._example = ""
+
+    def add(self, text: bytes, name: str) -> None:
+        self._seen += len(text)
+        if self._sampled < _SAMPLED + self._seen // 1000:
+            self._sampled += len(sample := text[:_SAMPLED])
+            self._words += len(_WORD.findall(sample))
+            for found in _MARKUP.findall(sample):
+                self._in_markup += len(_WORD.findall(found))
+                self._example = self._example or f"{found.decode(errors='replace')[:40]!r} in {name}"
+
+    def report(self, note: Note) -> None:
+        if self._in_markup > max(2, _VISIBLE_SHARE * self._words):
+            share = self._in_markup / self._words
+            note(f"about {share:.0%} of the tokens are markup, such as {self._example}")

@@ -1,0 +1,64 @@
+"""Cut a stream of UTF-8 into chunks that can be tokenized apart."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.scanner import Scanner, scanner
+
+CHUNK_BYTES = 1 << 19
+_LONGEST_CARRY = 1 << 16
+_LONGEST_PARAGRAPH = 1 << 22
+
+# Up to the last place where a word may start. No boundary's pattern reaches across such a place.
+# Nor does a word: a line break after a hyphen, whose last byte is -, 90 or AD, is not one.
+_TO_LAST_GAP = re.compile(rb".*(?:[^-\s\x90\xad]\s++|\xff\s*+|[-\x90\xad] )(?=\S)", re.DOTALL)
+_TO_LAST_LINE = re.compile(rb".*[\r\n\xff]\s*+(?=\S)", re.DOTALL)
+_TO_LAST_PARAGRAPH = re.compile(rb".*(?:\xff|(?:\n\r?\n|\r\r))\s*+(?=\S)", re.DOTALL)
+
+
+def _cut_without_spaces(text: bytes, scanner: Scanner) -> tuple[bytes, bytes]:
+    """Cut before the last word, and shorten that word if it is too long to keep anyway."""
+    edges = scanner.edges(np.frombuffer(text, np.uint8))
+    if not len(edges) or len(text) - edges[-1] > LONGEST_WORD:
+        cut = len(text) - 4
+        while text[cut] & 0xC0 == 0x80:
+            cut -= 1
+        return text[:cut], text[cut:]
+    start, end = edges[-2:]
+    if end - start > LONGEST_WORD:
+        return text[:start], b"x" * (LONGEST_WORD + 1) + text[end:]
+    return text[:start], text[start:]
+
+
+def last_cut(text: bytes, tokenizer: Tokenizer) -> int:
+    """The last place where the tokenizer would have the text cut, or 0."""
+    pattern = {"nltk": _TO_LAST_PARAGRAPH, "callable": _TO_LAST_LINE}.get(tokenizer.kind, _TO_LAST_GAP)
+    return match.end() if (match := pattern.match(text)) else 0
+
+
+def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """Chunks of about `size` bytes. Blocks may end anywhere; chunks never end inside a token."""
+    patience = _LONGEST_CARRY if tokenizer.compiled else _LONGEST_PARAGRAPH
+    waiting: list[bytes] = []
+    fresh = 0
+    for piece in (block[at : at + size] for block in blocks for at in range(0, len(block), size)):
+        waiting.append(piece)
+        fresh += len(piece)
+        if fresh < size:
+            continue
+        text, fresh = b"".join(waiting), 0
+        cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)
+        done, rest = text[:cut], text[cut:]
+        if len(rest) > patience:
+            more, rest = _cut_without_spaces(
+                rest, scanner(tokenizer.kind if tokenizer.compiled else "words", tokenizer.version)
+            )
+            done += more
+        waiting = [rest]
+        if done:
+            yield done
+    if rest := b"".join(waiting):
+        yield rest

@@ -1,0 +1,113 @@
+"""Text in, token ids out. The text is read once, and is never held whole."""
+
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.corpora.tokenize.chunks import CHUNK_BYTES, chunks
+from ptcm_scale.corpora.tokenize.interner import Interner
+from ptcm_scale.corpora.tokenize.lexicon import Lexicon, encode
+from ptcm_scale.corpora.tokenize.lists import LARGEST_TABLE, intern_lists
+from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
+from ptcm_scale.corpora.tokenize.sentences import Splitter
+from ptcm_scale.corpora.tokenize.spelling import normalised, unspaced_share
+from ptcm_scale.corpora.tokenize.tokens import Tokens
+from ptcm_scale.errors import option, plural
+from ptcm_scale.kernels import ABSENT_ID
+from ptcm_scale.runtime import Note, Run
+
+Piece = bytes | Iterable[str]  # UTF-8, in which RESET separates the records; or one record's tokens
+
+_UNSPACED_SHARE = 0.2  # of the tokens; fewer are names and quotations
+
+
+def _note_skipped(skipped: int, note: Note) -> None:
+    if skipped:
+        note(f"skipped {plural(skipped, 'word')} longer than {LONGEST_WORD:,} bytes")
+
+
+def _tokenize_text(
+    blocks: Iterable[bytes], tokenizer: Tokenizer, run: Run, splitter: Splitter | None, size: int
+) -> Tokens:
+    """A `splitter` adds punctuation."""
+    pool, scratch, note = run.pool, run.scratch, run.progress.note
+    if not tokenizer.compiled:
+        parts = _split_in_python(chunks(blocks, tokenizer, size), tokenizer, note)
+        return intern_lists(parts, tokenizer.normalise, scratch, note)
+    blocks = splitter.lines(blocks, note) if splitter else blocks
+    words, numbers = scanner(tokenizer.kind, tokenizer.version), itertools.count()
+    lexicons: dict[int, Lexicon] = {}
+    # By thread, so that a table stays in one core's cache.
+    tables: dict[int, tuple[int, Interner]] = defaultdict(lambda: (next(numbers), Interner()))
+    largest = min(scratch.working_memory // (2 * pool.threads), LARGEST_TABLE)
+
+    def scan(chunk: bytes) -> tuple[int, np.ndarray]:
+        text = written = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
+        if not tokenizer.keep_case:
+            kernels.scanning.lower_ascii(written, text := np.empty_like(written))
+        number, table = tables[threading.get_ident()]
+        ids = table.intern(
+            text, splitter.edges(text) if splitter else words.edges(written, text), LONGEST_WORD
+        )
+        if table.footprint > largest:
+            lexicons[number] = Lexicon(*scratch.spill(*normalised(table.lexicon(), tokenizer)))
+            tables[threading.get_ident()] = next(numbers), Interner(1 << 16)
+        return number, ids
+
+    spool, pieces, skipped = scratch.spool(np.int32, lasting=True), [], 0
+    for number, ids in pool.map(scan, chunks(blocks, tokenizer, size)):
+        spool.append(ids)
+        pieces.append((number, len(ids)))
+        skipped += int(np.count_nonzero(ids == ABSENT_ID))
+    _note_skipped(skipped, note)
+    unfinished = dict(tables.values())
+    finished = pool.map(lambda table: normalised(table.lexicon(), tokenizer), unfinished.values())
+    lexicons.update(zip(unfinished, finished, strict=True))
+    if tokenizer.kind == "words" and unspaced_share(list(lexicons.values())) > _UNSPACED_SHARE:
+        note(
+            "text without spaces, such as Chinese, Japanese or Thai, is read a character at a time. "
+            "For words, pass a segmenter in Python, as tokenizer=jieba.lcut, or segment the text first "
+            f"and set {option('tokenizer')} to whitespace"
+        )
+    return Tokens(spool.finish(), pieces, [lexicons[number] for number in sorted(lexicons)])
+
+
+def _split_in_python(
+    texts: Iterable[bytes], tokenizer: Tokenizer, note: Note
+) -> Iterator[Iterable[str] | None]:
+    skipped = 0
+    for text in texts:
+        for i, record in enumerate(tokenizer.mark_boundaries(text).split(RESET)):
+            if i:
+                yield None
+            tokens = tokenizer.split(record.decode(errors="replace"))
+            kept = [token for token in tokens if len(encode(token)) <= LONGEST_WORD]
+            skipped += len(tokens) - len(kept)
+            yield kept
+    _note_skipped(skipped, note)
+
+
+def tokenize(
+    stream: Iterable[Piece],
+    tokenizer: Tokenizer,
+    run: Run,
+    splitter: Splitter | None = None,
+    size: int = CHUNK_BYTES,
+) -> Tokens:
+    """Lists of tokens are used as they are, unless a stemmer was asked for."""
+    parts, ending = [], [None] * (tokenizer.boundary != "none")
+    for is_text, pieces in itertools.groupby(stream, lambda piece: isinstance(piece, bytes)):
+        if is_text:
+            parts.append(_tokenize_text(cast(Iterable[bytes], pieces), tokenizer, run, splitter, size))
+        else:
+            lists = (part for record in cast(Iterable[Iterable[str]], pieces) for part in (record, *ending))
+            spell = tokenizer.normalise if tokenizer.stem else str
+            parts.append(replace(intern_lists(lists, spell, run.scratch, run.progress.note), from_lists=True))
+    return Tokens.joined(parts, run.scratch)

@@ -1,0 +1,63 @@
+"""Read stop lists and vocabularies as people keep them."""
+
+import re
+from contextlib import suppress
+
+from ptcm_scale.corpora import nltk_data
+from ptcm_scale.corpora.reader import read_lines
+from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.runtime import Progress
+
+_QUOTED = re.compile(r"""#[^\n]*|\"\"\"(.*?)\"\"\"|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""", re.DOTALL)
+_CODE = re.compile(
+    r"""(?:[\w.]+(?:: [^=\n]+)?\s*(?:=|<-)\s*)?(?:\w*[\[({]\s*(?:#[^\n]*\s*)*)+u?["']|'[^'\s]+',\s*u?["']"""
+)
+# A mark that stands alone, or begins a line's only word, is an entry. So is each of "a | b | c".
+_COMMENT = re.compile(
+    r"^(?:[#|;%]|//)(?:.*\s\S|[-=#*/]{2}).*|\s(?:#|//)\s+\S.*|(?<=\S)\s+#\w+\s+[^#\s].*"
+    r"|^([^\s|]+)\s*\|(?!\S*\|| \S+ \|)(?=\s|.*\s|$).*"
+)
+
+
+def _unescaped(literal: str) -> str:
+    with suppress(UnicodeError):
+        return literal.encode("latin-1", "backslashreplace").decode("unicode_escape")
+    return literal
+
+
+def _entries(path: str, progress: Progress) -> tuple[list[str], bool]:
+    """Its lines without their comments; or, if it is a list in Python, R or JSON, its strings. And which."""
+    lines = [line.strip() for line in read_lines(path, progress) if not line.startswith("```")]
+    kept = [line for line in (_COMMENT.sub(r"\1", line) for line in lines) if line]
+    if not _CODE.match("\n".join(kept[:50])):
+        return kept, False
+    found = _QUOTED.findall("\n".join(lines))
+    return [word for many, a, b in found for word in many.split() or [_unescaped(a or b)] if word], True
+
+
+def read_stop_list(path: str, progress: Progress) -> list[str]:
+    entries, are_strings = _entries(path, progress)
+    words = [word for entry in entries for word in entry.split()]
+    return (
+        words if are_strings else [part for word in words for part in re.findall(r'[^,;"|]+', word) or [word]]
+    )
+
+
+def read_vocabulary(path: str, progress: Progress) -> list[str]:
+    """One word a line. A count may follow it."""
+    entries, are_strings = _entries(path, progress)
+    return entries if are_strings else [re.sub(r"(?:\s+|(?<=\D)[,;])\d+$", "", line) for line in entries]
+
+
+def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, progress: Progress) -> set[str]:
+    """The stop words that don't depend on the corpus, both as given and as the tokenizer spells them."""
+    if not isinstance(choice, str):
+        words = list(choice)
+    elif choice in ("auto", "none") or choice.startswith("top:"):
+        words = []
+    elif choice.startswith("file:"):
+        words = read_stop_list(choice[5:], progress)
+    else:
+        words = nltk_data.stopwords(choice)
+        words += [form for word in words for form in (word.capitalize(), word.upper()) if tokenizer.keep_case]
+    return {form for word in words for form in (word, tokenizer.normalise(word))}
