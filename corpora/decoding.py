@@ -52,9 +52,14 @@ def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note
     decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
     for number, block in enumerate(itertools.chain(filter(None, blocks), [b""])):
         last, block, held = not block, held + block, b""
-        if decoder is None:
-            text, used = codecs.utf_8_decode(block, "replace", last)
-            wrong = _BAD in text and text.count(_BAD) - block.count(_BAD.encode())
+        if decoder is None and number and block.isascii():
+            yield block
+        elif decoder is None:
+            try:
+                (text, used), wrong = codecs.utf_8_decode(block, "strict", last), 0
+            except UnicodeDecodeError:
+                text, used = codecs.utf_8_decode(block, "replace", last)
+                wrong = text.count(_BAD) - block.count(_BAD.encode())
             valid += used - len(text)
             if (wrong > valid or (not number and b"\0" in block[:256])) and (
                 guess := _guess(block)

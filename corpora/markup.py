@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from html.entities import html5
 
 from ptcm_scale.runtime import Note
@@ -36,7 +37,7 @@ _MARKUP = re.compile(
     rb"|\"\w{1,30}\": ?[\"\[{\d]|\b[BI]-[A-Z]{2,}\b"
 )
 _WORD = re.compile(rb"[\w\x80-\xff]+")
-_VISIBLE_SHARE, _SAMPLED = 0.02, 1 << 15
+_VISIBLE_SHARE, _SAMPLED = 0.02, 1 << 14
 
 
 def gap_for(tag: str) -> str:
@@ -44,11 +45,16 @@ def gap_for(tag: str) -> str:
     return _GAPS.get(tag, " ")
 
 
-def _character(match: re.Match[bytes]) -> bytes:
-    name = match[1].decode().rstrip(";") + ";"
+@lru_cache(4096)
+def _entity(whole: bytes, given: bytes) -> bytes:
+    name = given.decode().rstrip(";") + ";"
     if name[0] == "#" or name in html5:
         return html.unescape(f"&{name}").encode(errors="replace")
-    return match[0].replace(b"amp;", b"")
+    return whole.replace(b"amp;", b"")
+
+
+def _character(match: re.Match[bytes]) -> bytes:
+    return _entity(match[0], match[1])
 
 
 def _gap(match: re.Match[bytes]) -> bytes:
@@ -84,16 +90,16 @@ class Cleaner:
 
     def _replaced(self, text: bytes, mark: bytes) -> bytes:
         pattern, replacement = (_ENTITY, _character) if mark == b"&" else (_TAG, _gap)
-        pieces, copied = [], 0
+        pieces, copied, view = list[bytes | memoryview](), 0, memoryview(text)
         for at in _places(text, mark):
             if (
                 at >= copied
                 and (match := pattern.match(text, at))
                 and (new := replacement(match)) != match[0]
             ):
-                pieces += [text[copied:at], new]
+                pieces += [view[copied:at], new]
                 copied, self.changed = match.end(), True
-        return b"".join([*pieces, text[copied:]]) if pieces else text
+        return b"".join([*pieces, view[copied:]]) if pieces else text
 
     def whole(self, text: bytes) -> bytes:
         return self._replaced(self._replaced(text, b"&"), b"<") if b"&" in text or b"<" in text else text
@@ -119,7 +125,7 @@ class MarkupShare:
 
     def add(self, text: bytes, name: str) -> None:
         self._seen += len(text)
-        if self._sampled < _SAMPLED + self._seen // 1000:
+        if self._sampled < 2 * _SAMPLED + self._seen // 2000:
             self._sampled += len(sample := text[:_SAMPLED])
             self._words += len(_WORD.findall(sample))
             for found in _MARKUP.findall(sample):

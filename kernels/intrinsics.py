@@ -41,6 +41,25 @@ def load_eight_bytes(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def bytes_between(typing: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
+    """Bit i says whether `low <= array[index + i] <= high`, for 64 bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        place = _address(context, builder, signature.args[0], *arguments[:2])
+        values = builder.load(builder.bitcast(place, vector.as_pointer()), align=1)
+
+        def repeated(value: Any) -> Any:
+            one = builder.insert_element(vector(None), builder.trunc(value, ir.IntType(8)), ir.IntType(32)(0))
+            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)(None))
+
+        first, span = repeated(arguments[2]), repeated(builder.sub(arguments[3], arguments[2]))
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(values, first), span), ir.IntType(64))
+
+    return types.uint64(array, types.intp, types.int64, types.int64), generate
+
+
+@intrinsic
 def lowest_bit(typing: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

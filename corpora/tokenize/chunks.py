@@ -47,7 +47,11 @@ def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTE
     for piece in (block[at : at + size] for block in blocks for at in range(0, len(block), size)):
         waiting.append(piece)
         fresh += len(piece)
-        if fresh < size:
+        if fresh < size - size // 8:  # a block that lost some markup is still a chunk
+            continue
+        if 0 < (cut := last_cut(piece, tokenizer)) > len(piece) - patience:  # the usual case, in one copy
+            yield b"".join([*waiting[:-1], memoryview(piece)[:cut]])
+            waiting, fresh = [piece[cut:]], 0
             continue
         text, fresh = b"".join(waiting), 0
         cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)

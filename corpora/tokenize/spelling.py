@@ -1,5 +1,6 @@
 """Give the words of a lexicon their one spelling."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -9,34 +10,47 @@ from ptcm_scale.corpora.tokenize.characters import UNSPACED
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon, encode
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
 from ptcm_scale.corpora.tokenize.vocabulary import with_counts
-from ptcm_scale.linalg import offsets_of
+from ptcm_scale.linalg.rows import offsets_of
+
+# Common letters that need lower-casing and no more: ASCII, Latin, Cyrillic, Han and Hangul.
+_SIMPLE = re.compile("[!-~À-ÖØ-öø-įıĴ-ľŁ-ňŊ-žЀ-џ一-鿿가-힣]+")
+
+
+def _holding(lexicon: Lexicon, marked: np.ndarray) -> np.ndarray:
+    """The words that have one of the marked bytes."""
+    words = np.searchsorted(lexicon.offsets, np.flatnonzero(marked), "right") - 1
+    return words[np.diff(words, prepend=-1) > 0]
 
 
 def _replaced(lexicon: Lexicon, chosen: np.ndarray, respell: Callable[[str], str]) -> Lexicon:
     text, lengths = lexicon.text.tobytes(), np.diff(lexicon.offsets)
-    respelled, copied = bytearray(), 0
-    for i in chosen:
-        start, stop = lexicon.offsets[i : i + 2].tolist()
-        spelling = encode(respell(text[start:stop].decode(errors="replace")))
-        respelled += text[copied:start] + spelling
-        lengths[i], copied = len(spelling), stop
-    respelled += text[copied:]
-    return Lexicon(np.frombuffer(respelled, np.uint8), offsets_of(lengths), lexicon.counts)
+    starts, stops = lexicon.offsets[chosen].tolist(), lexicon.offsets[chosen + 1].tolist()
+    pieces = [b""] * (2 * len(chosen) + 1)
+    pieces[::2] = [text[a:b] for a, b in zip([0, *stops], [*starts, len(text)], strict=True)]
+    pieces[1::2] = [
+        encode(respell(text[a:b].decode(errors="replace"))) for a, b in zip(starts, stops, strict=True)
+    ]
+    lengths[chosen] = list(map(len, pieces[1::2]))
+    return Lexicon(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(lengths), lexicon.counts)
 
 
 def normalised(lexicon: Lexicon, tokenizer: Tokenizer) -> Lexicon:
     """The scan has lower-cased ASCII, so most words need nothing more. Broken words wait for `mended`."""
-    if not lexicon.size:
-        return lexicon
-    unfinished = np.maximum.reduceat(lexicon.text, lexicon.offsets[:-1]) >= (0 if tokenizer.stem else 0x80)
+
+    def respell(word: str) -> str:
+        if not tokenizer.stem and _SIMPLE.fullmatch(word):
+            return word if tokenizer.keep_case else word.lower()
+        return word if tokenizer.is_broken(word) else tokenizer.normalise(word)
+
     return _replaced(
-        lexicon, np.flatnonzero(unfinished), lambda w: w if tokenizer.is_broken(w) else tokenizer.normalise(w)
+        lexicon,
+        np.arange(lexicon.size) if tokenizer.stem else _holding(lexicon, lexicon.text >= 0xC0),
+        respell,
     )
 
 
 def _broken(lexicon: Lexicon) -> np.ndarray:
-    breaks = np.flatnonzero((lexicon.text == 10) | (lexicon.text == 13))
-    return np.unique(np.searchsorted(lexicon.offsets, breaks, "right") - 1)
+    return _holding(lexicon, lexicon.text <= ord("\r"))
 
 
 def find_mends(

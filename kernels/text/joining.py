@@ -9,6 +9,11 @@ PLAIN, DIGIT, HEBREW, EMOJI, HALF_FLAG = range(5)  # a character's trait
 _MOST_LABELS = 12  # of a host's name
 _WWW = 0x777777
 
+# By the byte after a word: whether the word may go on if no space follows that (bit 0), or one does (bit 1).
+_MAY_JOIN = np.array(
+    [3 * (byte > 127) + (chr(byte) in '.,:@+"') + 2 * (chr(byte) == "-") for byte in range(256)], np.uint8
+)
+
 
 @helper
 def _last(text: Array, stop: int) -> int:
@@ -82,13 +87,18 @@ def join_words(
     A word that goes on after a line's end keeps its break, and gets back a capital that follows it.
     """
     kept = word = 0
+    last_byte = len(text) - 1
     while word < len(edges):
-        start = edges[np.uintp(word)]
-        while word + 2 < len(edges):
-            piece, stop, after = edges[np.uintp(word)], edges[np.uintp(word + 1)], edges[np.uintp(word + 2)]
-            # Nearly every word ends here: a space follows, or a stop or comma and then a space.
-            if (text[np.uintp(after - 1)] == 0x20) & (after - stop <= 2) & (text[np.uintp(stop)] >= 0x20):
+        while word + 2 < len(edges):  # nearly every word stands alone
+            stop = edges[np.uintp(word + 1)]
+            spaced = text[np.uintp(min(stop + 1, last_byte))] <= 0x20
+            if (_MAY_JOIN[text[np.uintp(stop)]] >> spaced) & 1 | (text[np.uintp(max(stop, 1) - 1)] == 0xAD):
                 break
+            edges[np.uintp(kept)], edges[np.uintp(kept + 1)] = edges[np.uintp(word)], stop
+            kept, word = kept + 2, word + 2
+        start = edges[word]
+        while word + 2 < len(edges):
+            piece, stop, after = edges[word], edges[word + 1], edges[word + 2]
             end = edges[word + 3]
             if piece == stop or after == end:
                 break
@@ -117,6 +127,6 @@ def join_words(
             if not joins:
                 break
             word += 2
-        edges[np.uintp(kept)], edges[np.uintp(kept + 1)] = start, edges[np.uintp(word + 1)]
+        edges[kept], edges[kept + 1] = start, edges[word + 1]
         kept, word = kept + 2, word + 2
     return kept // 2

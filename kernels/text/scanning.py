@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ptcm_scale.kernels.intrinsics import bytes_between, lowest_bit
 from ptcm_scale.kernels.jit import Array, helper, kernel
 from ptcm_scale.kernels.text.characters import (
     INNER,
@@ -31,7 +32,22 @@ def find_words(text: Array, classes: Array, byte_classes: Array, edges: Array) -
     On meeting a code point c that `classes` has not classified yet, returns `-1 - c`.
     """
     found = inside = at = 0
+    by_letters, one = byte_classes[0x2E] == SEPARATOR, np.uint64(1)
     while at < len(text):
+        # ASCII goes 64 bytes at a time, up to an apostrophe, a hyphen or an underscore.
+        while by_letters and at + 64 < len(text) and text[np.uintp(at)] < 0x80:
+            letters = bytes_between(text, at, 0x61, 0x7A) | bytes_between(text, at, 0x41, 0x5A)
+            letters |= bytes_between(text, at, 0x30, 0x39)
+            others = bytes_between(text, at, 0x80, 0xFF) | bytes_between(text, at, 0x27, 0x27)
+            others |= bytes_between(text, at, 0x2D, 0x2D) | bytes_between(text, at, 0x5F, 0x5F)
+            length, before = lowest_bit(others | one << np.uint64(63)), letters << one | np.uint64(inside)
+            changes = (letters ^ before) & ((one << np.uint64(length)) - one)
+            while changes:
+                edges[np.uintp(found)] = at + lowest_bit(changes)
+                found, changes = found + 1, changes & (changes - one)
+            inside, at = int(np.int64(before >> np.uint64(length) & one)), at + length
+            if length < 63:
+                break
         kind = np.int64(byte_classes[text[np.uintp(at)]])
         if kind <= LETTER:
             edges[np.uintp(found)] = at

@@ -12,7 +12,7 @@ import ptcm_scale
 from ptcm_scale.corpora.tokenize.interner import Interner, combine
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
-from ptcm_scale.corpora.tokenize.spelling import find_mends
+from ptcm_scale.corpora.tokenize.spelling import find_mends, normalised
 from ptcm_scale.corpora.tokenize.stream import tokenize
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.run import running
@@ -253,3 +253,14 @@ def test_phrases_are_joined_and_queries_follow():
     before = model.counts[model.key_to_index["new_york"]]
     model.update(texts=["new york " * 100_000])  # long enough that some pairs straddle two chunks
     assert model.counts[model.key_to_index["new_york"]] == before + 100_000
+
+
+@pytest.mark.parametrize("tokenizer", [Tokenizer(), Tokenizer(version=1), Tokenizer(keep_case=True)])
+def test_the_short_cut_for_common_letters_changes_no_spelling(tokenizer):
+    words = [f"é{chr(point)}" for point in (*range(33, 0x600), *range(0x4D00, 0xD800, 7))]
+    assert normalised(Lexicon.of(words), tokenizer).words() == list(map(tokenizer.normalise, words))
+
+
+@given(st.lists(st.text(ALPHABET, max_size=3) | st.text("abXY019 .,/:@[`{", max_size=150)).map("".join))
+def test_long_runs_of_ascii_equal_the_reference(text):
+    assert scanned(text.encode(), Tokenizer(version=1))[0] == reference(text)
