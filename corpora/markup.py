@@ -1,5 +1,6 @@
 """HTML that is strewn through other text: take it out, and notice the markup that stays."""
 
+import functools
 import html
 import re
 from collections.abc import Iterable, Iterator
@@ -24,9 +25,10 @@ _TAG = re.compile(
     rb"|</?(\w{1,10})(?:\s[^<>=]{0,200}+=[^<>]{0,4000}+)?\s*/?>",
     re.IGNORECASE,
 )
-# The start of either, which the next block may finish.
+_COLOUR = re.compile(rb"\x1b\[[\d;]{0,40}[mK]")  # for a terminal
+# The start of any of them, which the next block may finish.
 _OPEN = re.compile(
-    rb"(?:&[#\w;]{0,50}|<[^<>]{0,4300}|<!--(?!.*?(?:-->|<!--)).*|<(script|style)\b(?!.*?</\1>).*)\Z",
+    rb"(?:&[#\w;]{0,50}|\x1b\[?[\d;]{0,40}|<[^<>]{0,4300}|<!--(?!.*?(?:-->|<!--)).*|<(script|style)\b(?!.*?</\1>).*)\Z",
     re.I | re.S,
 )
 _LONGEST_OPEN = 1 << 16
@@ -62,13 +64,16 @@ def _gap(match: re.Match[bytes]) -> bytes:
     return _GAPS[tag].encode() if tag in _GAPS else match[0]
 
 
+_BY_MARK = {b"\x1b": (_COLOUR, lambda _: b""), b"&": (_ENTITY, _character), b"<": (_TAG, _gap)}
+
+
 def _places(text: bytes, mark: bytes, start: int = 0) -> Iterator[int]:
     """Many times faster than a pattern's own search, where the mark is rare."""
     while (start := text.find(mark, start) + 1) > 0:
         yield start - 1
 
 
-def unfinished_from(text: bytes, marks: bytes = b"&<") -> int:
+def unfinished_from(text: bytes, marks: bytes = b"\x1b&<") -> int:
     """Where markup begins that goes on beyond the text's end, or that end."""
     starts = [len(text)]
     for mark in (bytes([mark]) for mark in marks):
@@ -83,13 +88,13 @@ def unfinished_from(text: bytes, marks: bytes = b"&<") -> int:
 
 
 class Cleaner:
-    """Takes out character entities, and then the tags that HTML has. `a < b` and `<unk>` stay."""
+    """Takes out colour codes and entities, and then the tags that HTML has. `a < b` and `<unk>` stay."""
 
     def __init__(self) -> None:
         self.changed = False
 
     def _replaced(self, text: bytes, mark: bytes) -> bytes:
-        pattern, replacement = (_ENTITY, _character) if mark == b"&" else (_TAG, _gap)
+        pattern, replacement = _BY_MARK[mark]
         pieces, copied, view = list[bytes | memoryview](), 0, memoryview(text)
         for at in _places(text, mark):
             if (
@@ -102,7 +107,9 @@ class Cleaner:
         return b"".join([*pieces, view[copied:]]) if pieces else text
 
     def whole(self, text: bytes) -> bytes:
-        return self._replaced(self._replaced(text, b"&"), b"<") if b"&" in text or b"<" in text else text
+        for mark in _BY_MARK:
+            text = self._replaced(text, mark) if mark in text else text
+        return text
 
     def _streamed(self, blocks: Iterable[bytes], mark: bytes) -> Iterator[bytes]:
         held = b""
@@ -113,7 +120,7 @@ class Cleaner:
         yield self._replaced(held, mark)
 
     def stream(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        return self._streamed(self._streamed(blocks, b"&"), b"<")
+        return functools.reduce(self._streamed, _BY_MARK, iter(blocks))
 
 
 class MarkupShare:

@@ -129,7 +129,7 @@ class Reader:
     def _cleaner(self, name: str) -> Iterator[Cleaner]:
         yield (cleaner := Cleaner())
         if cleaner.changed:
-            self._note(f"{name}: took out HTML tags or character entities")
+            self._note(f"{name}: took out markup, such as HTML tags or character entities")
 
     def running_text(self, blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
         with self._cleaner(name) as cleaner:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+import ptcm_scale
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import Space
 from tests.samples import story
@@ -75,7 +76,10 @@ def test_choices_coverage_and_errors(saved, ptcm, refused, tmp_path):
     for first in ("cat,dog,", "cat,dog,NaN"):
         (tmp_path / "bad").write_text(f"{first}\ncat,pie,2\ncat,saw,3\n")
         result = ptcm("evaluate", saved, "bad")
-        assert "1 row without a rating, from line 1" in result.err and "2 of 2" in result.out
+        assert "1 row without a rating or a word, from line 1" in result.err and "2 of 2" in result.out
+    for first in ("inf", "#DIV/0!", "about 7.5"):
+        (tmp_path / "bad").write_text(f"cat,dog,{first}\ncat,pie,2\ncat,saw,3\n")
+        assert "bad, line 1" in refused("evaluate", saved, "bad")
     assert "neither a model nor vectors" in refused("evaluate", "test", "none")
 
 
@@ -137,6 +141,14 @@ def test_analogies_in_a_table(header, start, tmp_path):
         "analogy",
         [["up", "down", "far left", "right"]] * 3,
     )
+
+
+def test_analogies_go_by_their_header(tmp_path):
+    assert read("word1,word2,word3,target,source\nup,down,left,right,mine", tmp_path).items == [
+        ["up", "down", "left", "right"]
+    ]
+    with pytest.raises(ptcm_scale.PtcmError, match="expected four words"):
+        read("word1,word2,word3\nup,down,left", tmp_path)
 
 
 def test_case_is_folded_no_further_than_it_must_be():

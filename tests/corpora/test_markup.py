@@ -51,6 +51,7 @@ FORMS = {
     "fragment.html": each("<li>{}", ESCAPED),
     "comments.txt": "<!-- a -->\n" * 5000 + each("{}\n"),
     "strewn.txt": each('<a href="x.html">{}</a><br />', ESCAPED),
+    "coloured.log": each("\x1b[1;32m{}\x1b[0m\n"),
     "twice escaped.txt": html.escape(each("{}<br>", ESCAPED)),
     "reviews.csv": "text,stars\n" + each("{}<BR><br/>,4\n", ESCAPED),
     "wiki_00": each('<doc id="{i}" url="https://x.org/?curid={i}" title="A > B">\n{0}\n</doc>\n'),
@@ -78,7 +79,7 @@ def test_markup_is_taken_out_or_else_reported(name, tmp_path):
     (tmp_path / name).write_text(FORMS[name], newline="")
     assert_clean(tmp_path / name)
     assert "tokens are markup" not in str(count(tmp_path / name).info()["notes"])
-    if name not in ("ner", "a.conll"):
+    if name not in ("ner", "a.conll", "coloured.log"):
         assert "tokens are markup" in count(tmp_path / name, plain=True).info()["notes"][0]
 
 

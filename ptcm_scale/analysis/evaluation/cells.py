@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 
 from ptcm_scale.corpora import read_lines, split_rows
@@ -13,6 +14,7 @@ _NO_ROW = re.compile(r"\s*(?:#|//|:|```|\x1a*$|(?:</?\w+>\s*)+$)")
 
 
 def number_in(cell: str) -> float | None:
+    cell = unicodedata.normalize("NFKC", cell)
     if not re.fullmatch(r"[+\-−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", cell):
         return None
     value = float(cell.replace(",", ".").replace("−", "-"))

@@ -13,6 +13,7 @@ from ptcm_scale.errors import PtcmError
 KINDS = ("similarity", "analogy", "choice")
 
 _COLUMN_NAME = re.compile(r"word\d|(?:choice|option|distractor|alternative)[\da-e]|[b-e]|answer|correct|key")
+_TERM_NAME = re.compile(r"word[1-4]|target|answer|expected")
 _GROUP_NAME = re.compile("|id|index|type|category|section|relation|unnamed0")
 _ANSWER_NAME = re.compile("answer|correct|key")
 
@@ -39,6 +40,9 @@ def _questions(path: str, rows: list[Row], kind: str | None) -> Dataset:
     header = names if sum(bool(_COLUMN_NAME.fullmatch(name)) for name in names) >= 2 else []
     rows = rows[bool(header) :]
     kept = [i for i, name in enumerate(header) if not _GROUP_NAME.fullmatch(name)]
+    if {"word1", "word2", "word3"} <= set(header):
+        kind, terms = kind or "analogy", [i for i, name in enumerate(header) if _TERM_NAME.fullmatch(name)]
+        kept = terms if kind == "analogy" and len(terms) == 4 else kept
     if header and len(kept) < len(header):
         rows = [(line, [cells[i] for i in kept if i < len(cells)]) for line, cells in rows]
         header, width = [header[i] for i in kept], len(kept)

@@ -22,6 +22,15 @@ def _is_name(cell: str) -> bool:
     return number_in(cell) is None and not _UNRATED.fullmatch(cell)
 
 
+def _is_header(cells: list[str], numeric: list[int]) -> bool:
+    """A first row whose rating is merely spoilt is none."""
+    names = [cells[i] for i in numeric if i < len(cells) and _is_name(cells[i])]
+    return any(
+        not re.search(r"\d[.,]\d|^#.*[!?]$|^[-+]?inf(?:inity)?$|^\W*\d", name, re.IGNORECASE)
+        for name in names
+    )
+
+
 def _by_name(names: Mapping[int, str]) -> list[int]:
     """The column of the ratings, or those of the single raters."""
     keys = {i: field_key(name) for i, name in names.items() if not _SPREAD_NAME.search(field_key(name))}
@@ -48,13 +57,7 @@ def read_ratings(
     """The pairs, their ratings, and the name of the ratings' column."""
     rows = rows[next(i for i, (_, cells) in enumerate(rows) if len(cells) > 1) :]  # a title stands alone
     first = rows[0][1]
-    header = (
-        first
-        if any(
-            _is_name(first[i]) for i in numeric if worded[1] < i < len(first) or i == numeric[-1] < len(first)
-        )
-        else []
-    )
+    header = first if _is_header(first, [i for i in numeric if i > worded[1]] or numeric) else []
     rows = [row for row in rows if row[1] != header]
     words = [i for i, name in enumerate(header) if _WORD_NAME.fullmatch(field_key(name))]
     words = words[:2] if len(words) >= 2 else worded[:2]
@@ -87,16 +90,18 @@ def read_ratings(
     for line, cells in rows:
         pair, given = ([cells[i] if i < len(cells) else "" for i in part] for part in (words, chosen))
         found = [value for value in map(number_in, given) if value is not None]
-        if not all(pair) or any(map(_is_name, given)):
+        if any(map(_is_name, given)):
             raise PtcmError(f"{path}, line {line}: expected two words and a rating, not {' '.join(cells)!r}")
-        if found:
+        if found and all(pair):
             items.append(pair)
             ratings.append(round(math.fsum(found) / len(found), 12))  # equal means must tie
         else:
             unrated.append(line)
+    if not items:
+        raise PtcmError(f"{path}: no row has two words and a rating")
     if unrated:
         log.warning(
-            f"{path}: left out {plural(len(unrated), 'row')} without a rating, from line {unrated[0]}"
+            f"{path}: left out {plural(len(unrated), 'row')} without a rating or a word, from line {unrated[0]}"
         )
     if all(
         re.fullmatch(r".+-[nvjar]", word) for pair in items for word in pair
