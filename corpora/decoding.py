@@ -10,8 +10,9 @@ from ptcm_scale.runtime import Note
 
 _BAD = "\ufffd"
 _WESTERN = "Windows-1252"
-_LEAST_CONFIDENCE = 0.2  # below it, there are too few accents to tell one Latin alphabet from another
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
+_SHIFT = b"\x1b$B"  # into Japanese, in ISO-2022-JP
+_ACCENT = re.compile("[\xa0-\u017f\u2010-\u2026]")
 _ASCII, _JUNK = bytes(range(128)), b"\x80\x81\x8d\x8f\x90\x9d\xc0\xfd\xfe\xff"
 
 
@@ -30,17 +31,25 @@ def _guess(block: bytes) -> str:
     """From the words that are not ASCII: among many English ones, the others would go unnoticed."""
     import chardet
 
-    wide = is_binary(block[:8192]) or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    wide = (
+        is_binary(block[:8192])
+        or _SHIFT in block
+        or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    )
     sample = block if wide else b" ".join(word for word in block.split() if not word.isascii())
     declared = re.search(
         rb"<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)=[^<>]*>", block[:4096], re.IGNORECASE
     )
     sample = declared[0] + sample if declared else sample
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    if found["encoding"] is None or not (wide or sample.translate(None, _ASCII + _JUNK)):
-        return "utf-8"
     latin = not wide and len(re.findall(rb"[\x80-\xff]{3}", sample)) * 12 < len(sample)
-    return _WESTERN if latin and found["confidence"] < _LEAST_CONFIDENCE else found["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB | (0 if wide or latin else chardet.EncodingEra.DOS)
+    found = chardet.detect_all(sample, True, encoding_era=chardet.EncodingEra(era), prefer_superset=True)
+    if found[0]["encoding"] is None or not (wide or sample.translate(None, _ASCII + _JUNK)):
+        return "utf-8"
+    # A few accents fit many Latin alphabets, of which the Western one is by far the commonest.
+    western = max((each["confidence"] for each in found if each["encoding"] == _WESTERN), default=0)
+    doubtful = found[0]["confidence"] < max(0.06, 3 * western) or len(set(sample.split())) < 4
+    return _WESTERN if latin and doubtful and not declared else found[0]["encoding"]
 
 
 def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note) -> Iterator[bytes]:
@@ -61,9 +70,10 @@ def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note
                 text, used = codecs.utf_8_decode(block, "replace", last)
                 wrong = text.count(_BAD) - block.count(_BAD.encode())
             valid += used - len(text)
-            if (wrong > valid or (not number and b"\0" in block[:256])) and (
-                guess := _guess(block)
-            ) != "utf-8":
+            suspect = wrong > valid or (not number and (b"\0" in block[:256] or _SHIFT in block[:65536]))
+            guess = _guess(block) if suspect else "utf-8"
+            # Western text that is partly UTF-8 would lose that part.
+            if guess != "utf-8" and not (guess == _WESTERN and 10 * len(_ACCENT.findall(text)) > wrong):
                 if not guess.upper().endswith(("UTF-16", "UTF-32")):  # these have a byte-order mark
                     note(f"{name}: not UTF-8, so read as {guess}; {option('encoding')} overrides this")
                 encoding, decoder = guess, codecs.getincrementaldecoder(guess)("replace")

@@ -12,7 +12,7 @@ from ptcm_scale.runtime import Note
 _INLINE = "a abbr b bdi big cite code del em font i ins kbd mark nobr q small span strike strong tt u var wbr"
 _BLOCKS = """address article aside blockquote body button center dd details div dl dt figcaption figure
     footer form h1 h2 h3 h4 h5 h6 head header hr html iframe img input label li link main meta nav ol option
-    p pre section select summary table tbody td tfoot th thead title tr ul"""
+    p pre audio video o:p section select summary table tbody td tfoot th thead title tr ul"""
 _GAPS = (
     dict.fromkeys(_INLINE.split(), "")
     | dict.fromkeys(_BLOCKS.split(), "\n\n")
@@ -20,15 +20,20 @@ _GAPS = (
 )
 
 _ENTITY = re.compile(rb"&(?:amp;){0,4}(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};|nbsp)")
+# Prose has "a<b and c>d" too, and may mention <script>. So attributes must be well formed, and nothing
+# reaches across an empty line.
+_SAME_PARAGRAPH = rb"\n(?![ \t\r]*\n)"
+_ATTRIBUTE = rb"""\s{1,99}(?:[\w:.-]+ ?= ?(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
+_ATTRIBUTE += rb"|nowrap|controls|checked|selected|hidden|disabled)"
 _TAG = re.compile(
-    rb"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->|<(script|style)\b[^<>]*>(?:[^<]++|<(?!/?\1))*+</\1>"
-    rb"|</?(\w{1,10})(?:\s[^<>=]{0,200}+=[^<>]{0,4000}+)?\s*/?>",
+    rb"<!--(?:[^-<\n]++|-(?!->)|<(?!!--)|%b)*+-->|<(script|style)\b[^<>]*>(?:[^<\n]++|<(?!/?\1)|%b)*+</\1>"
+    rb"|</?([\w:]{1,10})(?:%b)*+\s{0,99}/?>" % (_SAME_PARAGRAPH, _SAME_PARAGRAPH, _ATTRIBUTE),
     re.IGNORECASE,
 )
 _COLOUR = re.compile(rb"\x1b\[[\d;]{0,40}[mK]")  # for a terminal
 # The start of any of them, which the next block may finish.
 _OPEN = re.compile(
-    rb"(?:&[#\w;]{0,50}|\x1b\[?[\d;]{0,40}|<[^<>]{0,4300}|<!--(?!.*?(?:-->|<!--)).*|<(script|style)\b(?!.*?</\1>).*)\Z",
+    rb"(?:&[#\w;]{0,50}|\x1b\[?[\d;]{0,40}|<[^<>]*+|<!--(?!.*?(?:-->|<!--)).*|<(script|style)\b(?!.*?</\1>).*)\Z",
     re.I | re.S,
 )
 _LONGEST_OPEN = 1 << 16
@@ -36,6 +41,7 @@ _LONGEST_OPEN = 1 << 16
 _MARKUP = re.compile(
     rb"<[/!]?[A-Za-z-][^<>]{0,300}>|&#?\w{2,8};|\{\{[^{}]{0,300}\}\}|\[\[[^][]{0,300}\]\]|\]\([^\s()]{1,300}\)"
     rb"|\\[a-z]{2,}|\[/?(?:url|img|quote|b|i)(?:=[^]\s]*)?\]|[\d:,.]{5,12} --> [\d:,.]{5,12}"
+    rb"|__label__\w+|(?<=\w)[/_](?:NN|VB|JJ|DT|IN\b|nn\b|at\b|in\b)\w*|\d:\d\d:\d\d\.\d+,\d:\d\d:\d\d"
     rb"|\"\w{1,30}\": ?[\"\[{\d]|\b[BI]-[A-Z]{2,}\b"
 )
 _WORD = re.compile(rb"[\w\x80-\xff]+")

@@ -17,7 +17,7 @@ from ptcm_scale.corpora.inputs import Input, find_inputs
 from ptcm_scale.corpora.markup import Cleaner, MarkupShare
 from ptcm_scale.corpora.tokenize.scanner import RESET
 from ptcm_scale.corpora.tokenize.stream import Piece
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.runtime import PathLike, Progress
 
 _SNIFFED = 1 << 16
@@ -34,8 +34,10 @@ class ReadingOptions:
     def __post_init__(self) -> None:
         if self.encoding is not None:
             decoding.check_encoding(self.encoding)
-        if self.field is not None and (self.plain or not isinstance(self.field, str)):
-            raise PtcmError(f"{option('field')} must be a name, and cannot go with {option('plain')}")
+        if self.field is not None and not isinstance(self.field, str):
+            refuse("field", self.field, "a string")
+        if self.field is not None and self.plain:
+            raise PtcmError(f"{option('field')} cannot go with {option('plain')}")
 
     def check_field_was_used(self, used: bool) -> None:
         if self.field is not None and not used:

@@ -25,12 +25,12 @@ def _frame_rows(frame: object) -> Iterator[object] | None:
     return iter(frame.to_pylist()) if hasattr(frame, "to_pylist") else None
 
 
-def _is_a_path(text: object) -> bool:
-    if isinstance(text, str):
-        return bool(
-            re.fullmatch(r"[^\n]{0,999}(?:\w\.\w{1,8}|[^\s/]/[^\n]{0,255})", text)
-        ) and os.path.exists(text)
-    return isinstance(text, os.PathLike)
+def _is_a_path(text: object, alone: bool) -> bool:
+    if not isinstance(text, str) or len(text) > 999 or "\n" in text or "\0" in text or "://" in text:
+        return isinstance(text, os.PathLike)
+    if re.fullmatch(r"\S+\.(?:txt|csv|tsv|jsonl?|gz|bz2|xz|zip|parquet)", text) and (alone or "/" in text):
+        return True
+    return os.path.exists(text) and bool(re.search(r"\w\.\w|\w/", text) or (alone and os.path.isfile(text)))
 
 
 def _strings(texts: Iterable[object], note: Note) -> Iterator[Record]:
@@ -54,12 +54,14 @@ def records_of(texts: object, field: str | None, note: Note) -> Iterator[Record]
                 "texts is a dict: pass its values, as texts=list(d.values()), or one of them, as texts=d[key]"
             )
         texts, field = texts[field], None
-    texts = [texts] if isinstance(texts, str | os.PathLike) else texts
+    if field is not None and hasattr(texts, "read"):
+        raise PtcmError("texts is an open file, whose lines have no fields: pass its path as source")
+    texts = [texts] if (alone := isinstance(texts, str | os.PathLike)) else texts
     if not isinstance(texts, Iterable | Sized) or isinstance(texts, bytes):
         raise PtcmError(f"texts cannot be a {type(texts).__name__}: pass strings, or a path as source")
     rest = _frame_rows(texts) or iter(cast(Iterable[object], texts))
     first = list(itertools.islice(rest, 1))
-    if first and _is_a_path(first[0]):
+    if first and _is_a_path(first[0], alone):
         raise PtcmError(
             f"texts holds the path {first[0]}, and not its text: pass it as source, the first argument"
         )

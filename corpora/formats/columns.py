@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator
 from ptcm_scale.corpora.formats.decoded import Decoded, Record
 
 _SUFFIXES = re.compile(r"\.(conll\w*|iob\d?|bio|bioes|ner)")
-_TAG = re.compile(r"[BIESLUM]-\S+|[A-Z][A-Z$_+|*-]{0,11}|[^\w\s]{1,2}|_")
-_NO_TOKEN = re.compile(r"-DOCSTART-|# ?\w+ ?[=:] |#(?:begin|end) document|# \S+ \S+ \S+ \S+ \S+")
+_TAG = re.compile(
+    r"[BIESLUM]-\S+|[A-Z][A-Z$_+|*-]{0,11}|[^\w\s]{1,2}|_|det|noun|verb|adj|adv|adp|pron|propn|aux|num|punct"
+)
+_NO_TOKEN = re.compile(r"-DOCSTART-|# ?\w+ ?[=:] |#(?:begin|end) document|# \S+ \S+ \S+ \S+ \S+|#\thttp")
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[list[list[str]]]:
@@ -32,11 +34,17 @@ def _word_column(file: Decoded) -> int | None:
     # Before the word may stand its number, and its document's name.
     counters = [i for i, column in enumerate(columns[:-1][:3]) if all(map(str.isdigit, column))]
     word = counters[-1] + 1 if counters else 0
+    are_tags = [sum(bool(_TAG.fullmatch(cell)) for cell in column) > 0.95 * agreeing for column in columns]
+    variety = [len(set(column)) for column in columns]
+    if (
+        word + 1 < width and are_tags[word] and not are_tags[-1] and "O" in columns[word]
+    ):  # the tag comes first
+        word = width - 1
     tagged = any(
-        sum(bool(_TAG.fullmatch(cell)) for cell in column) > 0.95 * agreeing for column in columns[word + 1 :]
+        are_tags[i] and 1.5 * variety[i] <= variety[word] for i in range(len(counters), width) if i != word
     )
     single = sum(" " not in cell for cell in columns[word]) > 0.95 * agreeing
-    has_shape = len(sentences) > 1 and len(rows) >= 3 * len(sentences) and agreeing > 0.95 * len(rows)
+    has_shape = len(sentences) > 1 and len(rows) >= 3 * len(sentences) and agreeing > max(9, 0.95 * len(rows))
     return word if single and (named or (tagged and has_shape and file.field is None)) else None
 
 

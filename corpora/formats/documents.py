@@ -33,4 +33,4 @@ def read_word(data: IO[bytes], file: Decoded) -> Iterator[Record]:
         page = mammoth.convert_to_html(data, convert_image=lambda _: []).value
     except Exception as error:  # it passes on whatever its XML and zip readers raise
         raise NotTextError(f"{file.name}: this Word document is damaged: {error}") from None
-    yield text_of_html([_NOTE_LINK.sub("", page)], file.name)
+    yield text_of_html(_NOTE_LINK.sub("", page), file.name)

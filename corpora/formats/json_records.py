@@ -35,7 +35,7 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
     decoder, source = json.JSONDecoder(strict=False, parse_int=str), iter(blocks)
     text, at, line, ended = "", 0, 1, False
     in_array: bool | None = None
-    failure: type[PtcmError] = NotTextError  # until there has been a value
+    found = 0  # until there are two values, a fault shows that this is no file of records
     while True:
         at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         if at < len(text):
@@ -48,15 +48,19 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
                 continue
             try:
                 value, at = decoder.raw_decode(text, at)
-                failure = PtcmError
+                found += 1
                 yield value
                 continue
             except RecursionError:
-                raise failure(f"{name}: its JSON is nested too deeply") from None
+                raise (PtcmError if found > 1 else NotTextError)(
+                    f"{name}: its JSON is nested too deeply"
+                ) from None
             except json.JSONDecodeError as error:
                 if ended or (len(text) - error.pos > 1000 and not error.msg.startswith("Unterminated")):
                     line += len(text[: at + 1].splitlines()) - 1
-                    raise failure(f"{name}, line {line}: not valid JSON: {error.msg}") from None
+                    raise (PtcmError if found > 1 else NotTextError)(
+                        f"{name}, line {line}: not valid JSON: {error.msg}"
+                    ) from None
         elif ended:
             if in_array:
                 raise PtcmError(f"{name}: not valid JSON: it ends inside an array")

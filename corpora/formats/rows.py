@@ -14,6 +14,7 @@ from ptcm_scale.corpora.formats.fields import NoTextFieldError, choose_field, is
 from ptcm_scale.errors import plural
 
 _SAMPLED, _SAMPLED_CHARACTERS = 1000, 1 << 22
+_SENTENCE = re.compile(r"\w \w*\w\w[.!?]$|(?:\S+ +){6}|\w\w[。，！？]|[一-鿿]{9}")
 
 
 class Chosen(NamedTuple):
@@ -42,8 +43,8 @@ def _texts(value: object, path: str = "", listed: bool = False) -> Iterator[tupl
 
 def are_sentences(items: Sequence[str]) -> bool:
     """Whether what should be tokens was never split."""
-    unsplit = sum(len(item.split()) > 2 or bool(re.search(r"\w\w[。，！？]", item)) for item in items)
-    return 2 * unsplit > len(items)
+    long = sum(len(item.split()) > 2 for item in items)
+    return 2 * long > len(items) or 5 * sum(bool(_SENTENCE.search(item)) for item in items) > len(items)
 
 
 def sample(rows: Iterator[object]) -> list[object]:
@@ -63,8 +64,10 @@ def choose(first: Sequence[object], file: Decoded) -> Chosen:
         items[path] += [text[:1000]] * listed
     if len(first) == 1 and not file.named and file.field is None and _is_configuration(samples):
         raise NoTextFieldError(f"{file.name}: it holds settings, and no text")
-    path = "" if list(samples) == [""] else choose_field(samples, file)
-    phrases = sum(len(item.split()) > 1 or len(item) > 30 for item in items[path])
+    path = "" if list(samples) == [""] and not (file.field or "").isdigit() else choose_field(samples, file)
+    phrases = sum(
+        len(item.split()) > 1 or bool(re.search(r"\w\w\w[.!?]$|.{30}", item)) for item in items[path]
+    )
     return Chosen(path, 3 * phrases < len(items[path]) and not are_sentences(items[path]))
 
 
@@ -89,5 +92,7 @@ def records_in(rows: Iterable[object], chosen: Chosen, file: Decoded) -> Iterato
 
 
 def read_rows(rows: Iterator[object], file: Decoded) -> Iterator[Record]:
+    if (file.field or "").isdigit():  # the number of a cell, in rows that are lists
+        rows = (dict(enumerate(row, 1)) if isinstance(row, list) else row for row in rows)
     if first := sample(rows):
         yield from records_in(itertools.chain(first, rows), choose(first, file), file)

@@ -21,7 +21,7 @@ def _said(file: Decoded) -> Iterator[str]:
         elif is_web and not line.strip("\r\n"):
             in_cue = False
         elif in_cue and not (line.strip().isdigit() and _TIMING.match(following)):
-            text = _STYLE.sub("", line).strip()
+            text = _STYLE.sub("", line.replace("<v", " <v")).strip()
             # Automatic captions scroll, and so show each line in two or three cues.
             if text and not (rolling and text == before):
                 yield (before := text)

@@ -54,7 +54,11 @@ def _swallows_rows(row: list[str], lines: list[str], delimiter: str, width: int)
         return False
     apart = [line.split(delimiter) for line in lines if line.strip()]
     if delimiter in ",; ":  # these stand in prose too
-        return len(apart) > 2 and all(len(cells) >= width and cells[0].isdigit() for cells in apart)
+        return (
+            len(apart) > 2
+            and all(len(cells) >= width and cells[0].isdecimal() for cells in apart)
+            and all(int(b[0][-9:]) - int(a[0][-9:]) == 1 for a, b in itertools.pairwise(apart))
+        )
     return all(len(cells) == width for cells in apart)
 
 
@@ -115,7 +119,7 @@ def _from_r(lines: list[str]) -> Layout | None:
         return None
     header, *rows = [row for _, row in split_rows(_with_doubled_quotes(lines), delimiter)] or [[]]
     rows = rows[: -1 if len(rows) > 9 else None]  # the sample may end inside its last row
-    named = all(len(row) == len(header) + 1 and (match or row[0].isdigit()) for row in rows)
+    named = all(len(row) == len(header) + 1 and (match or (header[1:] and row[0].isdigit())) for row in rows)
     if (
         rows
         and all(map(_COLUMN_NAME.fullmatch, header))
@@ -131,15 +135,23 @@ def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
 
 def _is_header(names: list[str], above: list[list[str]], below: list[list[str]], by_number: bool) -> bool:
     """Whether a row that could name the columns is no mere row of data."""
-    if sum(len(row) == len(names) > 1 and all(row) for row in above) > 2:
+    if sum(len(row) == len(names) > 1 and all(row) for row in above) > (0 if by_number else 2):
         return False
     columns = [[row[i].strip() for row in below if i < len(row) and row != names] for i in range(len(names))]
     if any(name and name in cells for name, cells in zip(names, columns, strict=True)) and not any(
         is_usual_name(name) and name not in cells for name, cells in zip(names, columns, strict=True)
     ):
         return False
-    over_numbers = any(cells and all(map(_NUMBER.fullmatch, cells)) for cells in columns)
-    return not by_number or over_numbers or any(map(is_usual_name, names))
+    over_numbers = [
+        name
+        for name, cells in zip(names, columns, strict=True)
+        if cells and all(map(_NUMBER.fullmatch, cells))
+    ]
+    if over_numbers and all(map(_NUMBER.fullmatch, over_numbers)) and any(map(is_prose, zip(names))):
+        return False
+    return not by_number or (
+        not any(map(is_prose, zip(names))) and bool(over_numbers or any(map(is_usual_name, names)))
+    )
 
 
 def find_table(head: str, suffix: str, field: str | None) -> Layout | None:

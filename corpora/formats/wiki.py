@@ -20,7 +20,7 @@ _NOT_PROSE = (
     "ref references math chem ce gallery imagemap timeline score graph mapframe source syntaxhighlight hiero"
 )
 _NOT_PROSE += " table templatedata templatestyles categorytree inputbox includeonly"
-_IS_MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gv]|webm)\s*$", re.IGNORECASE)
+_IS_MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gv]|webm|pdf)\s*[|\]]", re.IGNORECASE)
 _REFERENCE = re.compile(r"<ref\b[^<>]*(?:/>|>(?:[^<]|<(?!/?ref\b))*+</ref\s*>)", re.IGNORECASE)
 # What the parser leaves as text: bold and italics, switches, and the rows of a table that a template opened.
 _LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE)
@@ -37,10 +37,9 @@ def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
         elif kind == "Wikilink":
             prefix, colon, _ = str(node.title).strip().partition(":")
             language = node.text is None and re.fullmatch("[a-z]{2,3}(-[a-z]+)*|simple", prefix)
-            if not (
-                colon and (language or prefix.strip().lower() in hidden or _IS_MEDIA.search(str(node.title)))
-            ):
-                yield from _prose(node.text or node.title, hidden)
+            if not (colon and (language or prefix.strip().lower() in hidden or _IS_MEDIA.search(str(node)))):
+                shown = "".join(_prose(node.text or node.title, hidden))
+                yield shown if node.text else re.sub(r"^:?[a-z]{1,10}:", "", shown)
         elif kind in ("ExternalLink", "Heading") and node.title:
             yield from _prose(node.title, hidden)
         elif kind == "Tag" and (tag := str(node.tag).lower()) not in _NOT_PROSE.split():

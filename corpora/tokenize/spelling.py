@@ -10,7 +10,7 @@ from ptcm_scale.corpora.tokenize.characters import UNSPACED
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon, encode
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
 from ptcm_scale.corpora.tokenize.vocabulary import with_counts
-from ptcm_scale.linalg.rows import offsets_of
+from ptcm_scale.linalg import offsets_of
 
 # Common letters that need lower-casing and no more: ASCII, Latin, Cyrillic, Han and Hangul.
 _SIMPLE = re.compile("[!-~À-ÖØ-öø-įıĴ-ľŁ-ňŊ-žЀ-џ一-鿿가-힣]+")

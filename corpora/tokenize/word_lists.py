@@ -10,11 +10,13 @@ from ptcm_scale.runtime import Progress
 
 _QUOTED = re.compile(r"""#[^\n]*|\"\"\"(.*?)\"\"\"|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""", re.DOTALL)
 _CODE = re.compile(
-    r"""(?:[\w.]+(?:: [^=\n]+)?\s*(?:=|<-)\s*)?(?:\w*[\[({]\s*(?:#[^\n]*\s*)*)+u?["']|'[^'\s]+',\s*u?["']"""
+    r"""(?m)^(?:[\w.]+(?:: [^=\n]+)?\s*(?:=|<-)\s*)?"""
+    r"""(?:\w*[\[({]\s*(?:#[^\n]*\s*)*)+u?["']|'[^'\s]+',\s*u?["']"""
 )
 # A mark that stands alone, or begins a line's only word, is an entry. So is each of "a | b | c".
 _COMMENT = re.compile(
-    r"^(?:[#|;%]|//)(?:.*\s\S|[-=#*/]{2}).*|\s(?:#|//)\s+\S.*|(?<=\S)\s+#\w+\s+[^#\s].*"
+    r"^(?:[#|;%]|//|--|/\*)(?:.*\s\S|[-=#*/]{2}).*|\s(?:#|//|--)\s+\S.*|\s;\s[^\s;]+\s[^;]+$"
+    r"|(?<=\S)\s+#\w+\s+[^#\s].*"
     r"|^([^\s|]+)\s*\|(?!\S*\|| \S+ \|)(?=\s|.*\s|$).*"
 )
 
@@ -29,15 +31,15 @@ def _entries(path: str, progress: Progress) -> tuple[list[str], bool]:
     """Its lines without their comments; or, if it is a list in Python, R or JSON, its strings. And which."""
     lines = [line.strip() for line in read_lines(path, progress) if not line.startswith("```")]
     kept = [line for line in (_COMMENT.sub(r"\1", line) for line in lines) if line]
-    if not _CODE.match("\n".join(kept[:50])):
-        return kept, False
-    found = _QUOTED.findall("\n".join(lines))
+    if not (start := _CODE.search(text := "\n".join(lines))) or not _CODE.search("\n".join(kept)):
+        return [re.sub(r"^'(\S+)',?$", r"\1", line) for line in kept], False
+    found = _QUOTED.findall(text, start.start())
     return [word for many, a, b in found for word in many.split() or [_unescaped(a or b)] if word], True
 
 
 def read_stop_list(path: str, progress: Progress) -> list[str]:
     entries, are_strings = _entries(path, progress)
-    words = [word for entry in entries for word in entry.split()]
+    words = re.sub(r"(?s)^[\[{(](.*,.*)[\]})]$", r"\1", " ".join(entries)).split()
     return (
         words if are_strings else [part for word in words for part in re.findall(r'[^,;"|]+', word) or [word]]
     )

@@ -8,6 +8,9 @@ from ptcm_scale.kernels.text.characters import LETTER, SINGLE, character, is_lis
 PLAIN, DIGIT, HEBREW, EMOJI, HALF_FLAG = range(5)  # a character's trait
 _MOST_LABELS = 12  # of a host's name
 _WWW = 0x777777
+_CONJUNCTIONS = np.array(
+    [int.from_bytes(word) for word in (b"and", b"und", b"oder")]
+)  # as in "pre- and post-"
 
 # By the byte after a word: whether the word may go on if no space follows that (bit 0), or one does (bit 1).
 _MAY_JOIN = np.array(
@@ -121,6 +124,7 @@ def join_words(
                 hyphen = mark in (0x2D, 0x2010)
                 joins = mending and (hyphen or left == 0xAD) and classes[right] == LETTER
                 joins = joins and classes[character(text, piece)[0]] == LETTER
+                joins = joins and not (hyphen and is_listed(text, after, end, _CONJUNCTIONS))
                 joins = joins and _is_line_break(text, stop + length * hyphen, after)
                 if joins and written[after] != text[after] and written[stop - 1] == text[stop - 1]:
                     text[after] = written[after]

@@ -146,6 +146,8 @@ def test_guesses_and_bad_bytes_are_reported(tmp_path):
     [
         ("привет большой мир, мы ждём тебя у реки ", "cp1251"),
         ("привет большой мир, мы ждём тебя у реки ", "koi8-r"),
+        ("привет большой мир, мы ждём тебя у реки ", "cp866"),
+        ("żółta łódź płynie przez jezioro każdego ranka, będąc piękną ", "cp1250"),
         ("我们每天早上在河边等待渡船。", "gb2312"),
         ("私たちは毎朝、川のほとりで船を待っています。", "shift_jis"),
         ("où est l'hôtel, señor? Ça coûte 5 €. ", "cp1252"),
@@ -279,3 +281,43 @@ def test_a_loop_of_links_is_walked_once(tmp_path):
     for pattern in ("in", "in/**", "in/**/*.txt", "in/**/**/*.txt"):
         found = count(tmp_path / pattern)
         assert (found.words, found.counts.tolist()) == (["one", "two"], [1, 1])
+
+
+@pytest.mark.parametrize(
+    "name, text, field, records",
+    [
+        (
+            "a.csv",
+            'id,text\n1,"one\n2, maybe 3, hours\n4, so"\n2,two\n',
+            None,
+            ["one 2 maybe 3 hours 4 so", "two"],
+        ),
+        (
+            "a.csv",
+            "1,comment,the ferry left early\n2,post,a storm came late\n",
+            None,
+            ["the ferry left early", "a storm came late"],
+        ),
+        (
+            "a.csv",
+            "a1,review,the ferry left early\na2,tweet,it rained\n",
+            "3",
+            ["the ferry left early", "it rained"],
+        ),
+        ("a.json", '[["pos", "it left"], ["neg", "it came"]]', "2", ["it left", "it came"]),
+        (
+            "a.jsonl",
+            '{"text": ["Hello!", "Hi.", "How are you?", "Fine."]}',
+            None,
+            ["hello hi how are you fine"],
+        ),
+    ],
+)
+def test_rows_that_could_be_taken_for_something_else(name, text, field, records, tmp_path):
+    (tmp_path / name).write_text(text)
+    assert_same_counts(count(tmp_path / name, field=field), count(texts=records))
+
+
+def test_utf_8_survives_western_text_in_the_same_file(tmp_path):
+    (tmp_path / "a").write_bytes("café ".encode() * 5 + "thé ".encode("cp1252") * 10)
+    assert "café" in (found := count(tmp_path / "a")).words and "10 invalid" in found.info()["notes"][0]

@@ -66,6 +66,7 @@ FORMS = {
     + '```json\n{"a": 1}\n```\n\n[unused]: http://x.org\n',
     "train.txt": "".join(each("{} NN B-NP O\n", line.split()) + "\n" for line in LINES),
     "ner": "-DOCSTART- O\n\n" + "".join(each("{}\tO\n", line.split()) + "\n" for line in LINES),
+    "a.bio": "".join(each("O\t{}\n", line.split()) + "\n" for line in LINES),
     "a.conll": "".join(each("{i}\t{}\tlemma\tnoun\n", line.split()) + "\n" for line in LINES),
 }
 
@@ -79,7 +80,7 @@ def test_markup_is_taken_out_or_else_reported(name, tmp_path):
     (tmp_path / name).write_text(FORMS[name], newline="")
     assert_clean(tmp_path / name)
     assert "tokens are markup" not in str(count(tmp_path / name).info()["notes"])
-    if name not in ("ner", "a.conll", "coloured.log"):
+    if name not in ("ner", "a.bio", "a.conll", "coloured.log"):
         assert "tokens are markup" in count(tmp_path / name, plain=True).info()["notes"][0]
 
 
@@ -156,3 +157,29 @@ def test_a_missing_extra_is_named(data, module, extra, refused, monkeypatch, tmp
     assert f'a: this needs {module.split(".")[0]}: run pip install ".[{extra}]"' in refused(
         "train", "a", "-o", "m"
     )
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("a.txt", "If a<b then x = 1.\n\n{} Hence y>0, if a<b and c=d then x>y."),
+        ("a.txt", "Open it with <!-- here.\n\n{}\nClose it with --> there."),
+        ("a.md", "---\nChapter 1: The start\n\n{}\n\n---\n\nThe end"),
+        ("a.txt", "Genesis\n" + each("{i}\t{0}\n")),
+        (
+            "a.txt",
+            "ACT I\n\nSCENE I\nEnter HAMLET\nExit GHOST\nEnter HORATIO\n\n"
+            "SCENE II\nExit HAMLET\nEnter KING\nExit KING\n",
+        ),
+    ],
+)
+def test_prose_that_resembles_a_format_loses_nothing(name, text, tmp_path):
+    (tmp_path / name).write_text(text := text.replace("{}", each("{}\n")))
+    assert_same_counts(count(tmp_path / name), count(texts=[text], plain=True))
+
+
+@pytest.mark.parametrize("tag", ["<title>", "<script>", "<math>", "<!--"])
+def test_a_tag_that_is_never_closed_hides_nothing(tag, tmp_path):
+    for name in ("a.md", "a.html"):
+        (tmp_path / name).write_text(f"{LINES[0]} {tag}\n\n" + each("{}\n\n", LINES[1:]))
+        assert_clean(tmp_path / name)

@@ -127,6 +127,7 @@ def test_the_kernel_survives_random_bytes():
         ),
         ("no😡😡 👍🏽 👩\u200d🚀 🇩🇪🇫🇷 ❤\ufe0f ©", "no 😡 😡 👍🏽 👩\u200d🚀 🇩🇪 🇫🇷 ❤"),
         ("fisher-\nman morn- \r\n  ing in\u00ad\nto a-\n\nb c -\nd", "fisherman morning into a b c d"),
+        ("pre-\nand post", "pre and post"),
         ("sea-\nfog sea-fog in-\nto in to into", "sea-fog sea-fog into in to into"),
         (
             "old-\ntime old time Anglo-\nSaxon covid-\n19 ill-at-\nease",

@@ -24,7 +24,8 @@ def number_in(cell: str) -> float | None:
 def _split(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
     rows = []
     for number, line in lines:
-        cells = next(split_rows([line], delimiter), (0, []))[1] if delimiter else line.split()
+        own = delimiter or " " * line.startswith('"')
+        cells = next(split_rows([line], own), (0, []))[1] if own else line.split()
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -39,9 +40,16 @@ def usual_width(rows: list[Row]) -> tuple[int, int]:
 
 
 def read_cells(path: str) -> list[Row]:
-    lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if not _NO_ROW.match(line)]
+    every = list(enumerate(read_lines(path), 1))
+    lines = [(number, line) for number, line in every if not _NO_ROW.match(line)]
+    above = [(number, line.lstrip("# ")) for number, line in every[: lines[0][0] - 1 if lines else 0][-1:]]
     for delimiter in ("\t", ";", "|", ",", ""):
         sample = _split(lines[:200], delimiter)
         if sample and 2 * sum(len(cells) >= 3 for _, cells in sample) >= len(sample):
-            return _split(lines, delimiter)
+            # A comment just above the rows may name their columns.
+            header = [
+                row for row in _split(above, delimiter) if delimiter and len(row[1]) == len(sample[0][1])
+            ]
+            rated = [any(number_in(cell) is not None for cell in cells) for _, cells in (*header, sample[0])]
+            return (header if rated == [False, True] else []) + _split(lines, delimiter)
     raise PtcmError(f"{path}: expected rows of two words and a rating, an analogy, or a word and its choices")

@@ -3,10 +3,8 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
-
 from ptcm_scale.analysis.evaluation.cells import Row, number_in, read_cells, usual_width
-from ptcm_scale.analysis.evaluation.ratings import read_ratings
+from ptcm_scale.analysis.evaluation.ratings import Ratings, is_word
 from ptcm_scale.corpora import are_sentences, field_key
 from ptcm_scale.errors import PtcmError
 
@@ -14,7 +12,7 @@ KINDS = ("similarity", "analogy", "choice")
 
 _COLUMN_NAME = re.compile(r"word\d|(?:choice|option|distractor|alternative)[\da-e]|[b-e]|answer|correct|key")
 _TERM_NAME = re.compile(r"word[1-4]|target|answer|expected")
-_GROUP_NAME = re.compile("|id|index|type|category|section|relation|unnamed0")
+_GROUP_NAME = re.compile("|id|index|type|category|section|relation|subject|unnamed0")
 _ANSWER_NAME = re.compile("answer|correct|key")
 
 
@@ -65,21 +63,26 @@ def _questions(path: str, rows: list[Row], kind: str | None) -> Dataset:
     return Dataset(kind, items, [])
 
 
+def _is_numeric(rows: list[Row], column: int) -> bool:
+    cells = [cells[column] for _, cells in rows[:2000] if column < len(cells)]
+    return sum(number_in(cell) is not None for cell in cells) >= max(1, sum(map(is_word, cells)))
+
+
 def read_dataset(path: str, kind: str | None = None, column: str | None = None) -> Dataset:
     rows = read_cells(path)
     width = usual_width(rows)[0]
     full = [cells for _, cells in rows if len(cells) == width]
-    numeric = [i for i in range(width) if np.mean([number_in(row[i]) is not None for row in full]) >= 0.5]
+    numeric = [i for i in range(max(len(cells) for _, cells in rows)) if _is_numeric(rows, i)]
     worded = [i for i in range(width) if i not in numeric]
     last_is_key = numeric == [width - 1] and width > 4 and all(_answer_first(cells) for cells in full[1:])
     # Before four words, numbers only count the rows or name their group.
-    only_labels = len(worded) >= 4 and all(i < worded[-4] for i in numeric)
+    only_labels = len(worded) >= 4 and all(i < worded[-4] and full[-1][i].isdigit() for i in numeric)
     if kind in ("analogy", "choice") or (kind is None and (last_is_key or only_labels or not numeric)):
         if only_labels and numeric and number_in(full[0][numeric[0]]) is not None:  # there is no header
             rows = [(line, cells[numeric[-1] + 1 :]) for line, cells in rows]
         return _questions(path, rows, kind)
     if not numeric or len(worded) < 2:
         raise PtcmError(f"{path}: expected rows of two words and a rating")
-    items, ratings, name = read_ratings(path, rows, numeric, worded, column)
+    items, ratings, name = Ratings(path, rows, numeric, worded).read(column)
     sentences = are_sentences([text for pair in items for text in pair])
     return Dataset("sentences" if sentences else "similarity", items, ratings, name)
