@@ -6,6 +6,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, trait
+from ptcm_scale.corpora.tokenize.segmenting import SEGMENTING_VERSION, segmented
 
 RESET = b"\xff"  # in a stream of UTF-8, where the context starts afresh
 
@@ -44,7 +45,8 @@ class Scanner:
             found = kernels.joining.join_words(
                 text, text if lowered is None else lowered, edges[: 2 * found], *tables, mending
             )
-        return edges[: 2 * found]
+        segmenting = self._kind == "words" and self._version >= SEGMENTING_VERSION
+        return segmented(text, edges[: 2 * found]) if segmenting else edges[: 2 * found]
 
 
 scanner = cache(Scanner)

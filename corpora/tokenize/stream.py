@@ -16,10 +16,11 @@ from ptcm_scale.corpora.tokenize.lexicon import Lexicon, encode
 from ptcm_scale.corpora.tokenize.lists import LARGEST_TABLE, intern_lists
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
 from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
+from ptcm_scale.corpora.tokenize.segmenting import EXTRA, SEGMENTING_VERSION
 from ptcm_scale.corpora.tokenize.sentences import Splitter
 from ptcm_scale.corpora.tokenize.spelling import normalised, unspaced_share
 from ptcm_scale.corpora.tokenize.tokens import Tokens
-from ptcm_scale.errors import option, plural
+from ptcm_scale.errors import plural
 from ptcm_scale.kernels import ABSENT_ID
 from ptcm_scale.runtime import Note, Run
 
@@ -70,11 +71,12 @@ def _tokenize_text(
     unfinished = dict(tables.values())
     finished = pool.map(lambda table: normalised(table.lexicon(), tokenizer), unfinished.values())
     lexicons.update(zip(unfinished, finished, strict=True))
-    if tokenizer.kind == "words" and unspaced_share(list(lexicons.values())) > _UNSPACED_SHARE:
+    by_character = tokenizer.kind == "words" and tokenizer.version < SEGMENTING_VERSION
+    if by_character and unspaced_share(list(lexicons.values())) > _UNSPACED_SHARE:
         note(
             "text without spaces, such as Chinese, Japanese or Thai, is read a character at a time. "
-            "For words, pass a segmenter in Python, as tokenizer=jieba.lcut, or segment the text first "
-            f"and set {option('tokenizer')} to whitespace"
+            f'For words, install the segmenters, with pip install ".[{EXTRA}]" in the ptcm-scale folder, '
+            "and train a new model"
         )
     return Tokens(spool.finish(), pieces, [lexicons[number] for number in sorted(lexicons)])
 

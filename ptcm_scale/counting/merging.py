@@ -27,10 +27,10 @@ def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
 
 
 def _check_alike(first: Counted, other: Counted) -> None:
-    lists = {"stopwords": "stopword_list", "word_rho": "word_rho", "phrases": "phrase_list"}
+    lists = {"stopwords": "stopword_list", "word_rho": "word_rho", "phrases": "phrase_rounds"}
     failure = f"cannot merge {first.arrays.origin} and {other.arrays.origin}"
     ours, theirs = (
-        vars(c.census.settings) | {k: vars(c.census)[lists[k]] for k in lists} for c in (first, other)
+        vars(c.census.settings) | {k: getattr(c.census, lists[k]) for k in lists} for c in (first, other)
     )
     for name in COUNTING:
         if ours[name] != theirs[name]:
@@ -47,7 +47,7 @@ def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
         _check_alike(parts[0], other)
     if len({part.census.tokenizer_version for part in parts}) > 1:
         run.progress.note(
-            "these counts come from versions that split numbers and addresses differently; "
+            "these counts come from versions that split some words differently; "
             f"text that is counted with {option('vocabulary')} of earlier counts is split as they were"
         )
     seen = combine([part.seen for part in parts], run.pool, run.scratch)

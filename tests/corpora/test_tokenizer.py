@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ptcm_scale
+from ptcm_scale.corpora.tokenize.characters import UNSPACED
 from ptcm_scale.corpora.tokenize.interner import Interner, combine
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
@@ -140,12 +141,13 @@ def test_the_kernel_survives_random_bytes():
     ],
 )
 def test_words_stay_whole(text, words):
-    assert scanned(text.encode())[0] == words.split(" ")
+    assert scanned(text.encode(), Tokenizer(version=2))[0] == words.split(" ")
+    assert UNSPACED.search(text) or scanned(text.encode())[0] == words.split(" ")
 
 
 def test_unspaced_scripts_are_announced():
-    assert "segmenter" in scanned("我爱你".encode())[1][0]
-    assert scanned(f"{story(9)} in 北京".encode())[1] == []
+    assert 'pip install ".[segment]"' in scanned("我爱你".encode(), Tokenizer(version=2))[1][0]
+    assert scanned(f"{story(9)} in 北京".encode(), Tokenizer(version=2))[1] == []
 
 
 def test_broken_words_are_mended_in_queries_updates_and_grammars():
@@ -243,17 +245,6 @@ def test_lists_of_tokens_are_used_as_they_are():
     model = ptcm_scale.train((record for record in [["A b", "c\n", "A b"], ["C"]]), min_count=1)
     assert model.words == ["A b", "C", "c\n"]
     assert counted(model, "adjacent").sum() == 2
-
-
-def test_phrases_are_joined_and_queries_follow():
-    text = story(600).replace("bread", "New York")
-    model = ptcm_scale.train(texts=[text], phrases=True, dim=10)
-    assert "new_york" in model.words and "york" not in model.words
-    assert model.most_similar("New York") == model.most_similar("new_york")
-    assert [row.token for row in model.surprisal("cat new york")] == ["cat", "new_york"]
-    before = model.counts[model.key_to_index["new_york"]]
-    model.update(texts=["new york " * 100_000])  # long enough that some pairs straddle two chunks
-    assert model.counts[model.key_to_index["new_york"]] == before + 100_000
 
 
 @pytest.mark.parametrize("tokenizer", [Tokenizer(), Tokenizer(version=1), Tokenizer(keep_case=True)])

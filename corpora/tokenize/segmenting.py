@@ -1,0 +1,81 @@
+"""Join the characters of scripts that are written without spaces into words."""
+
+import importlib.util
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from ptcm_scale.corpora.tokenize.characters import UNSPACED
+from ptcm_scale.errors import import_extra
+
+EXTRA = "segment"
+SEGMENTING_VERSION = 3  # of the tokenizer
+
+_SPACED, _SIMPLIFIED, _OTHER = range(3)
+_LAST_LEAD = 0xF0  # of the characters in UNSPACED
+
+
+def is_installed() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("rjieba", "icu4py"))
+
+
+@cache
+def _script(point: int) -> int:
+    character = chr(point)
+    if not UNSPACED.match(character):
+        return _SPACED
+    return _SIMPLIFIED if character >= "\u4e00" and character.encode("gb2312", "ignore") else _OTHER
+
+
+def _scripts(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Of the characters at `starts`, which take three or four bytes."""
+    a, b, c, d = (text.take(starts + i, mode="clip").astype(np.int32) for i in range(4))
+    short = (a & 15) << 12 | (b & 63) << 6 | c & 63
+    points = np.where(a < _LAST_LEAD, short, short << 6 | d & 63)
+    table = np.bincount(points)
+    present = np.flatnonzero(table)
+    table[present] = [_script(point) for point in present.tolist()]
+    return table[points]
+
+
+def _cut_by_jieba(runs: str) -> Iterable[str]:
+    return import_extra("rjieba", EXTRA).cut(runs)
+
+
+def _cut_by_icu(runs: str) -> Iterable[str]:
+    return import_extra("icu4py.breakers", EXTRA).WordBreaker(runs, "und")
+
+
+def segmented(text: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """`edges`, in which each unspaced character is a token, without those that lie inside a word.
+
+    A run of simplified Chinese goes to jieba, and any other to ICU. So a run's words never depend on
+    the text around it, and languages may be mixed.
+    """
+    starts, stops = edges[::2], edges[1::2]
+    links = np.flatnonzero(stops[:-1] == starts[1:])  # link i joins tokens i and i + 1
+    leads = text[starts[links]], text[starts[links + 1]]
+    links = links[(np.minimum(*leads) >= 0xE0) & (np.maximum(*leads) <= _LAST_LEAD)]
+    if not len(links):
+        return edges
+    scripts = np.array([_scripts(text, starts[links + i]) for i in (0, 1)])
+    links, scripts = links[scripts.all(0)], scripts[:, scripts.all(0)].max(0)
+    opens = np.diff(links, prepend=-2) > 1
+    runs = np.cumsum(opens) - 1
+    simplified = np.bincount(runs, scripts == _OTHER)[runs] == 0
+    kept = np.ones(len(edges), bool)
+    for cut, chosen in ((_cut_by_jieba, simplified), (_cut_by_icu, ~simplified)):
+        if chosen.any():
+            own, first = links[chosen], opens[chosen]
+            spans = starts[own[first]], stops[own[np.roll(first, -1)] + 1]
+            data = text.tobytes()
+            lines = b"\n".join([data[a:b] for a, b in zip(*(part.tolist() for part in spans), strict=True)])
+            valid = lines.decode(errors="surrogateescape").encode(errors="replace").decode()  # as long
+            marks = np.flatnonzero(np.frombuffer("\0".join(cut(valid)).encode(), np.uint8) == 0)
+            is_cut = np.zeros(len(lines) + 1, bool)
+            is_cut[marks - np.arange(len(marks))] = True
+            shifts = np.cumsum(spans[1] - spans[0] + 1) - 1 - spans[1]  # from the text to `lines`
+            inner = own[~is_cut[stops[own] + shifts[np.cumsum(first) - 1]]]
+            kept[2 * inner + 1] = kept[2 * inner + 2] = False
+    return edges[kept]
