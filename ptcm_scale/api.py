@@ -94,7 +94,7 @@ def train(
     boundary : {"none", "document", "paragraph", "sentence", "line"}, optional
         Where the context starts afresh: at each document.
     phrases : bool, optional
-        Join frequent pairs of high mutual information, as new_york.
+        Join set phrases of up to four words, as new_york.
     encoding : str, optional
         Of the files, in place of a guess.
     field : str, optional

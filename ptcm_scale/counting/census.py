@@ -96,7 +96,7 @@ class UpdateRules:
     def __init__(self, earlier: Counted, function: TokenizerFunction | None) -> None:
         self.census, self.known = earlier.census, [earlier.seen]
         self.tokenizer = self.census.settings.make_tokenizer(function, self.census.tokenizer_version)
-        self.phrases: phrases.Rule = self.census.phrase_list
+        self.phrases: phrases.Rule = self.census.phrase_rounds
 
     def take(self, lexicons: Sequence[Lexicon], name: str, run: Run) -> Counted:
         if not any(lexicon.size for lexicon in lexicons):

@@ -35,6 +35,11 @@ class Census:
     notes: list[str] = field(default_factory=list)
     from_lists: bool = False
     tokenizer_version: int = TOKENIZER_VERSION
+    longer_phrase_list: list[list[str]] = field(default_factory=list)  # pairs joined after the first
+
+    @property
+    def phrase_rounds(self) -> list[list[list[str]]]:
+        return [pairs for pairs in (self.phrase_list, self.longer_phrase_list) if pairs]
 
     @cached_property
     def drift(self) -> Drift:

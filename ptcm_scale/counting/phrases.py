@@ -1,4 +1,7 @@
-"""Find frequent pairs of high mutual information, and join them: new york becomes new_york."""
+"""Find frequent pairs of high mutual information, and join them: new york becomes new_york.
+
+A second round does the same to the joined text, which gives new_york_city.
+"""
 
 import numpy as np
 
@@ -11,8 +14,9 @@ from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run, Scratch
 
 Pairs = list[list[str]]
-Rule = int | Pairs  # the least count of the pairs to find, or the pairs themselves
+Rule = int | list[Pairs]  # the least count of the pairs to find, or each round's pairs
 
+_ROUNDS = 2
 _LEAST_COUNT = 10  # below this, chance gives any two rare words a high score
 _LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
 
@@ -50,7 +54,7 @@ def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
         lexicons.append(Lexicon(*extended))
         members.append(numbers)
     spool, pieces = scratch.spool(np.int32), [piece for piece in tokens.pieces if piece[1]]
-    start, swallowed = 0, False
+    start, swallowed, joined = 0, False, []
     for (source, length), following in zip(pieces, [*pieces[1:], None], strict=True):
         ids, base = tokens.ids[start : start + length].copy(), tokens.lexicons[source].size
         start += length
@@ -65,13 +69,19 @@ def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
             if swallowed := bool(edge[1] < 0):
                 ids[-1] = edge[0]
         kernels.counting.tally(ids, lexicons[source].counts)
-        spool.append(ids)
-    return Tokens(spool.finish(), pieces, lexicons)
+        spool.append(ids := ids[ids != ABSENT_ID])
+        joined.append((source, len(ids)))
+    return Tokens(spool.finish(), joined, lexicons)
 
 
-def apply(rule: Rule, tokens: Tokens, run: Run) -> tuple[Tokens, Pairs]:
-    if not rule:
-        return tokens, []
-    with run.progress.stage("phrases"):
-        pairs = _find(tokens, max(rule, _LEAST_COUNT), run) if isinstance(rule, int) else rule
-        return (_join(tokens, pairs, run.scratch) if pairs else tokens), pairs
+def apply(rule: Rule, tokens: Tokens, run: Run) -> tuple[Tokens, list[Pairs]]:
+    """The joined text, and the pairs of each round that had any."""
+    rounds: list[Pairs] = []
+    for number in range(_ROUNDS if isinstance(rule, int) else len(rule)):
+        with run.progress.stage("phrases"):
+            pairs = _find(tokens, max(rule, _LEAST_COUNT), run) if isinstance(rule, int) else rule[number]
+            if not pairs:
+                break
+            tokens = _join(tokens, pairs, run.scratch)
+            rounds.append(pairs)
+    return tokens, rounds

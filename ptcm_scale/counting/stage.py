@@ -47,12 +47,13 @@ def count_tokens(
         count = tokens.count
         stored = checkpoints.once("counts", lambda: _noted(count(rules, run), run.progress.notes).stored())
         return Counted.of(stored)
-    joined, pairs = phrases.apply(rules.phrases, tokens, run)
+    joined, rounds = phrases.apply(rules.phrases, tokens, run)
     with run.progress.stage("vocabulary"):
         counted = rules.take(joined.lexicons, tokens.name, run)
         words = counted.census.vocabulary
         stream = joined.stream(words.lexicon, run.pool, run.scratch)
     from_lists = rules.census.from_lists if rules.census.tokens else tokens.from_lists
-    census = replace(counted.census, phrase_list=pairs, from_lists=from_lists)
+    pairs, longer = (rounds + [[], []])[:2]
+    census = replace(counted.census, phrase_list=pairs, longer_phrase_list=longer, from_lists=from_lists)
     matrices = count_stream(stream, words.counts, census.drifts, run, checkpoints)
     return _noted(replace(counted, census=census, stream=stream).with_matrices(matrices), run.progress.notes)

@@ -25,14 +25,26 @@ def near_spellings(word: str, words: list[str], index: Mapping[str, int]) -> str
     return f"; did you mean {', '.join(map(repr, near[:5]))}?" if near else ""
 
 
+def _with_phrases(tokens: list[str], pairs: set[tuple[str, ...]]) -> list[str]:
+    joined: list[str] = []
+    free = False
+    for token in tokens:
+        if free and (joined[-1], token) in pairs:
+            joined[-1], free = f"{joined[-1]}_{token}", False
+        else:
+            joined.append(token)
+            free = True
+    return joined
+
+
 class Lookup:
     def __init__(self, counted: Counted, function: TokenizerFunction | None) -> None:
         self._counted, self._census, self._words = counted, counted.census, counted.census.vocabulary
         self.tokenizer = counted.census.settings.make_tokenizer(function, counted.census.tokenizer_version)
 
     @cached_property
-    def _pairs(self) -> set[tuple[str, ...]]:
-        return set(map(tuple, self._census.phrase_list))
+    def _phrase_rounds(self) -> list[set[tuple[str, ...]]]:
+        return [set(map(tuple, pairs)) for pairs in self._census.phrase_rounds]
 
     def find(self, word: object) -> int | None:
         """A word of the vocabulary as it stands, or else as the tokenizer would spell it."""
@@ -44,7 +56,7 @@ class Lookup:
         return found
 
     def spelling(self, word: str) -> str:
-        if self._pairs:
+        if self._phrase_rounds:
             return "_".join(map(self.tokenizer.normalise, word.replace("_", " ").split()))
         return self.tokenizer.normalise(word.strip())
 
@@ -88,7 +100,9 @@ class Lookup:
             records = [list(text) if isinstance(text, Iterable) else [text]]
             if not all(isinstance(token, str) for token in records[0]):
                 raise PtcmError("a text must be a string, or a list of string tokens")
-        return [self._with_phrases(record) for record in records] if self._pairs else records
+        for pairs in self._phrase_rounds:
+            records = [_with_phrases(record, pairs) for record in records]
+        return records
 
     def all_records(self, texts: Iterable[str | Iterable[str]]) -> list[list[str]]:
         records = [record for text in texts for record in self.records(text)] or [[]]
@@ -98,17 +112,6 @@ class Lookup:
         """For a model of ready-made tokens: split at spaces, and further only where that finds no word."""
         for token in text.split():
             yield from [token] if self.find(token) is not None else self.tokenizer.split(token) or [token]
-
-    def _with_phrases(self, tokens: list[str]) -> list[str]:
-        joined: list[str] = []
-        free = False
-        for token in tokens:
-            if free and (joined[-1], token) in self._pairs:
-                joined[-1], free = f"{joined[-1]}_{token}", False
-            else:
-                joined.append(token)
-                free = True
-        return joined
 
     def ids(self, tokens: Iterable[str]) -> np.ndarray:
         """Each token's id, or -1 for one that the model dropped."""
