@@ -42,11 +42,15 @@ class Bench:
             sys.exit(f"{self.data}: english.txt.xz is not there; bench/build_english.py makes the corpus")
         self.work.mkdir(parents=True, exist_ok=True)
 
-    def corpus(self, start: int = 0, stop: int | None = None) -> Path:
-        """The benchmark corpus, or its lines that begin between two byte offsets."""
-        whole, path = self.work / "english-0-None.txt", self.work / f"english-{start}-{stop}.txt"
+    def corpus(self, start: int = 0, stop: int | None = None, file: str = "english.txt") -> Path:
+        """A corpus, by default the benchmark one, or its lines that begin between two byte offsets."""
+        plain = self.data / file
+        whole, path = (
+            self.work / f"{plain.stem}-{part}{plain.suffix}" for part in ("0-None", f"{start}-{stop}")
+        )
         if not whole.exists():
-            plain = self.data / "english.txt"
+            if not (plain.exists() or Path(f"{plain}.xz").exists()):
+                sys.exit(f"{plain}.xz: no such file")
             with (
                 plain.open("rb") if plain.exists() else lzma.open(f"{plain}.xz") as source,
                 whole.with_suffix(".part").open("wb") as target,

@@ -5,20 +5,25 @@
 Prints the seconds of training alone: a peer's imports and saving are not held against it.
 """
 
+import importlib.metadata
 import importlib.util
 import json
-import shutil
 import sys
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
-GENSIM: dict[str, dict[str, Any]] = {
+import numpy as np
+
+from bench.harness import Result, timed
+
+GENSIM: dict[str, Result] = {
     "cbow": {},
     "skip-gram": {"sg": 1},
     "tuned": {"sg": 1, "vector_size": 300, "epochs": 15, "sample": 1e-4},
 }
+_PPMI: Result = {"window": 5, "smoothing": 0.75, "dimensions": 300}
+SETTINGS = GENSIM | {"fasttext": {"model": "skipgram"}, "ppmi-svd": _PPMI}  # the rest are their defaults
 TITLES = {
     "cbow": "gensim CBOW",
     "skip-gram": "gensim skip-gram",
@@ -26,14 +31,34 @@ TITLES = {
     "fasttext": "fastText skip-gram",
     "ppmi-svd": "SciPy PPMI + SVD",
 }
-SLOW = ("tuned", "fasttext")
-_LINE_WORDS, _WINDOW = 1000, 5
+_LINE_WORDS = 1000
+
+
+def _module(name: str) -> str:
+    return {"fasttext": "fasttext", "ppmi-svd": "sklearn"}.get(name, "gensim")
 
 
 def is_installed(name: str) -> bool:
-    if name == "fasttext":
-        return shutil.which("fasttext") is not None
-    return importlib.util.find_spec("gensim" if name in GENSIM else "sklearn") is not None
+    return importlib.util.find_spec(_module(name)) is not None
+
+
+def version(name: str) -> str:
+    package = _module(name).replace("sklearn", "scikit-learn")
+    return f"{package} {importlib.metadata.version(package)}"
+
+
+def tokens_of(corpus: Path) -> Path:
+    if not (tokens := corpus.with_suffix(".tokens")).exists():
+        timed([sys.executable, "-m", "bench.peers", "tokens", corpus, tokens.with_suffix(".part")])
+        tokens.with_suffix(".part").rename(tokens)
+    return tokens
+
+
+def train(name: str, tokens: Path, vectors: Path, threads: int) -> Result:
+    """In a process of its own, whose time and memory it returns."""
+    result = timed([sys.executable, "-m", "bench.peers", name, tokens, vectors.with_suffix(".part"), threads])
+    vectors.with_suffix(".part").rename(vectors)
+    return result
 
 
 def write_tokens(corpus: str, tokens: str) -> None:
@@ -49,9 +74,8 @@ def write_tokens(corpus: str, tokens: str) -> None:
             print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
 
 
-def ppmi_svd(tokens: str) -> tuple[list[str], Any]:
-    """The usual recipe: window 5, context smoothing 0.75, 300 dimensions, U times the root of sigma."""
-    import numpy as np
+def ppmi_svd(tokens: str) -> tuple[list[str], np.ndarray]:
+    """The usual recipe, with U times the root of sigma."""
     from scipy.sparse import csr_matrix
     from sklearn.utils.extmath import randomized_svd
 
@@ -60,14 +84,15 @@ def ppmi_svd(tokens: str) -> tuple[list[str], Any]:
     ids = np.array([index[word] for word in text if word in index], np.int32)
     del text
     counts = csr_matrix((len(index),) * 2, dtype=np.float32)
-    for lag in range(1, _WINDOW + 1):
+    for lag in range(1, _PPMI["window"] + 1):
         counts += csr_matrix((np.ones(len(ids) - lag, np.float32), (ids[lag:], ids[:-lag])), counts.shape)
     counts = (counts + counts.T).tocsr()
     sums = np.asarray(counts.sum(1)).ravel()
-    expected = np.repeat(sums, np.diff(counts.indptr)) * (sums**0.75 / (sums**0.75).sum())[counts.indices]
+    smoothed = sums ** _PPMI["smoothing"]
+    expected = np.repeat(sums, np.diff(counts.indptr)) * (smoothed / smoothed.sum())[counts.indices]
     counts.data = np.maximum(np.log(counts.data / expected), 0)
     counts.eliminate_zeros()
-    left, sigma, _ = randomized_svd(counts, 300, random_state=0)
+    left, sigma, _ = randomized_svd(counts, _PPMI["dimensions"], random_state=0)
     return list(index), left * np.sqrt(sigma)
 
 
@@ -76,13 +101,14 @@ def main(name: str, tokens: str, vectors: str, threads: str) -> None:
 
     from ptcm_scale.analysis.exports import write_word2vec_binary
 
-    importlib.import_module("gensim.models" if name in GENSIM else "sklearn.utils.extmath")
+    library = importlib.import_module(_module(name))
     started, clock = time.perf_counter(), time.process_time()
     if name in GENSIM:
-        model = sys.modules["gensim.models"].Word2Vec(
-            corpus_file=tokens, workers=int(threads), **GENSIM[name]
-        )
+        model = library.models.Word2Vec(corpus_file=tokens, workers=int(threads), **GENSIM[name])
         words, matrix = model.wv.index_to_key, model.wv.vectors
+    elif name == "fasttext":
+        model = library.train_unsupervised(tokens, thread=int(threads), verbose=0, **SETTINGS[name])
+        words, matrix = model.words, np.array([model[word] for word in model.words])
     else:
         with threadpool_limits(int(threads)):
             words, matrix = ppmi_svd(tokens)

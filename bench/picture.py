@@ -1,36 +1,31 @@
-"""Quality against time, for the README."""
+"""Quality against the size of the corpus."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from bench import peers
 from bench.harness import Result
 
+_COLOURS = dict(zip(peers.TITLES, ("#999999", "#56B4E9", "#0072B2", "#009E73", "#CC79A7"), strict=True))
 
-def draw(results: Mapping[str, Result], titles: Mapping[str, str], path: Path) -> None:
-    figure = Figure((7.5, 4), dpi=130, layout="constrained")
-    axes = figure.subplots()
-    for name, title in titles.items():
-        if "wall" in (row := results.get(name, {})):
-            point, ours = (row["wall"], (row["wordsim"] + row["simlex"]) / 2), title.startswith("ptcm")
-            colour = "#D55E00" if ours else "#4A5B6C"
-            axes.scatter(*point, color=colour, s=45, zorder=3)
-            right, below = name in ("best", "fast"), name in ("fasttext", "fast", "skip-gram")
-            axes.annotate(
-                f"{title}\n{row['wall']:,.{int(ours)}f} s",
-                point,
-                xytext=(8 * right, -7 if below else 0 if right else 7),
-                textcoords="offset points",
-                ha="left" if right else "center",
-                va="top" if below else "center" if right else "bottom",
-                color=colour,
-                size=9,
+
+def draw(boards: Mapping[int, Mapping[str, Result]], path: Path) -> None:
+    """`boards` has each system's scores, by the number of tokens."""
+    figure = Figure((8.5, 3.9), dpi=130, layout="constrained")
+    titles = {"similarity": "Mean of four similarity sets", "analogies": "Google analogies"}
+    for axes, (score, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        for name, label in ({"default": "ptcm-scale"} | peers.TITLES).items():
+            points = [(size / 1e6, board[name][score]) for size, board in boards.items() if name in board]
+            style = {"color": _COLOURS.get(name, "#D55E00"), "linewidth": 1.2 if name in _COLOURS else 2.6}
+            axes.plot(
+                [x for x, _ in points], [y for _, y in points], "o-", markersize=4, label=label, **style
             )
-    axes.set(xscale="log", xlabel="seconds to train on 17M tokens, two threads")
-    axes.set(ylabel="mean of WordSim-353 and SimLex-999")
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.16, 0.18)
-    axes.grid(alpha=0.2)
-    axes.spines[["top", "right"]].set_visible(False)
+        axes.set(xscale="log", title=title, xlabel="million tokens of English Wikipedia")
+        axes.set_xticks([size / 1e6 for size in boards], [f"{size / 1e6:.0f}" for size in boards])
+        axes.minorticks_off()
+        axes.grid(alpha=0.2)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path)

@@ -1,4 +1,4 @@
-"""Us beside the peers: the same corpus, tokens and threads. Exits 1 if a target is missed."""
+"""Time and memory beside the peers': the same corpus, tokens and threads. Exits 1 if a target is missed."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import harness, peers
-from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table, timed
+from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table
 
 OURS = {
     "fast": ["--preset", "fast"],
@@ -21,16 +21,8 @@ SIZES = {"whole": None, "2M": SMALL_BYTES}
 
 
 def run_peer(bench: Bench, name: str, corpus: Path) -> Result:
-    tokens, vectors = corpus.with_suffix(".tokens"), bench.work / "peer.vec"
-    if not tokens.exists():
-        timed([sys.executable, "-m", "bench.peers", "tokens", corpus, bench.work / "tokens.part"])
-        (bench.work / "tokens.part").rename(tokens)
-    if name == "fasttext":
-        flags = ["-input", tokens, "-output", bench.work / "peer", "-thread", bench.threads, "-verbose", 0]
-        result = timed(["fasttext", "skipgram", *flags])
-        (bench.work / "peer.bin").unlink()
-    else:
-        result = timed([sys.executable, "-m", "bench.peers", name, tokens, vectors, bench.threads])
+    vectors = bench.work / "peer.vec"
+    result = peers.train(name, peers.tokens_of(corpus), vectors, bench.threads)
     return result | bench.scores(vectors)
 
 
@@ -64,7 +56,7 @@ def report(size: str, results: dict[str, Result]) -> None:
 
 def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
     whole = {name: row for name, row in results.get("whole", {}).items() if "wall" in row}
-    ratios = [("default", "skip-gram", 40), ("default", "cbow", 12), ("fast", "skip-gram", 70)]
+    ratios = [("default", "skip-gram", 50), ("default", "cbow", 12), ("fast", "skip-gram", 70)]
     for ours, peer, least in [*ratios, ("best", "cbow", 1), ("ptcm-a", "skip-gram", 5)]:
         if ours in whole and peer in whole:
             bench.target(
@@ -95,21 +87,19 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--quick", action="store_true", help="leave out tuned skip-gram and fastText")
     parser.add_argument("--only", nargs="+", choices=[*OURS, *peers.TITLES], help="measure just these")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument(
         "--resume", action="store_true", help="keep the other rows of an earlier run in --work"
     )
-    parser.add_argument("--picture", type=Path, help="draw quality against time in this PNG")
     arguments = parser.parse_args()
     bench = Bench(arguments)
-    saved = bench.work / "scoreboard.json"
+    saved = bench.work / "race.json"
     results = json.loads(saved.read_text()) if arguments.resume and saved.exists() else {}
     print(f"{harness.hardware()}; {bench.threads} threads")
     for size in arguments.sizes:
         rows, corpus = results.setdefault(size, {}), bench.corpus(0, SIZES[size])
-        everyone = [name for name in (*OURS, *peers.TITLES) if not (arguments.quick and name in peers.SLOW)]
+        everyone = [*OURS, "cbow", "skip-gram"]
         for name in arguments.only or [name for name in everyone if name not in rows]:
             run: Callable[[], Result] = partial(run_ours if name in OURS else run_peer, bench, name, corpus)
             rows[name] = run() if name in OURS or peers.is_installed(name) else {}
@@ -121,10 +111,6 @@ def main() -> None:
 
         scaling.measure(bench)  # before this process grows: a child's peak memory starts at its parent's
         limits.measure(bench)
-    if arguments.picture:
-        from bench.picture import draw
-
-        draw(results["whole"], TITLES, arguments.picture)
     sys.exit(bench.missed > 0)
 
 

@@ -45,6 +45,18 @@ def _cluster(bench: Bench) -> None:
     )
 
 
+def _steadiness(bench: Bench) -> None:
+    import ptcm_scale
+    from ptcm_scale.linalg import unit
+
+    for method in ("ptcm-mi", "ptcm-a", "ptcm"):
+        model = ptcm_scale.train(bench.corpus(0, 20_000_000), method=method, threads=bench.threads)
+        words = model.words[:1000]
+        before = unit(model[words])
+        after = unit(model.update(bench.corpus(20_000_000, 22_000_000), threads=bench.threads)[words])
+        bench.target(f"{method}, cosine across an update", float((before * after).sum(1).mean()), 0.98)
+
+
 def measure(bench: Bench) -> None:
     def ptcm(*arguments: object) -> None:
         timed([*PTCM, *arguments, "-q", "--force", "--threads", bench.threads])
@@ -86,6 +98,7 @@ def measure(bench: Bench) -> None:
         bench.target(f"rank of the swapped {word.decode()}", [*ranked, word].index(word) + 1, most=10)
     for folder in (whole, first, second, updated, merged, derived):
         shutil.rmtree(folder)
+    _steadiness(bench)
     _cluster(bench)
 
 

@@ -5,7 +5,7 @@ import sys
 from bench import harness
 from bench.grammar import TREEBANK, classes, dictionary, links, senses
 from bench.harness import Bench, median, print_table
-from bench.scoreboard import run_peer
+from bench.race import run_peer
 from ptcm_scale.corpora.reader import ReadingOptions
 from ptcm_scale.corpora.text import Text
 from ptcm_scale.grammar.learning.corpus import Corpus
