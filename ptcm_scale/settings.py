@@ -128,7 +128,9 @@ class Settings(Options):
     )
     phi_decay: int | None = setting(None, whole, "N", "ptcm: tokens after which phi has fallen to half")
     tail: float = setting(0.03, fraction, "X", "least weight in the context (0.03; paper's methods: 0.01)")
-    dim: int = setting(300, partial(whole, most=MOST_DIMENSIONS), "N", "length of the vectors (300)")
+    dim: int = setting(
+        300, partial(whole, most=MOST_DIMENSIONS), "N", "length of the vectors (300; more on a large text)"
+    )
     spelling: float | None = setting(None, fraction, "X", "ptcm-mi: weight of spelling (0.5); 0 is off")
     keep: int | str | None = setting(
         None, or_word("all", whole), "N", "ptcm: entries kept of a vector, or all"
@@ -153,9 +155,7 @@ class Settings(Options):
         "NAME",
         "where context resets: none, document (the default), paragraph, sentence, line",
     )
-    phrases: bool = setting(
-        False, switch, None, "join frequent pairs of high mutual information, as new_york"
-    )
+    phrases: bool = setting(False, switch, None, "join set phrases of up to four words, as new_york")
 
     def make_tokenizer(
         self, function: TokenizerFunction | None = None, version: int = TOKENIZER_VERSION

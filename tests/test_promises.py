@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 import ptcm_scale
+from ptcm_scale.methods import recipe
 from tests.released import MODELS, MORE, TEXT, answers, grammar_answers
 from tests.samples import STORED, assert_same_counts
 from tests.surface import surface
@@ -45,12 +46,28 @@ def test_the_import_paths_of_the_docs_work(path):
     assert importlib.import_module(f"ptcm_scale.{path}") is getattr(ptcm_scale, path)
 
 
+@pytest.fixture(autouse=True)
+def recipe_of_the_release(monkeypatch):
+    """Under which the stored counts must give the very vectors that they gave then."""
+    then = recipe.RECIPES["default"]._replace(**recipe.UNRECORDED, sigma_power=0.15, evenness=0, itself=0.6)
+    monkeypatch.setitem(recipe.RECIPES, "default", then)
+
+
+def test_a_stored_model_says_how_to_get_meaning_alone():
+    with pytest.raises(ptcm_scale.PtcmError, match="derive it again"):
+        ptcm_scale.load(RELEASE / "plain").most_similar("cat", measure="meaning")
+    assert ptcm_scale.derive(RELEASE / "plain").most_similar("cat", measure="meaning")
+
+
 def assert_answers(model, name):
     found = answers(model)
     if "updated" in name and model.info()["method"] == "ptcm-mi":  # an update leans towards the earlier axes
         found["near"] = answers(ptcm_scale.derive(model))["near"]
     assert found.keys() == EXPECTED[name].keys()
     for key, value in EXPECTED[name].items():
+        if (name, key) == ("plain updated", "near"):  # the release drew these towards all words in -s
+            value = {word: score for word, score in value.items() if word not in ("days", "zoë's")}
+            del found[key]["days"], found[key]["zoë's"]
         assert found[key] == (pytest.approx(value, abs=2e-3) if key in ("near", "next") else value)
 
 
@@ -76,7 +93,7 @@ def test_stored_counts_merge_and_make_a_model():
 
 def test_stored_counts_merge_with_new_ones():
     merged = ptcm_scale.merge([RELEASE / "counts", ptcm_scale.count(texts=[MORE], min_count=1)])
-    assert {"2.5", "3", "5"} < set(merged.words) and "split numbers" in merged.info()["notes"][0]
+    assert {"2.5", "3", "5"} < set(merged.words) and "split some words" in merged.info()["notes"][0]
     alike = ptcm_scale.count(texts=[TEXT], vocabulary=RELEASE / "counts")
     assert_same_counts(alike, ptcm_scale.load(RELEASE / "plain"))
 

@@ -62,9 +62,12 @@ def _offer(
 
 @kernel
 def side_by_side(
-    parts: tuple[Sparse, ...], offsets: Array, least: float, out: Sparse, lengths: Array
+    parts: tuple[Sparse, ...], offsets: Array, least: float, evenness: float, out: Sparse, lengths: Array
 ) -> None:
-    """Join matrices row by row, without entries up to `least`. `lengths` gets each row's norm."""
+    """Join matrices row by row, without entries up to `least`.
+
+    Each row is divided by its norm to the power of `evenness`, and `lengths` gets its norm after that.
+    """
     end = 0
     for row in range(len(lengths)):
         squares = np.float32(0)
@@ -75,4 +78,7 @@ def side_by_side(
                 out[1][np.uintp(end)], out[2][np.uintp(end)] = indices[np.uintp(j)] + offsets[number], value
                 squares += value * value
                 end += value > least
-        out[0][row + 1], lengths[row] = end, np.sqrt(squares)
+        scale = np.float32(squares ** (-evenness / 2) if squares else 0)
+        for j in range(out[0][row], end):
+            out[2][np.uintp(j)] *= scale
+        out[0][row + 1], lengths[row] = end, scale * np.sqrt(squares)

@@ -1,11 +1,12 @@
-"""Lean each vector on the other forms of its word, and on the words that end as it does."""
+"""Pair the words that share a stem, and lean each vector on its word's other forms."""
 
 import numpy as np
 
 from ptcm_scale.kernels.jit import Array, helper, kernel, reordering_helper
 
-_WINDOW = 16  # places either way, in alphabetical order, where other forms are looked for
-_DOUBTFUL, _CERTAIN = 0.08, 0.25  # cosines between which a look-alike comes to count as a form
+Sparse = tuple[Array, ...]  # indptr, indices and data
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @reordering_helper
@@ -41,51 +42,111 @@ def centre(vectors: Array, mean: Array) -> None:
         _resize(vector, 1.0)
 
 
+@helper
+def _hashed(code: np.uint64, letter: int) -> np.uint64:
+    mixed = (code + np.uint64(letter) + np.uint64(1)) * _MIXER
+    return mixed ^ (mixed >> np.uint64(29))
+
+
 @kernel
-def sum_by_ending(vectors: Array, endings: Array, sums: Array) -> None:
-    for word in range(len(vectors)):
-        for which in range(endings.shape[1]):
-            if endings[word, which] >= 0:
-                _add(sums[endings[word, which]], vectors[word], 1.0)
+def cut(
+    letters: Array,
+    offsets: Array,
+    backwards: bool,
+    shortest: int,
+    stems: Array,
+    affixes: Array,
+    initials: Array,
+) -> None:
+    """Column n: the hashes of a word's stem and of its last n letters, and the first of those letters.
+
+    A stem is 0 if it is shorter than `shortest`, or than the affix.
+    """
+    for word in range(len(stems)):
+        length = offsets[word + 1] - offsets[word]
+        start, step = (offsets[word + 1] - 1, -1) if backwards else (offsets[word], 1)
+        for n in range(stems.shape[1]):
+            stem = affix = np.uint64(0)
+            initials[word, n] = 0
+            if length - n >= max(shortest, n):
+                for at in range(length - n):
+                    stem = _hashed(stem, letters[start + step * at])
+                for at in range(length - n, length):
+                    affix = _hashed(affix, letters[start + step * at])
+                if n:
+                    initials[word, n] = letters[start + step * (length - n)]
+            stems[word, n], affixes[word, n] = stem, affix
+
+
+@kernel
+def pair_up(stems: Array, affixes: Array, initials: Array, partners: int, additions: bool, out: Array) -> int:
+    """Pair each cut with the first `partners` of its stem, or for `additions` with the bare stem.
+
+    Stems are sorted. A pair's first has the greater affix. Returns their number, even if `out` is empty.
+    """
+    found = start = 0
+    while start < len(stems):
+        stop, bare = start, -1
+        while stop < len(stems) and stems[stop] == stems[start]:
+            bare = stop if affixes[stop] == 0 else bare
+            stop += 1
+        for one in range(start, stop):
+            low, high = (max(bare, 0), bare + 1) if additions else (start, min(one, start + partners))
+            for other in range(low, high):
+                if initials[one] != initials[other]:  # else a longer stem pairs them
+                    if out.shape[1]:
+                        greater = affixes[one] > affixes[other]
+                        out[0, found], out[1, found] = (one, other) if greater else (other, one)
+                    found += 1
+        start = stop
+    return found
+
+
+@kernel
+def dots(vectors: Array, first: Array, second: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = _dot(vectors[first[i]], vectors[second[i]])
+
+
+@kernel
+def add_rows(indptr: Array, indices: Array, data: Array, dense: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for j in range(indptr[row], indptr[row + 1]):
+            _add(out[row], dense[indices[j]], data[j])
 
 
 @kernel
 def blend(
     vectors: Array,
     start: int,
-    stop: int,
-    order: Array,
-    shared: Array,
-    lengths: Array,
-    pulls: Array,
-    endings: Array,
-    ending_vectors: Array,
+    forms: Sparse,
+    to_forms: Array,
+    rules: Sparse,
+    to_steps: Array,
+    steps: Array,
     out: Array,
 ) -> None:
-    """For places `start` to `stop` in alphabetical `order`.
-
-    `shared[p]` is the number of letters with which the words at places p - 1 and p both begin.
-    """
-    for place in range(start, stop):
-        word, evidence = order[place], 0.0
-        vector, total = vectors[word], out[word]
+    """For the words from `start` on: their vectors, the direction of their forms, and their rules' steps."""
+    for row in range(len(out)):
+        total = out[row]
         for i in range(len(total)):
             total[i] = 0
-        for direction in range(-1, 2, 2):
-            stem, at = lengths[word], place + direction
-            while 0 <= at < len(order) and abs(at - place) <= _WINDOW and stem >= 3:
-                other, stem = order[at], min(stem, shared[at + (direction < 0)])
-                shorter, longer = min(lengths[word], lengths[other]), max(lengths[word], lengths[other])
-                if stem >= max(3, min(4, shorter)) and 2 * stem >= longer:
-                    weight = min((_dot(vector, vectors[other]) - _DOUBTFUL) / (_CERTAIN - _DOUBTFUL), 1.0)
-                    if weight > 0:
-                        _add(total, vectors[other], weight)
-                        evidence += weight
-                at += direction
-        _resize(total, pulls[word] * min(evidence, 1.0))
-        _add(total, vector, 1.0)
+        for j in range(forms[0][row], forms[0][row + 1]):
+            _add(total, vectors[forms[1][j]], forms[2][j])
+        _resize(total, to_forms[row])
+        for j in range(rules[0][row], rules[0][row + 1]):
+            _add(total, steps[rules[1][j]], to_steps[row] * rules[2][j])
+        _add(total, vectors[start + row], 1.0)
         _resize(total, 1.0)
-        for which in range(endings.shape[1]):
-            if endings[word, which] >= 0:
-                _add(total, ending_vectors[endings[word, which]], 1.0)
-        _resize(total, 1.0)
+
+
+@kernel
+def quantise(vectors: Array, out: Array) -> None:
+    """Each row's direction in int8: its largest entry becomes 127."""
+    for row in range(len(out)):
+        vector, largest = vectors[row], np.float32(1e-30)
+        for i in range(len(vector)):
+            largest = max(largest, abs(vector[i]))
+        scale = np.float32(127) / largest
+        for i in range(len(vector)):
+            out[row, i] = np.int32(vector[i] * scale + np.float32(128.5)) - 128

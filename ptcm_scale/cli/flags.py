@@ -76,4 +76,8 @@ WORDS = flag("words", "WORD", nargs="+")
 JSON = flag("--json", help="print JSON")
 TOP = number("-n --topn", "how many to show", 10) + JSON
 COMMON = number("--min-count", "hide words seen fewer times", least=0)
-MEASURE = flag("--measure", "NAME", "for the paper's methods: mi (the default), s or cosine")
+MEASURE = flag(
+    "--measure",
+    "NAME",
+    "meaning leaves spelling out; the paper's methods have mi (the default), s and cosine",
+)

@@ -43,4 +43,8 @@ class Method(Protocol):
         falling = min(1.0, max(0.0, math.log(12e6 / max(tokens, 1)) / math.log(6)))  # from 2M to 12M tokens
         return replace(settings, phi=round(0.4 * falling, 3))
 
+    def dimensions(self, settings: Settings, tokens: int) -> int:
+        """For a new model whose `dim` was not given."""
+        return settings.dim
+
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted: ...

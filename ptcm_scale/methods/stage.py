@@ -40,7 +40,11 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
         method_named(census.settings.method),
         resolve({**census.requested, "method": census.settings.method}),
     )
-    settings = replace(census.settings, dim=min(asked.dim, size), phi=asked.phi)
+    if history.earlier:  # what was built on its vectors needs their length to stay
+        dim = max(asked.dim, history.earlier.census.settings.dim)
+    else:
+        dim = asked.dim if "dim" in census.requested else method.dimensions(asked, census.tokens)
+    settings = replace(census.settings, dim=min(dim, size), phi=asked.phi)
     settings = method.settled(settings, census.tokens) if asked.phi == "auto" else settings
     counted = replace(counted, census=replace(census, settings=settings), format_version=FORMAT_VERSION)
     if history.earlier:

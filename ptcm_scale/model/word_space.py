@@ -16,14 +16,13 @@ from ptcm_scale.model.guessing import Guesser
 from ptcm_scale.model.lent import Lent
 from ptcm_scale.model.lookup import Lookup
 from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
+from ptcm_scale.model.sentences import Embedder
 from ptcm_scale.runtime import Pool
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 Query = str | np.ndarray | Iterable[str | np.ndarray | tuple[str, float]]
-
-_SMOOTH_FREQUENCY = 1e-3  # in `embed`, a word of this frequency counts half
 
 
 def _terms(query: Query | None, sign: int) -> list[tuple[object, float]]:
@@ -146,7 +145,7 @@ class WordSpace:
 
     @cached_property
     def _guesser(self) -> Guesser:
-        return Guesser(self._vocabulary.words, self._fitted.directions)
+        return Guesser(self._vocabulary, self._fitted.directions)
 
     def vector(self, word: str, guess: bool = False) -> np.ndarray:
         """A word's vector.
@@ -178,6 +177,8 @@ class WordSpace:
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
         """A unit vector for each text: the mean of its words', where common words count for less.
 
+        An unseen word counts too, with a vector that is guessed from its spelling.
+
         Parameters
         ----------
         texts : str, or list of str or of token lists
@@ -203,13 +204,13 @@ class WordSpace:
             )
         return vectors
 
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return Embedder(self._fitted, self._lookup, self._guesser)
+
     def _embedded(self, texts: Iterable[str | Iterable[str]], most_words: int) -> np.ndarray:
-        weights, rows = _SMOOTH_FREQUENCY / (_SMOOTH_FREQUENCY + self.counts / self.counts.sum()), []
-        for text in texts:
-            ids = np.concatenate([self._lookup.ids(record) for record in self._lookup.records(text)])
-            ids, times = np.unique(ids[(ids >= 0) & (ids < most_words)], return_counts=True)
-            rows.append((times * weights[ids]) @ self._fitted.directions[ids])
-        return unit(np.array(rows, np.float32).reshape(-1, self.vectors.shape[1]))
+        rows = [self._embedder.embed(text, most_words) for text in texts]
+        return np.array(rows, np.float32).reshape(-1, self.vectors.shape[1])
 
     def _mean_direction(self, words: Iterable[str]) -> np.ndarray:
         ids = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
@@ -294,8 +295,9 @@ class WordSpace:
             How many to return.
         min_count : int, optional
             Hide rarer words.
-        measure : {"cosine", "mi", "s"}, optional
-            ptcm-mi has "cosine" alone. For the paper's methods the default is "mi".
+        measure : {"cosine", "meaning", "mi", "s"}, optional
+            ptcm-mi has "cosine", and "meaning", which is the cosine with spelling left out. The
+            paper's methods have "mi" (their default), "s" and "cosine".
         restrict_vocab : int, optional
             Hide all but the commonest so many words.
 

@@ -170,7 +170,7 @@ def test_sentences_are_scored_by_their_embeddings(model, saved, ptcm):
     ]
     Path("sts.csv").write_text("\n".join([*rows, "zz zz zz,the old cat,1"]))
     (result,) = json.loads(ptcm("evaluate", saved, "sts.csv", "--json").out)
-    cosines = (model.embed([f"{line} he" for line in lines[:20]]) * model.embed(lines[20:])).sum(1)
+    cosines = (model.embed([f"{line} he said" for line in lines[:20]]) * model.embed(lines[20:])).sum(1)
     assert (result["score"], result["covered"], result["total"]) == (
         pytest.approx(spearmanr(cosines, ratings)[0]),
         20,

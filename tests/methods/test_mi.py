@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.counting.counted import MATRICES
 from ptcm_scale.linalg.rows import Rows
 from ptcm_scale.linalg.scaling import unit
-from ptcm_scale.methods.mi import recipe, word_forms
+from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.method import weighted_row
 from ptcm_scale.methods.mi.weighting import Information
 from ptcm_scale.methods.table import METHODS
-from ptcm_scale.runtime.pool import SERIAL, Pool
-from ptcm_scale.runtime.run import running
+from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.scratch import Scratch
 from ptcm_scale.settings import Settings
 from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
+
+PLAN = recipe.RECIPES["default"]
 
 
 def dense_information(model, contexts, order_contexts):
@@ -22,11 +22,12 @@ def dense_information(model, contexts, order_contexts):
         columns = counts.sum(0) ** recipe.SMOOTHING
         with np.errstate(all="ignore"):
             information = np.nan_to_num(np.log(counts / np.outer(counts.sum(1), columns / columns.sum())))
-        return (np.maximum(information, 0) * np.sqrt(counts / (counts + recipe.HALF_TRUSTED)))[:, :width]
+        return (np.maximum(information, 0) * np.sqrt(counts / (counts + PLAN.half_trusted)))[:, :width]
 
     drift, adjacent = (counted(model, name).toarray().astype(float) for name in ("drift", "adjacent"))
-    order = [recipe.ORDER_WEIGHT * channel(counts, order_contexts) for counts in (adjacent, adjacent.T)]
-    return np.hstack([channel(drift + drift.T, contexts), *order])
+    order = [PLAN.order_weight * channel(counts, order_contexts) for counts in (adjacent, adjacent.T)]
+    rows = np.hstack([channel(drift + drift.T, contexts), *order])
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True) ** PLAN.evenness
 
 
 def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
@@ -39,14 +40,15 @@ def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
         found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
     np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
     nearby, before, after = weighted_row(model._fitted, 100)
-    np.testing.assert_allclose(np.concatenate([nearby[:90], before[:40], after[:40]]), found[100], atol=1e-5)
+    row = np.concatenate([nearby[:90], before[:40], after[:40]])
+    np.testing.assert_allclose(row / np.linalg.norm(row) ** PLAN.evenness, found[100], atol=1e-5)
 
 
 def test_the_vectors_equal_a_dense_svd(monkeypatch):
     monkeypatch.setitem(recipe.RECIPES, "default", recipe.RECIPES["default"]._replace(itself=0, passes=12))
     model = ptcm_scale.train([zipf_tokens(30_000, 240)], phi=0, spelling=0, dim=11)
     left, sigma, _ = np.linalg.svd(dense_information(model, 999, 999), full_matrices=False)
-    expected = unit(left[:, :11] * sigma[:11] ** recipe.SIGMA_POWER)
+    expected = unit(left[:, :11] * sigma[:11] ** PLAN.sigma_power)
     expected = unit(expected - expected.sum(0) / (len(expected) + 30))
     np.testing.assert_allclose(model.vectors @ model.vectors.T, expected @ expected.T, atol=0.01)
 
@@ -66,23 +68,22 @@ def test_automatic_phi_falls():
     assert automatic_phi(10**5) == 0.4 > automatic_phi(5 * 10**6) > automatic_phi(10**8) == 0
 
 
-def test_spelling_joins_forms_and_leaves_look_alikes():
-    words = ["walk", "walked", "walkway"]
-    vectors = unit(np.float32([[1, 0, 0], [0.4, 1, 0], [0, 0, 1]]))
-    word_forms.centre(plain := vectors, SERIAL)
-    spellings = word_forms.Spellings.of(Lexicon.of(words))
-    with running() as run:
-        spelled = word_forms.blended(plain, spellings, np.full(3, 50), 0.5, run)
-    assert spelled[0] @ spelled[1] > plain[0] @ plain[1] + 0.3
-    assert spelled[0] @ spelled[2] < 0.05
-    with running() as run:
-        rare = word_forms.blended(plain, spellings, np.full(3, 1), 0.5, run)
-    assert rare[0] @ rare[1] > spelled[0] @ spelled[1] + 0.05
+def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
+    assert PLAN.grown(10**6) == PLAN
+    assert PLAN.grown(64 * 10**6)[:3] == tuple(2 * cap for cap in PLAN[:3])
+    assert PLAN.grown(10**10)[:3] == tuple(3 * cap for cap in PLAN[:3])
+    counts = ptcm_scale.count(zipf_file, max_vocab=520)
+    tokens = counts.info()["tokens"]
+    monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (tokens, tokens + 1))
+    model = ptcm_scale.derive(counts)
+    assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (380, 300)
+    assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 380
+    assert ptcm_scale.derive(model).vectors.shape[1] == 500
 
 
 def test_settings_reach_the_vectors(story_file):
     model = ptcm_scale.train(story_file, dim=10, phi=0, preset="fast")
-    assert not np.allclose(ptcm_scale.derive(model, spelling=0).vectors, model.vectors, atol=0.01)
+    assert not np.allclose(ptcm_scale.derive(model, phi=0.5).vectors, model.vectors, atol=0.01)
     np.testing.assert_array_equal(ptcm_scale.derive(model).vectors, model.vectors)
     settings = ptcm_scale.derive(model, method="ptcm-a").info()["settings"]
     assert [settings[name] for name in ("dim", "preset", "spelling", "tail")] == [10, "default", None, 0.15]

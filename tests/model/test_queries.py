@@ -20,7 +20,7 @@ def large(zipf_file):
 
 
 def test_queries_agree_with_gensim(large):
-    peer, vector = large.to_gensim(), large["w5"] + large["w6"]
+    peer, vector = large.to_gensim(), large["w5"] + 0.8 * large["w6"]
     for query in (
         {"positive": "w7"},
         {"positive": ["w1", "w2"], "negative": ["w3"], "topn": 4},

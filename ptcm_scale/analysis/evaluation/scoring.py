@@ -103,7 +103,7 @@ def _credit(space: Space, word: int, choices: list[int]) -> float:
     return (scores[0] == max(scores)) / scores.count(max(scores))
 
 
-def _outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
+def outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
     """A row for each item that is covered: one with all its words known, or a known word in each sentence."""
     if dataset.kind == "sentences":
         first, second = (space.embed(texts) for texts in zip(*dataset.items, strict=True))
@@ -118,7 +118,7 @@ def _outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
 
 
 def score(space: Space, dataset: Dataset, pool: Pool) -> dict[str, Json]:
-    rows, total, rated = _outcomes(space, dataset, pool), len(dataset.items), dataset.column is not None
+    rows, total, rated = outcomes(space, dataset, pool), len(dataset.items), dataset.column is not None
     result = {"kind": dataset.kind, "metric": "spearman" if rated else "accuracy", "column": dataset.column}
     coverage = {"covered": len(rows), "total": total, "coverage": len(rows) / max(1, total)}
     return result | _with_interval(rows, spearman if rated else np.mean) | coverage

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.methods import Information, embed, recipe, word_forms
+from ptcm_scale.methods import Information, embed, recipe, spelling
 from ptcm_scale.runtime import Run, slices
 
 DIMENSIONS = 64
@@ -18,13 +18,16 @@ _COMMON = 1e-3  # nearby, a word with this share of the text counts half
 _RIDGE = 0.25  # in a tiny language, directions without any noise would drown the rest
 _STRETCH = 0.15  # the exponent on how well an axis tells words apart
 _LEAST_VARIANCE = 1e-3
+_RECIPE = recipe.Recipe(
+    8_000, 12_000, 3_000, 0.6, 1, 0.3, order_weight=0.5, half_trusted=0.3, sigma_power=0.15, evenness=0
+)
 
 
 def _word_vectors(corpus: Corpus, run: Run) -> np.ndarray:
     """With a last row of zeros for the edge of a sentence."""
-    information = Information(corpus.pairs.matrix, corpus.adjacent, recipe.RECIPES["fast"], run.pool)
+    information = Information(corpus.pairs.matrix, corpus.adjacent, _RECIPE, run.pool)
     vectors = embed(information, min(DIMENSIONS, corpus.lexis.size), 0.0, run)[0]
-    word_forms.centre(vectors, run.pool)
+    spelling.centre(vectors, run.pool)
     return np.pad(vectors, ((0, 1), (0, 0)))
 
 

@@ -35,10 +35,10 @@ def _product(matrix: Rows, run: Run) -> Product:
     return apply
 
 
-def _scaled_axes(basis: np.ndarray, dim: int, pool: Pool) -> np.ndarray:
-    """With basis = A' U for orthonormal U, `A @ basis @ this` is the leading part of U sigma^p."""
+def _scaled_axes(basis: np.ndarray, dim: int, power: float, pool: Pool) -> np.ndarray:
+    """With basis = A' U for orthonormal U, `A @ basis @ this` is the leading part of U sigma^power."""
     sigma, axes = subspaces.principal_axes(basis, pool)
-    return (axes * reciprocal(sigma) ** (2 - recipe.SIGMA_POWER))[:, :dim]
+    return (axes * reciprocal(sigma) ** (2 - power))[:, :dim]
 
 
 def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
@@ -54,7 +54,9 @@ def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
     return Rows(offsets_of(np.where(np.arange(columns) < words, names.shape[1], 1)), indices, data)
 
 
-def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, run: Run) -> np.ndarray:
+def _fit(
+    fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, power: float, run: Run
+) -> np.ndarray:
     """The matrix that turns a word's row into its vector. This is Claim 1: M M' in factored form."""
     pool, scratch = run.pool, run.scratch
     # Common contexts have the most entries, as common words do.
@@ -65,13 +67,13 @@ def _fit(fitted: Rows, widths: list[int], dim: int, phi: float, passes: int, run
     for _ in range(passes):
         basis = backward(subspaces.orthonormal(forward(basis), pool))
     if not phi:
-        return subspaces.rotate(basis, _scaled_axes(basis, dim, pool), pool)
-    vectors = subspaces.rotate(forward(basis), _scaled_axes(basis, dim, pool), pool)[: widths[0]]
+        return subspaces.rotate(basis, _scaled_axes(basis, dim, power, pool), pool)
+    vectors = subspaces.rotate(forward(basis), _scaled_axes(basis, dim, power, pool), pool)[: widths[0]]
     mixing = _mixing(vectors, phi, sum(widths), pool)
     mix = _product(mixing, run)
     unmix = _product(products.transposed(mixing, mixing.lengths, pool, scratch), run)
     basis = unmix(backward(subspaces.orthonormal(forward(mix(unmix(basis))), pool)))
-    return mix(subspaces.rotate(basis, _scaled_axes(basis, dim, pool), pool))
+    return mix(subspaces.rotate(basis, _scaled_axes(basis, dim, power, pool), pool))
 
 
 def _projected(
@@ -119,7 +121,7 @@ def embed(information: Information, dim: int, phi: float, run: Run) -> Embedding
     blocks = pool.early(blocks, min(_EARLY_BLOCKS, scratch.working_memory // _MEMORY_PER_EARLY_BLOCK))
     passes = plan.passes + plan.more_passes * (fitted.entries < _FEW_ENTRIES)
     with progress.stage("factorise", 2 * passes + (7 if phi else 0)):
-        projection = _fit(fitted, information.widths, dim, phi, passes, run)
+        projection = _fit(fitted, information.widths, dim, phi, passes, plan.sigma_power, run)
         projection *= subspaces.signs_by_rule(projection)
     made: list[Task] = [
         partial(fitted.block, rows) for rows in information.spans[: information.fitted_blocks]

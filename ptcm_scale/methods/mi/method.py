@@ -5,25 +5,54 @@ from functools import cached_property
 
 import numpy as np
 
+from ptcm_scale import kernels
 from ptcm_scale.counting import MATRICES, Census, Counted
-from ptcm_scale.linalg import reciprocal
+from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.linalg import products, reciprocal, unit
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.methods.mi import recipe, word_forms
+from ptcm_scale.methods.mi import recipe, spelling
 from ptcm_scale.methods.mi.embedding import embed
 from ptcm_scale.methods.mi.weighting import Information
+from ptcm_scale.methods.mi.word_forms import Forms
 from ptcm_scale.methods.protocol import History, Method
 from ptcm_scale.methods.steadying import needs_replay
 from ptcm_scale.runtime import Run
+from ptcm_scale.settings import Settings
+
+_MORE_DIMENSIONS_FROM = (10e6, 30e6)  # tokens
+_DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 380, 500), "best": (380, 500, 700)}
 
 
 class Weighted(Fitted):
     """Feedback goes into its vectors only: it predicts from M0."""
 
+    measures = ("cosine", "meaning")
     not_in_slim = (*MATRICES, "mi")
 
     @cached_property
     def directions(self) -> np.ndarray:
         return self.arrays["vectors"]
+
+    @cached_property
+    def meanings(self) -> np.ndarray:
+        """The unit vectors before spelling was blended in."""
+        if "meanings" in self.arrays:
+            self.arrays.require(self.arrays["meanings"].shape == self.directions.shape, "meanings")
+            return unit(self.arrays["meanings"].astype(np.float32))
+        if self.census.settings.spelling:
+            raise PtcmError(
+                f"{self.arrays.origin}: this model was stored without its vectors of meaning alone, "
+                f"which {option('measure')} meaning needs: derive it again"
+            )
+        return self.directions
+
+    def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
+        vectors = self.meanings if measure == "meaning" else self.directions
+        return vectors @ vectors[words].T
+
+    def pair_score(self, first: int, second: int, measure: str) -> float:
+        vectors = self.meanings if measure == "meaning" else self.directions
+        return float(vectors[first] @ vectors[second])
 
     def contributions(self, words: Sequence[int]) -> np.ndarray:
         return weighted_row(self, words[0]) * weighted_row(self, words[-1])
@@ -34,8 +63,14 @@ class MutualInformation(Method):
     defaults = {"spelling": 0.5}
     presets = {"fast": {"dim": 180, "tail": 0.15}, "default": {}, "best": {"dim": 380, "spelling": 0.6}}
 
+    def dimensions(self, settings: Settings, tokens: int) -> int:
+        """More text supports more of them."""
+        steps = sum(tokens >= least for least in _MORE_DIMENSIONS_FROM)
+        return _DIMENSIONS[settings.preset][steps]
+
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
         census, plan = counted.census, recipe.RECIPES[counted.census.settings.preset]
+        plan = plan.grown(census.tokens)
 
         def weighted(counted: Counted) -> Information:
             with run.progress.stage("weight"):
@@ -46,33 +81,43 @@ class MutualInformation(Method):
         arrays = {"m.sums": information.drift_sums, "mi.sums": information.sums}
         used = plan._asdict() | {"least": information.least, "passes": embedding.passes}
         del used["more_passes"]
-        model = Weighted(counted, arrays | {"vectors": finish(embedding.vectors)}, {"recipe": used})
+        model = Weighted(counted, arrays | finish(embedding.vectors), {"recipe": used})
         if (earlier := history.earlier) and needs_replay(earlier, census):
             places = census.vocabulary.ids_of(earlier.census.vocabulary)
             model.replayed = _finishing(earlier.census, run)(
                 embedding.of(weighted(earlier.counted), places, run)
-            )
+            )["vectors"]
         return model
 
 
-def _finishing(census: Census, run: Run) -> Callable[[np.ndarray], np.ndarray]:
+def _finishing(census: Census, run: Run) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
     """The last step. The words' spellings are compared meanwhile, on a spare thread."""
-    words, spelling = census.vocabulary, census.settings.spelling
-    spellings = run.pool.submit(word_forms.Spellings.of, words.lexicon) if spelling else None
+    words, weight = census.vocabulary, census.settings.spelling
+    forms = run.pool.submit(Forms.of, words.lexicon) if weight else None
 
-    def finish(vectors: np.ndarray) -> np.ndarray:
+    def finish(vectors: np.ndarray) -> dict[str, np.ndarray]:
         with run.progress.stage("spelling"):
-            word_forms.centre(vectors, run.pool)
-            if spellings and spelling:
-                return word_forms.blended(vectors, spellings.result(), words.counts, spelling, run)
-            return vectors
+            spelling.centre(vectors, run.pool)
+            if not (forms and weight):
+                return {"vectors": vectors}
+            meanings = run.scratch.empty(vectors.shape, np.int8)
+            run.pool.each(
+                lambda rows: kernels.word_forms.quantise(vectors[rows], meanings[rows]),
+                products.dense_slices(vectors),
+            )
+            blended = spelling.blended(vectors, forms.result(), words.counts, weight, run.pool, run.scratch)
+            return {"vectors": blended, "meanings": meanings}
 
     return finish
 
 
 def weighted_row(model: Fitted, word: int) -> np.ndarray:
     """A word's row of the matrix that was factorised: a line for each channel."""
-    plan, sums, counts = model.report["recipe"], model.arrays["mi.sums"], np.zeros((3, model.size))
+    plan, sums, counts = (
+        recipe.UNRECORDED | model.report["recipe"],
+        model.arrays["mi.sums"],
+        np.zeros((3, model.size)),
+    )
     drift, adjacent = map(model.counted.matrix, MATRICES)
     for channel, matrix in ((0, drift), (1, adjacent)):
         columns, values = matrix.row(word)
@@ -85,5 +130,7 @@ def weighted_row(model: Fitted, word: int) -> np.ndarray:
     for channel, mirror in enumerate((0, 2, 1)):  # a channel's column sums are its transpose's row sums
         ratios = counts[channel] * reciprocal(sums[channel])[word] * recipe.context_scales(sums[mirror])
         weights[channel] = np.maximum(ratios, 1)
-        recipe.weigh(weights[channel], counts[channel], recipe.ORDER_WEIGHT if channel else 1)
+        recipe.weigh(
+            weights[channel], counts[channel], plan["half_trusted"], plan["order_weight"] if channel else 1
+        )
     return np.where(weights > plan["least"], weights, 0)

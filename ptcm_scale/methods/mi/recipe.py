@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
-ORDER_WEIGHT = 0.5  # of the two rho = 0 channels, which carry word order
-HALF_TRUSTED = 0.3  # a count of this size keeps half of its squared weight
-SIGMA_POWER = 0.15
 NEAREST, CANDIDATES = 30, 10_000  # the sparse S: neighbours kept, among so many of the commonest words
+_CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
 
 
 class Recipe(NamedTuple):
@@ -19,13 +17,24 @@ class Recipe(NamedTuple):
     passes: int  # of subspace iteration
     itself: float  # how far a word counts as its own context, as a share of its row's length
     more_passes: int = 0  # for a small matrix, which is noisier and converges more slowly
+    order_weight: float = 0.6  # of the two rho = 0 channels, which carry word order
+    half_trusted: float = 0.08  # a count of this size keeps half of its squared weight
+    sigma_power: float = 0.35  # on the singular values
+    evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
+
+    def grown(self, tokens: int) -> "Recipe":
+        """With the caps for a text of this size."""
+        growth = min(_MOST_GROWTH, max(1, tokens / _CAPS_GROW_FROM) ** 0.5)
+        fitted, contexts, order_contexts = (int(round(growth * cap, -1)) for cap in self[:3])
+        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts)
 
 
 RECIPES = {
     "fast": Recipe(8_000, 12_000, 3_000, 0.6, 1, 0.3),
-    "default": Recipe(15_000, 20_000, 6_000, 0.5, 2, 0.6, 2),
-    "best": Recipe(25_000, 40_000, 15_000, 0.1, 6, 0.0),
+    "default": Recipe(20_000, 25_000, 8_000, 0.5, 2, 0.6, 2),
+    "best": Recipe(35_000, 45_000, 15_000, 0.1, 5, 0.6),
 }
+UNRECORDED = {"order_weight": 0.5, "half_trusted": 0.3}  # in the models that don't store these
 
 
 def context_scales(column_sums: np.ndarray) -> np.ndarray:
@@ -34,10 +43,10 @@ def context_scales(column_sums: np.ndarray) -> np.ndarray:
     return np.divide(smoothed.sum(), smoothed, out=np.zeros(len(smoothed)), where=smoothed > 0)
 
 
-def weigh(ratios: np.ndarray, counts: np.ndarray, channel_weight: float) -> None:
+def weigh(ratios: np.ndarray, counts: np.ndarray, half_trusted: float, channel_weight: float) -> None:
     """Replace observed-over-expected ratios by mutual information, discounted where the count is small."""
     np.log(ratios, out=ratios)
-    trust = counts + np.float32(HALF_TRUSTED)
+    trust = counts + np.float32(half_trusted)
     ratios *= np.sqrt(np.divide(counts, trust, out=trust), out=trust)
     if channel_weight != 1:
         ratios *= channel_weight

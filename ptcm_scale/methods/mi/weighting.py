@@ -45,12 +45,12 @@ class Information:
         size, dtype = rows.stop - rows.start, self._drift.data.dtype
         first, second = (Rows.blank(size, 0, dtype) if part is None else part for part in (first, second))
         out = Rows.blank(size, first.entries + second.entries + 1)
-        counts, weight = np.empty_like(out.data), recipe.ORDER_WEIGHT if number else 1.0
+        counts, weight = np.empty_like(out.data), self.plan.order_weight if number else 1.0
         scales = (self._row_scales[number, rows], self._column_scales[number])
         kernels.weighting.above_chance(
             tuple(first), tuple(second), *scales, float(np.exp(self.least / weight)), tuple(out), counts
         )
-        recipe.weigh(out.data[: out.entries], counts[: out.entries], weight)
+        recipe.weigh(out.data[: out.entries], counts[: out.entries], self.plan.half_trusted, weight)
         return tuple(out)
 
     def blocks(self) -> Iterator[Task]:
@@ -65,7 +65,9 @@ class Information:
                 )
                 out = Rows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
                 offsets = np.cumsum([0, *self.widths])
-                kernels.weighting.side_by_side(channels, offsets, self.least, tuple(out), self.lengths[rows])
+                kernels.weighting.side_by_side(
+                    channels, offsets, self.least, self.plan.evenness, tuple(out), self.lengths[rows]
+                )
                 return out
 
             return make

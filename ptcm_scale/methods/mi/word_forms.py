@@ -1,87 +1,75 @@
-"""The last step of `ptcm-mi`: what spelling adds to the vectors.
+"""Which words may be forms of one word, going by their spelling alone.
 
-Spelling alone would fill neighbour lists with look-alikes (bread, breadth). So a word leans on one
-that begins like it only as far as their contexts already agree (walk, walked). It also takes on the
-mean of the words that end like it, which carries inflection.
+Two words are paired if they differ only in an ending (walks, walked), or if one adds a beginning to the
+other (kind, unkind). What differs is the pair's rule. No list of affixes is used: a rule is one that
+many pairs share.
 """
 
-from typing import NamedTuple
+import re
+import unicodedata
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora import Lexicon
-from ptcm_scale.linalg import products, unit
-from ptcm_scale.runtime import Pool, Run, slices
+from ptcm_scale.linalg import offsets_of
 
-_LETTERS = 24  # of a word, that are compared
-_ENDINGS = (1, 2, 3)  # lengths
-_FORMS_WEIGHT, _ENDINGS_WEIGHT = 0.7, 2.0  # times the `spelling` setting
-_RARE = 10  # a word of this count leans half as much again, and the rarest twice as much
-_SHRINKAGE = 30  # imagined zero vectors in every mean, so that a mean of few words counts for little
-_COMMON = 20_000  # words whose mean direction is taken out
-
-
-def _endings(letters: np.ndarray, stops: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """For each word and length, the number of its ending: -1 if it is too short, or nearly alone."""
-    last = letters.take(stops[:, None] - np.array(_ENDINGS), mode="clip")
-    codes = np.cumsum(last.astype(np.int64) << [0, 21, 42], axis=1)
-    long_enough = lengths[:, None] > np.array(_ENDINGS) + 2
-    _, numbers, sharers = np.unique(codes[long_enough], return_inverse=True, return_counts=True)
-    endings = np.full(codes.shape, -1, np.int64)
-    endings[long_enough] = np.where(sharers > 2, np.cumsum(sharers > 2) - 1, -1)[numbers]
-    return endings
+_MOST_WORDS, _MOST_RULES = 500_000, 20_000  # the commonest
+_LONGEST_AFFIX, _SHORTEST_STEM = 4, 3
+_PARTNERS = 12  # the commonest words with a stem, to which each of its others is paired
+_LEAST_PAIRS = 3  # of a rule
+_DIGIT = re.compile(r"\d")
+_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 
 
-def _shared(letters: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """How many first letters each word shares with the one before it."""
-    shared, alike = np.zeros(len(starts), np.int64), np.arange(1, len(starts))
-    for at in range(_LETTERS):
-        alike = alike[np.minimum(lengths[alike], lengths[alike - 1]) > at]
-        alike = alike[letters[starts[alike] + at] == letters[starts[alike - 1] + at]]
-        shared[alike] += 1
-    return shared
+def _pairs(letters: np.ndarray, offsets: np.ndarray, beginnings: bool) -> list[np.ndarray]:
+    """The first words, the second words, and a code for each rule."""
+    hashes = np.empty((2, len(offsets) - 1, _LONGEST_AFFIX + 1), np.uint64)
+    initials = np.empty(hashes.shape[1:], np.uint32)
+    kernels.word_forms.cut(
+        letters, offsets, beginnings, _SHORTEST_STEM + beginnings, hashes[0], hashes[1], initials
+    )
+    stems, affixes = hashes.reshape(2, -1)
+    cuts = np.flatnonzero(stems)
+    # One plain sort, with each cut's number in the low bits, is several times faster than a stable one.
+    keys = np.sort(stems[cuts] >> 24 << 24 | cuts.astype(np.uint64))
+    cuts, stems = (keys & 0xFFFFFF).astype(np.int32), keys >> 24
+    given = (stems, affixes[cuts], initials.ravel()[cuts], _PARTNERS, beginnings)
+    found = np.empty((2, 0), np.int32)
+    found = np.empty((2, kernels.word_forms.pair_up(*given, found)), np.int32)
+    kernels.word_forms.pair_up(*given, found)
+    first, second = cuts[found]
+    codes = affixes[first] * np.uint64(3) + affixes[second] + np.uint64(beginnings)
+    return [first // hashes.shape[2], second // hashes.shape[2], codes]
 
 
-class Spellings(NamedTuple):
-    order: np.ndarray
-    shared: np.ndarray
-    lengths: np.ndarray
-    endings: np.ndarray
+class Forms(NamedTuple):
+    """Pairs of words, in the order of their rules; and each Han character in a word, which is a morpheme."""
+
+    first: np.ndarray
+    second: np.ndarray
+    rules: np.ndarray
+    character_words: np.ndarray
+    characters: np.ndarray
 
     @classmethod
-    def of(cls, words: Lexicon) -> "Spellings":
-        text, offsets = words.decoded()
+    def of(cls, lexicon: Lexicon) -> Self:
+        words = lexicon.take(np.arange(min(lexicon.size, _MOST_WORDS))).words()
+        # Decomposed, Korean syllables are letters like any others.
+        spelled = ["" if _DIGIT.search(word) else unicodedata.normalize("NFD", word) for word in words]
+        text, offsets = "".join(spelled), offsets_of(list(map(len, spelled)))
         letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-        order, lengths = words.alphabetical(), np.diff(offsets)
-        shared = _shared(letters, offsets[order], lengths[order])
-        return cls(order, shared, lengths, _endings(letters, offsets[1:], lengths))
-
-
-def centre(vectors: np.ndarray, pool: Pool) -> None:
-    """Make unit vectors of them, with what all words share taken out."""
-    common = vectors[:_COMMON]
-    total = sum(pool.map(lambda rows: unit(common[rows]).sum(0), products.dense_slices(common)))
-    mean = np.asarray(total / (len(common) + _SHRINKAGE), np.float32)
-    pool.each(lambda rows: kernels.word_forms.centre(vectors[rows], mean), products.dense_slices(vectors))
-
-
-def blended(
-    vectors: np.ndarray, spellings: Spellings, counts: np.ndarray, spelling: float, run: Run
-) -> np.ndarray:
-    order, shared, lengths, endings = spellings
-    sharers = np.bincount(endings[endings >= 0], minlength=1)
-
-    def sum_endings(half: int) -> np.ndarray:
-        sums = np.zeros((len(sharers), vectors.shape[1]), np.float32)
-        for rows in slices(len(vectors), 1 << 13)[half::2]:
-            kernels.word_forms.sum_by_ending(vectors[rows], endings[rows], sums)
-        return sums
-
-    scales = spelling * _ENDINGS_WEIGHT / len(_ENDINGS) / (sharers + _SHRINKAGE)
-    by_ending = sum(run.pool.map(sum_endings, (0, 1))) * scales[:, None].astype(np.float32)
-    pulls, out = spelling * _FORMS_WEIGHT * (1 + _RARE / (_RARE + counts)), run.scratch.empty(vectors.shape)
-    rest = (order, shared, lengths, pulls, endings, by_ending, out)
-    spans = slices(len(vectors), 1 << 12)
-    run.pool.each(lambda span: kernels.word_forms.blend(vectors, span.start, span.stop, *rest), spans)
-    return out
+        sides = [_pairs(letters, offsets, beginnings) for beginnings in (False, True)]
+        first, second, codes = map(np.concatenate, zip(*sides, strict=True))
+        order = np.argsort(codes, kind="stable")
+        sizes = np.unique_counts(codes).counts
+        kept = sizes >= max(_LEAST_PAIRS, np.sort(sizes)[:-_MOST_RULES].max(initial=0) + 1)
+        order, rules = (
+            order[np.repeat(kept, sizes)],
+            np.repeat(np.arange(kept.sum(), dtype=np.int32), sizes[kept]),
+        )
+        places = np.array([match.start() for match in _HAN.finditer(text)], np.int64)
+        owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
+        characters = np.unique(letters[places], return_inverse=True)[1].astype(np.int32)
+        return cls(first[order], second[order], rules, owners, characters)
