@@ -51,6 +51,7 @@ def recipe_of_the_release(monkeypatch):
     """Under which the stored counts must give the very vectors that they gave then."""
     then = recipe.RECIPES["default"]._replace(**recipe.UNRECORDED, sigma_power=0.15, evenness=0, itself=0.6)
     monkeypatch.setitem(recipe.RECIPES, "default", then)
+    monkeypatch.setattr(recipe, "ADJACENT_OUT", 0)
 
 
 def test_a_stored_model_says_how_to_get_meaning_alone():

@@ -82,3 +82,17 @@ def side_by_side(
         for j in range(out[0][row], end):
             out[2][np.uintp(j)] *= scale
         out[0][row + 1], lengths[row] = end, scale * np.sqrt(squares)
+
+
+@kernel
+def take_out(matrix: Sparse, part: Sparse, weight: float) -> None:
+    """Subtract `weight * part` in place, wherever `matrix` has an entry. Rows are sorted."""
+    indptr, indices, data = matrix
+    for row in range(len(indptr) - 1):
+        at, stop = indptr[row], indptr[row + 1]
+        for j in range(part[0][row], part[0][row + 1]):
+            column = part[1][np.uintp(j)]
+            while at < stop and indices[np.uintp(at)] < column:
+                at += 1
+            if at < stop and indices[np.uintp(at)] == column:
+                data[np.uintp(at)] -= weight * part[2][np.uintp(j)]

@@ -43,6 +43,11 @@ class Drift:
             total += (1 - rho) * remaining * (remaining >= self.tail) / len(self.rates)
         return total if len(self.by_word) else np.trim_zeros(total, "b")
 
+    @property
+    def newest_weight(self) -> float:
+        """Of the word just before; the least, if words differ in it."""
+        return float(1 - (self.by_word.max() if len(self.by_word) else np.mean(self.rates)))
+
     def table(self, size: int) -> np.ndarray:
         """The rho of each word (column) in each context (row)."""
         return self.by_word[None] if len(self.by_word) else np.repeat(np.array([self.rates]).T, size, axis=1)

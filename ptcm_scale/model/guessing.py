@@ -75,8 +75,6 @@ class Guesser:
             meant := sorted(index[w] for w in index.keys() & set(self._slips(word)))
         ):
             odds = 1.0 + self._words.counts[meant]
-            total = (
-                total
-                + _SLIP * min(1, len(word) / _SURE_FROM) ** 2 * odds / odds.sum() @ self._directions[meant]
-            )
+            sure = min(1, (len(word) + np.log(odds.sum())) / _SURE_FROM) ** 2
+            total = total + _SLIP * sure * odds / odds.sum() @ self._directions[meant]
         return unit(total).astype(np.float32) if total.any() else None

@@ -14,7 +14,7 @@ from ptcm_scale.runtime.scratch import Scratch
 from ptcm_scale.settings import Settings
 from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
 
-PLAN = recipe.RECIPES["default"]
+PLAN, TAKEN_OUT = recipe.RECIPES["default"], recipe.ADJACENT_OUT * (1 - 0.75)
 
 
 def dense_information(model, contexts, order_contexts):
@@ -26,13 +26,13 @@ def dense_information(model, contexts, order_contexts):
 
     drift, adjacent = (counted(model, name).toarray().astype(float) for name in ("drift", "adjacent"))
     order = [PLAN.order_weight * channel(counts, order_contexts) for counts in (adjacent, adjacent.T)]
-    rows = np.hstack([channel(drift + drift.T, contexts), *order])
+    rows = np.hstack([channel(drift + drift.T - TAKEN_OUT * (adjacent + adjacent.T), contexts), *order])
     return rows / np.linalg.norm(rows, axis=1, keepdims=True) ** PLAN.evenness
 
 
 def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
     monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 2000)
-    plan = recipe.Recipe(50, 90, 40, 0, 2, 0)
+    plan = recipe.Recipe(50, 90, 40, 0, 2, 0, taken_out=TAKEN_OUT)
     monkeypatch.setitem(recipe.RECIPES, "default", plan)
     model = ptcm_scale.train([zipf_tokens(6000, 120)], min_count=1, dim=20)
     with Pool(2) as pool:
@@ -76,8 +76,8 @@ def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
     tokens = counts.info()["tokens"]
     monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (tokens, tokens + 1))
     model = ptcm_scale.derive(counts)
-    assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (380, 300)
-    assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 380
+    assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (440, 300)
+    assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 440
     assert ptcm_scale.derive(model).vectors.shape[1] == 500
 
 

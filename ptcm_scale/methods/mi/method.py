@@ -20,7 +20,7 @@ from ptcm_scale.runtime import Run
 from ptcm_scale.settings import Settings
 
 _MORE_DIMENSIONS_FROM = (10e6, 30e6)  # tokens
-_DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 380, 500), "best": (380, 500, 700)}
+_DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 440, 500), "best": (380, 560, 700)}
 
 
 class Weighted(Fitted):
@@ -70,7 +70,7 @@ class MutualInformation(Method):
 
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
         census, plan = counted.census, recipe.RECIPES[counted.census.settings.preset]
-        plan = plan.grown(census.tokens)
+        plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
 
         def weighted(counted: Counted) -> Information:
             with run.progress.stage("weight"):
@@ -122,10 +122,11 @@ def weighted_row(model: Fitted, word: int) -> np.ndarray:
     for channel, matrix in ((0, drift), (1, adjacent)):
         columns, values = matrix.row(word)
         counts[channel, columns] = values
-    for channel, matrix, width in ((0, drift, plan["contexts"]), (2, adjacent, plan["order_contexts"])):
-        rows = np.arange(min(width, model.size))
+    rows = np.arange(min(plan["contexts"], model.size))
+    for channel, matrix in ((0, drift), (2, adjacent)):
         counts[channel, rows] += matrix.entries_at(rows, np.full(len(rows), word))
-    counts[0, plan["contexts"] :] = counts[1, plan["order_contexts"] :] = 0
+    counts[0] -= plan["taken_out"] * counts[1:].sum(0)
+    counts[0, plan["contexts"] :] = counts[1:, plan["order_contexts"] :] = 0
     weights = np.empty_like(counts)
     for channel, mirror in enumerate((0, 2, 1)):  # a channel's column sums are its transpose's row sums
         ratios = counts[channel] * reciprocal(sums[channel])[word] * recipe.context_scales(sums[mirror])

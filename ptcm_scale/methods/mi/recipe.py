@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
+ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEAREST, CANDIDATES = 30, 10_000  # the sparse S: neighbours kept, among so many of the commonest words
 _CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
 
@@ -19,8 +20,9 @@ class Recipe(NamedTuple):
     more_passes: int = 0  # for a small matrix, which is noisier and converges more slowly
     order_weight: float = 0.6  # of the two rho = 0 channels, which carry word order
     half_trusted: float = 0.08  # a count of this size keeps half of its squared weight
-    sigma_power: float = 0.35  # on the singular values
+    sigma_power: float = 0.4  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
+    taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
 
     def grown(self, tokens: int) -> "Recipe":
         """With the caps for a text of this size."""
@@ -31,10 +33,14 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "fast": Recipe(8_000, 12_000, 3_000, 0.6, 1, 0.3),
-    "default": Recipe(20_000, 25_000, 8_000, 0.5, 2, 0.6, 2),
-    "best": Recipe(35_000, 45_000, 15_000, 0.1, 5, 0.6),
+    "default": Recipe(16_000, 24_000, 8_000, 0.5, 2, 0.4, 2),
+    "best": Recipe(35_000, 45_000, 15_000, 0.1, 4, 0.4),
 }
-UNRECORDED = {"order_weight": 0.5, "half_trusted": 0.3}  # in the models that don't store these
+UNRECORDED = {
+    "order_weight": 0.5,
+    "half_trusted": 0.3,
+    "taken_out": 0.0,
+}  # in the models that don't store these
 
 
 def context_scales(column_sums: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ class _Pull(NamedTuple):
 _FORMS, _STEPS, _CHARACTERS = _Pull(1.6, 70), _Pull(4.6, 600), _Pull(0.9, 100)
 _DOUBTFUL, _CERTAIN = 0.02, 0.13  # cosines between which a look-alike comes to count as a form
 _SHRINKAGE = 5  # imagined zeros in each mean over a rule or a character, so that a rare one counts for little
+_SURE = 50  # a word of this count has half a say in what its characters mean
 _COMMON, _COMMON_SHRINKAGE = 20_000, 30  # the same for the words whose mean direction is taken out
 
 
@@ -93,9 +94,14 @@ def blended(
     kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
-    sums = _product(_matrix(characters, words, np.ones(len(words)), len(sharers)), vectors, pool)
+    sums = _product(
+        _matrix(characters, words, counts[words] / (counts[words] + _SURE), len(sharers)), vectors, pool
+    )
     shares = (sharers[characters] > 1) / np.sqrt(sharers[characters] + _SHRINKAGE)
-    by_character, own_shares = _matrix(words, characters, shares, size), np.bincount(words, shares, size)
+    by_character, own_shares = (
+        _matrix(words, characters, shares, size),
+        np.bincount(words, shares, size) * counts / (counts + _SURE),
+    )
     to_forms = _FORMS.on(counts, spelling) * np.minimum(kin.evidence, 1, dtype=np.float32)
     to_steps, to_characters = _STEPS.on(counts, spelling), _CHARACTERS.on(counts, spelling)
 

@@ -1,7 +1,8 @@
 """The matrix that `ptcm-mi` factorises, made a block of rows at a time from the counts.
 
 Three channels stand side by side, each weighted by positive mutual information: the drifting
-context on both sides of a word, the word before it, and the word after it.
+context on both sides of a word, the word before it, and the word after it. Most of the adjacent
+words' weight is taken out of the first, which leaves it to tell of the topic.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,8 +22,8 @@ class Information:
     def __init__(self, drift: Rows, adjacent: Rows, plan: Recipe, pool: Pool) -> None:
         self._drift, self._adjacent, self.plan, size = drift, adjacent, plan, drift.size
         self.drift_sums, drift_columns = products.margins(self._drift, size, pool)
-        nearby = self.drift_sums + drift_columns
         before, after = products.margins(adjacent, size, pool)
+        nearby = self.drift_sums + drift_columns - plan.taken_out * (before + after)
         self.sums = np.array([nearby, before, after])  # of each channel's rows
         self.widths = [min(size, most) for most in (plan.contexts, plan.order_contexts, plan.order_contexts)]
         self.lengths = np.zeros(size, np.float32)  # of the rows, once they are made
@@ -39,11 +40,9 @@ class Information:
         rest = balanced_slices(costs[self.fitted :], BLOCK_ENTRIES)
         self.spans += [slice(self.fitted + span.start, self.fitted + span.stop) for span in rest]
 
-    def _channel(
-        self, number: int, rows: slice, first: Rows | None, second: Rows | None
-    ) -> tuple[np.ndarray, ...]:
+    def _channel(self, number: int, rows: slice, first: Rows, second: Rows | None) -> tuple[np.ndarray, ...]:
         size, dtype = rows.stop - rows.start, self._drift.data.dtype
-        first, second = (Rows.blank(size, 0, dtype) if part is None else part for part in (first, second))
+        second = Rows.blank(size, 0, dtype) if second is None else second
         out = Rows.blank(size, first.entries + second.entries + 1)
         counts, weight = np.empty_like(out.data), self.plan.order_weight if number else 1.0
         scales = (self._row_scales[number, rows], self._column_scales[number])
@@ -58,10 +57,18 @@ class Information:
 
         def task(rows: slice, later: products.Strip, following: products.Strip) -> Task:
             def make() -> Rows:
+                earlier, ahead = self._drift.block(rows).trimmed(), later.transposed()
+                earlier, before, after = (
+                    earlier._replace(data=earlier.data.copy()),
+                    self._adjacent.block(rows),
+                    following.transposed(),
+                )
+                for nearby, adjacent in ((earlier, before), (ahead, after)):
+                    kernels.weighting.take_out(tuple(nearby), tuple(adjacent), self.plan.taken_out)
                 channels = (
-                    self._channel(0, rows, self._drift.block(rows), later.transposed()),
-                    self._channel(1, rows, self._adjacent.block(rows), None),
-                    self._channel(2, rows, None, following.transposed()),
+                    self._channel(0, rows, earlier, ahead),
+                    self._channel(1, rows, before, None),
+                    self._channel(2, rows, after, None),
                 )
                 out = Rows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
                 offsets = np.cumsum([0, *self.widths])
@@ -72,6 +79,5 @@ class Information:
 
             return make
 
-        drift = self._drift.block(slice(0, self.widths[0]))
-        adjacent = self._adjacent.block(slice(0, self.widths[2]))
+        drift, adjacent = (matrix.block(slice(0, self.widths[0])) for matrix in (self._drift, self._adjacent))
         return map(task, self.spans, *(products.strips(matrix, self.spans) for matrix in (drift, adjacent)))
