@@ -1,25 +1,49 @@
-"""What each choice in `ptcm-mi` is worth at both corpus sizes, and how well explanations fit the scores."""
+"""What each idea in `ptcm-mi` adds, and how well explanations fit the scores."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 import numpy as np
 
 import ptcm_scale
 from bench import harness
-from bench.harness import SMALL_BYTES, Bench, print_table
+from bench.harness import Bench, Result, print_table
+from bench.judgements import judge
+from bench.scoreboard import CORPORA, text_of
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import spearman
 from ptcm_scale.linalg.scaling import unit
-from ptcm_scale.methods.mi.method import weighted_row
+from ptcm_scale.methods.mi import method, recipe, spelling
+from ptcm_scale.methods.mi.word_forms import Forms
+from ptcm_scale.runtime import running
 
-_CHOICES: dict[str, dict[str, Any]] = {
-    "defaults": {},
-    "`--spelling 0`": {"spelling": 0.0},
-    "`--phi 0`": {"phi": 0.0},
-    "`--phi 0.4`": {"phi": 0.4},
-    "`--rho 0.5,0.9 --tail 0.15`": {"rho": (0.5, 0.9), "tail": 0.15},
-    "`--word-rho frequency`": {"word_rho": "frequency"},
+_NO_PULL = spelling._Pull(0, 1)
+_SPELLING: dict[str, Result] = {
+    "Leaning on other forms": {"_FORMS": _NO_PULL},
+    "The steps of rules": {"_STEPS": _NO_PULL},
+    "Shared Han characters": {"_CHARACTERS": _NO_PULL},
 }
+_FITTING: dict[str, Result] = {
+    "More dimensions for more text": {"_MORE_DIMENSIONS_FROM": ()},
+    "Larger caps for more text": {"_MOST_GROWTH": 1},
+    "Adjacent words left to the order channels": {"ADJACENT_OUT": 0},
+    "Rows of more even length": {"evenness": 0},
+}
+
+
+@contextmanager
+def _without(changes: Result) -> Iterator[None]:
+    with ExitStack() as stack:
+        for name, value in changes.items():
+            if name in recipe.Recipe._fields:
+                stack.enter_context(
+                    patch.dict(recipe.RECIPES, default=recipe.RECIPES["default"]._replace(**changes))
+                )
+            else:
+                owner = next(module for module in (recipe, spelling, method) if hasattr(module, name))
+                stack.enter_context(patch.object(owner, name, value))
+        yield
 
 
 def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
@@ -31,7 +55,9 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
     ]
     rows = []
     for pair in pairs:
-        first, second = (unit(weighted_row(model._fitted, model._lookup.id(word)).ravel()) for word in pair)
+        first, second = (
+            unit(method.weighted_row(model._fitted, model._lookup.id(word)).ravel()) for word in pair
+        )
         terms = np.sort(first * second)
         rows.append((model.similarity(*pair), terms.sum(), terms[-10:].sum() / max(terms.sum(), 1e-12)))
     table = np.array(rows)
@@ -41,19 +67,44 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
     print(f"the cosine of the weighted rows; ten contexts hold {np.median(table[:, 2]):.0%} (median)")
 
 
-def measure(bench: Bench) -> None:
-    rows = []
-    for name, settings in _CHOICES.items():
-        cells = [name]
-        for stop in (SMALL_BYTES, None):
-            model = ptcm_scale.train(bench.corpus(0, stop), threads=bench.threads, **settings)
-            model.save(bench.work / "choice", slim=True)
-            cells.append(" / ".join(f"{score:.3f}" for score in bench.scores(bench.work / "choice").values()))
-        rows.append(cells)
-        if not settings:
-            _explained(bench, model)
-    print_table(["WordSim-353 / SimLex-999 / analogies", "2M tokens", "17M tokens"], rows)
+def _look_alikes(words: list[str], vectors: np.ndarray) -> float:
+    """The share of ten nearest words with the same first four letters, for every 50th of 30,000 words."""
+    asked = np.arange(0, min(len(words), 30_000), 50)
+    nearest = np.argsort(-vectors[asked] @ vectors[:30_000].T)[:, 1:11]
+    return float(
+        np.mean([words[i][:4] == words[j][:4] for i, row in zip(asked, nearest, strict=True) for j in row])
+    )
+
+
+def _gains(bench: Bench, name: str) -> dict[str, str]:
+    """What the default loses without each idea: mean similarity / analogies."""
+    options: Result = {"threads": bench.threads, "progress": False}
+    model = ptcm_scale.train(text_of(bench, name), **options)
+    plain, words = ptcm_scale.derive(model, spelling=0, **options).vectors, model.words
+    shares = (_look_alikes(words, vectors) for vectors in (model.vectors, plain))
+    print("{}: neighbours that begin alike: {:.0%}, and {:.0%} by meaning alone".format(name, *shares))
+    if name == "en":
+        _explained(bench, model)
+    with running(bench.threads) as run:
+
+        def scores(vectors: np.ndarray) -> np.ndarray:
+            found = judge(bench.data, CORPORA[name].language, words, vectors, "reported", run.pool)
+            return np.array([found["similarity"], found["analogies"]])
+
+        forms, whole, gains = Forms.of(model._vocabulary.lexicon), scores(model.vectors), {}
+        gains["Spelling as a whole"] = whole - scores(plain)
+        for idea, changes in (_SPELLING | _FITTING).items():
+            with _without(changes):
+                if idea in _SPELLING:
+                    vectors = spelling.blended(plain, forms, model.counts, 0.5, run.pool, run.scratch)
+                else:
+                    vectors = ptcm_scale.derive(model, **options).vectors
+            gains[idea] = whole - scores(vectors)
+    return {idea: "{:+.3f} / {:+.3f}".format(*gain) for idea, gain in gains.items()}
 
 
 if __name__ == "__main__":
-    measure(Bench(harness.parser(__doc__).parse_args()))
+    harnessed = Bench(harness.parser(__doc__).parse_args())
+    columns = {CORPORA[name].title: _gains(harnessed, name) for name in ("en", "de", "zh")}
+    ideas = next(iter(columns.values()))
+    print_table(["Idea", *columns], ([idea, *(gains[idea] for gains in columns.values())] for idea in ideas))

@@ -64,7 +64,7 @@ def train(
     tail : float, optional
         The weight below which a word leaves the context: 0.03, or 0.01 for the paper's methods.
     dim : int, optional
-        The length of the vectors: 300.
+        The length of the vectors: 300. For "ptcm-mi" it is 440 from 10M tokens, and 500 from 30M.
     min_count : int, optional
         Rarer words leave the text: 5.
     max_vocab : int, optional
@@ -74,7 +74,7 @@ def train(
     preset : {"fast", "default", "best", "paper"}, optional
         A set of defaults. "paper" is "ptcm" with nothing dropped.
     spelling : float, optional
-        For "ptcm-mi", the weight of word forms and endings: 0.5.
+        For "ptcm-mi", the weight of word forms: 0.5.
     word_rho : str or dict, optional
         A rho for each word: "frequency", "file:PATH", or the rates themselves.
     phi_decay : int, optional

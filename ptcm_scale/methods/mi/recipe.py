@@ -18,9 +18,9 @@ class Recipe(NamedTuple):
     passes: int  # of subspace iteration
     itself: float  # how far a word counts as its own context, as a share of its row's length
     more_passes: int = 0  # for a small matrix, which is noisier and converges more slowly
-    order_weight: float = 0.6  # of the two rho = 0 channels, which carry word order
+    order_weight: float = 0.7  # of the two rho = 0 channels, which carry word order
     half_trusted: float = 0.08  # a count of this size keeps half of its squared weight
-    sigma_power: float = 0.4  # on the singular values
+    sigma_power: float = 0.35  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
     taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
 
@@ -33,8 +33,8 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "fast": Recipe(8_000, 12_000, 3_000, 0.6, 1, 0.3),
-    "default": Recipe(16_000, 24_000, 8_000, 0.5, 2, 0.4, 2),
-    "best": Recipe(35_000, 45_000, 15_000, 0.1, 4, 0.4),
+    "default": Recipe(16_000, 24_000, 8_000, 0.5, 2, 0.45, 2),
+    "best": Recipe(35_000, 45_000, 15_000, 0.1, 4, 0.45),
 }
 UNRECORDED = {
     "order_weight": 0.5,
