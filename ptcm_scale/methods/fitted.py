@@ -63,12 +63,17 @@ class Fitted:
     def context_input_transposed(self, x: np.ndarray) -> np.ndarray:
         return x
 
+    def directions_under(self, measure: str | None) -> np.ndarray:
+        return self.directions
+
     def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
         """Every word's score (row) against each of `words` (column), by one of `measures`."""
-        return self.directions @ self.directions[words].T
+        directions = self.directions_under(measure)
+        return directions @ directions[words].T
 
     def pair_score(self, first: int, second: int, measure: str) -> float:
-        return float(self.directions[first] @ self.directions[second])
+        directions = self.directions_under(measure)
+        return float(directions[first] @ directions[second])
 
     def contributions(self, words: Sequence[int]) -> np.ndarray:
         """What each context (column) on each of SIDES (row) adds to one word, or to the likeness of two."""

@@ -1,6 +1,5 @@
 """Work that is done on words' bytes, against the same work on Python strings."""
 
-import os
 from collections import Counter
 
 import numpy as np
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from ptcm_scale.corpora.tokenize import vocabulary
 from ptcm_scale.corpora.tokenize.interner import combine
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
-from ptcm_scale.methods.mi.word_forms import Spellings
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.scratch import Scratch
 
@@ -50,18 +48,3 @@ def test_lexicons_add_up_alike_on_any_number_of_threads(parts):
             found.append(pairs_of(combine([lexicon_of(part) for part in parts], pool, Scratch())))
     assert found[0] == found[1]
     assert sorted(found[0]) == sorted(sum(map(Counter, parts), Counter()).items())
-
-
-@given(st.lists(WORD, min_size=1, max_size=40, unique=True))
-def test_spellings_are_compared_by_letter(words):
-    found, ordered = Spellings.of(Lexicon.of(words)), sorted(words)
-    assert found.lengths.tolist() == list(map(len, words))
-    stems = [os.path.commonprefix(pair) for pair in zip(["", *ordered], ordered, strict=False)]
-    assert found.shared.tolist() == [min(len(stem), 24) for stem in stems]
-    # An ending is told by its letters alone, so NUL, which no language has, is left out of this part.
-    words = [word.replace("\0", "c") for word in words]
-    endings = [word[-n:] if len(word) > n + 2 else None for word in words for n in (1, 2, 3)]
-    endings = [ending if endings.count(ending) > 2 else None for ending in endings]
-    numbers = Spellings.of(Lexicon.of(words)).endings.ravel().tolist()
-    assert [number < 0 for number in numbers] == [ending is None for ending in endings]
-    assert len(set(zip(numbers, endings, strict=True))) == len(set(numbers)) == len(set(endings))

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptcm_scale
+from ptcm_scale.analysis.evaluation.scoring import Space
 from ptcm_scale.corpora import Lexicon
 from ptcm_scale.linalg import unit
 from ptcm_scale.methods.mi import spelling, word_forms
@@ -118,3 +119,4 @@ def test_a_query_can_ask_for_meaning_alone(ptcm, tmp_path):
     assert alone == pytest.approx(expected["walked"], abs=0.01)
     assert abs(model.similarity("walk", "walked") - alone) > 0.03
     assert f"{alone:.3f}" in ptcm("neighbours", "m", "walk", "--measure", "meaning", "-n", 99).out
+    np.testing.assert_allclose(Space.read("m", measure="meaning").directions, plain.vectors, atol=0.01)

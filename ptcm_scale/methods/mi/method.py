@@ -46,13 +46,8 @@ class Weighted(Fitted):
             )
         return self.directions
 
-    def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
-        vectors = self.meanings if measure == "meaning" else self.directions
-        return vectors @ vectors[words].T
-
-    def pair_score(self, first: int, second: int, measure: str) -> float:
-        vectors = self.meanings if measure == "meaning" else self.directions
-        return float(vectors[first] @ vectors[second])
+    def directions_under(self, measure: str | None) -> np.ndarray:
+        return self.meanings if measure == "meaning" else self.directions
 
     def contributions(self, words: Sequence[int]) -> np.ndarray:
         return weighted_row(self, words[0]) * weighted_row(self, words[-1])
