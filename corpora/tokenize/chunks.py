@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
-from ptcm_scale.corpora.tokenize.scanner import Scanner, scanner
+from ptcm_scale.corpora.tokenize.scanner import scanner
+from ptcm_scale.corpora.tokenize.segmenting import SEGMENTING_VERSION, start_of_run
 
 CHUNK_BYTES = 1 << 19
 _LONGEST_CARRY = 1 << 16
@@ -19,9 +20,10 @@ _TO_LAST_LINE = re.compile(rb".*[\r\n\xff]\s*+(?=\S)", re.DOTALL)
 _TO_LAST_PARAGRAPH = re.compile(rb".*(?:\xff|(?:\n\r?\n|\r\r))\s*+(?=\S)", re.DOTALL)
 
 
-def _cut_without_spaces(text: bytes, scanner: Scanner) -> tuple[bytes, bytes]:
-    """Cut before the last word, and shorten that word if it is too long to keep anyway."""
-    edges = scanner.edges(np.frombuffer(text, np.uint8))
+def _cut_without_spaces(text: bytes, tokenizer: Tokenizer) -> tuple[bytes, bytes]:
+    """Cut before the last word or run, and shorten that word if it is too long to keep anyway."""
+    kind, array = tokenizer.kind if tokenizer.compiled else "words", np.frombuffer(text, np.uint8)
+    edges = scanner(kind, min(tokenizer.version, SEGMENTING_VERSION - 1)).edges(array)
     if not len(edges) or len(text) - edges[-1] > LONGEST_WORD:
         cut = len(text) - 4
         while text[cut] & 0xC0 == 0x80:
@@ -30,6 +32,8 @@ def _cut_without_spaces(text: bytes, scanner: Scanner) -> tuple[bytes, bytes]:
     start, end = edges[-2:]
     if end - start > LONGEST_WORD:
         return text[:start], b"x" * (LONGEST_WORD + 1) + text[end:]
+    if kind == "words" and tokenizer.version >= SEGMENTING_VERSION:
+        start = start_of_run(array, edges, len(edges) // 2 - 1)
     return text[:start], text[start:]
 
 
@@ -57,9 +61,7 @@ def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTE
         cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)
         done, rest = text[:cut], text[cut:]
         if len(rest) > patience:
-            more, rest = _cut_without_spaces(
-                rest, scanner(tokenizer.kind if tokenizer.compiled else "words", tokenizer.version)
-            )
+            more, rest = _cut_without_spaces(rest, tokenizer)
             done += more
         waiting = [rest]
         if done:

@@ -14,6 +14,7 @@ SEGMENTING_VERSION = 3  # of the tokenizer
 
 _SPACED, _SIMPLIFIED, _OTHER = range(3)
 _LAST_LEAD = 0xF0  # of the characters in UNSPACED
+_LONGEST_RUN = 4096  # characters; a longer one is cut, so that no chunk has to hold it whole
 
 
 def is_installed() -> bool:
@@ -47,20 +48,36 @@ def _cut_by_icu(runs: str) -> Iterable[str]:
     return import_extra("icu4py.breakers", EXTRA).WordBreaker(runs, "und")
 
 
+def _links(text: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Link i joins tokens i and i + 1 in a run. Also returns the script of each."""
+    starts, stops = edges[::2], edges[1::2]
+    links = np.flatnonzero(stops[:-1] == starts[1:])
+    leads = text[starts[links]], text[starts[links + 1]]
+    links = links[(np.minimum(*leads) >= 0xE0) & (np.maximum(*leads) <= _LAST_LEAD)]
+    if not len(links):
+        return links, links
+    scripts = np.array([_scripts(text, starts[links + i]) for i in (0, 1)])
+    links, scripts = links[scripts.all(0)], scripts[:, scripts.all(0)].max(0)
+    firsts = np.maximum.accumulate(np.where(np.diff(links, prepend=-2) > 1, links, 0))
+    kept = (links + 1 - firsts) % _LONGEST_RUN > 0
+    return links[kept], scripts[kept]
+
+
+def start_of_run(text: np.ndarray, edges: np.ndarray, token: int) -> int:
+    """Where the run begins that holds a token, by its number."""
+    opening = np.setdiff1d(np.arange(token + 1), _links(text, edges)[0] + 1)
+    return int(edges[2 * opening[-1]])
+
+
 def segmented(text: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """`edges`, in which each unspaced character is a token, without those that lie inside a word.
 
     A run of simplified Chinese goes to jieba, and any other to ICU. So a run's words never depend on
     the text around it, and languages may be mixed.
     """
-    starts, stops = edges[::2], edges[1::2]
-    links = np.flatnonzero(stops[:-1] == starts[1:])  # link i joins tokens i and i + 1
-    leads = text[starts[links]], text[starts[links + 1]]
-    links = links[(np.minimum(*leads) >= 0xE0) & (np.maximum(*leads) <= _LAST_LEAD)]
+    starts, stops, (links, scripts) = edges[::2], edges[1::2], _links(text, edges)
     if not len(links):
         return edges
-    scripts = np.array([_scripts(text, starts[links + i]) for i in (0, 1)])
-    links, scripts = links[scripts.all(0)], scripts[:, scripts.all(0)].max(0)
     opens = np.diff(links, prepend=-2) > 1
     runs = np.cumsum(opens) - 1
     simplified = np.bincount(runs, scripts == _OTHER)[runs] == 0

@@ -160,7 +160,7 @@ def test_broken_words_are_mended_in_queries_updates_and_grammars():
     assert "rainfall" in grammar and "fall" not in grammar
 
 
-@pytest.mark.parametrize("unit", ["word,", "中", "a--b", "é;"])
+@pytest.mark.parametrize("unit", ["word,", "中", "北京大学的学生。", "a--b", "é;"])
 def test_a_line_without_spaces_may_be_of_any_length(unit):
     text = unit * 60_000
     assert scanned(text.encode(), chunk=10_007)[0] == Tokenizer().records(text)[0]

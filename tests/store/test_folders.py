@@ -123,7 +123,7 @@ def test_a_full_disk_leaves_the_earlier_model(copy, ptcm, refused, story_file, m
 
 def test_a_slim_model_holds_only_what_neighbours_need(model, tmp_path):
     model.save(tmp_path / "m", slim=True)
-    assert folders.read(tmp_path / "m", "model").arrays.groups == {"words", "vectors", "m"}
+    assert folders.read(tmp_path / "m", "model").arrays.groups == {"words", "vectors", "meanings", "m"}
     with pytest.raises(ptcm_scale.PtcmError, match="slim"):
         ptcm_scale.derive(tmp_path / "m")
 

@@ -46,7 +46,9 @@ class Space:
         if not os.path.isdir(path):
             return cls(*read_vectors(path), restrict_vocab)
         model = Model(open_fitted(folders.read(path, "model")))
-        return cls(model._vocabulary.words, model._fitted.directions_under(measure), restrict_vocab, model, measure)
+        return cls(
+            model._vocabulary.words, model._fitted.directions_under(measure), restrict_vocab, model, measure
+        )
 
     def find(self, word: str) -> int | None:
         found = self._exact.get(unicodedata.normalize("NFC", word), self._ids.get(_folded(word)))
