@@ -47,9 +47,11 @@ def version(name: str) -> str:
     return f"{package} {importlib.metadata.version(package)}"
 
 
-def tokens_of(corpus: Path) -> Path:
+def tokens_of(corpus: Path, spaced: bool = True) -> Path:
+    """In a `spaced` language, stray Chinese is not segmented: no segmenter's update then outdates a score."""
     if not (tokens := corpus.with_suffix(".tokens")).exists():
-        timed([sys.executable, "-m", "bench.peers", "tokens", corpus, tokens.with_suffix(".part")])
+        version = 2 if spaced else 3
+        timed([sys.executable, "-m", "bench.peers", "tokens", corpus, tokens.with_suffix(".part"), version])
         tokens.with_suffix(".part").rename(tokens)
     return tokens
 
@@ -61,13 +63,14 @@ def train(name: str, tokens: Path, vectors: Path, threads: int) -> Result:
     return result
 
 
-def write_tokens(corpus: str, tokens: str) -> None:
+def write_tokens(corpus: str, tokens: str, version: str) -> None:
     """Our tokens in lines of 1,000 words: gensim's best case."""
     from ptcm_scale.corpora import Lexicon, ReadingOptions, Text, Tokenizer
     from ptcm_scale.runtime import running
 
     with running(1) as run, open(tokens, "w", encoding="utf-8") as out:
-        read = Text(corpus, None, ReadingOptions(), run.progress.note).tokens(Tokenizer(), run)
+        text = Text(corpus, None, ReadingOptions(), run.progress.note)
+        read = text.tokens(Tokenizer(version=int(version)), run)
         words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
         ids = read.stream(Lexicon.of(words), run.pool, run.scratch)
         for start in range(0, len(ids), _LINE_WORDS):

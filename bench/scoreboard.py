@@ -46,8 +46,12 @@ def text_of(bench: Bench, name: str) -> Path:
     return bench.corpus(0, CORPORA[name].stop, CORPORA[name].file)
 
 
+def _tokens_of(bench: Bench, name: str) -> Path:
+    return peers.tokens_of(text_of(bench, name), spaced=CORPORA[name].language != "zh")
+
+
 def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, pool: Pool) -> Result | None:
-    tokens, kept = peers.tokens_of(text_of(bench, name)), json.loads(_KEPT.read_text())
+    tokens, kept = _tokens_of(bench, name), json.loads(_KEPT.read_text())
     with tokens.open("rb") as file:
         given: Result = {
             "settings": peers.SETTINGS[peer],
@@ -80,10 +84,10 @@ def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, poo
 
 def _measure(bench: Bench, name: str, presets: list[str], half: str, train: bool) -> tuple[int, Board]:
     """The number of tokens, and the scores."""
-    board, options = {}, {"threads": bench.threads, "progress": False}
+    board, options = {}, {"tokenizer": "whitespace", "plain": True, "threads": bench.threads}
     with Pool(bench.threads) as pool:
         for preset in presets:
-            model = ptcm_scale.train(text_of(bench, name), preset=preset, **options)
+            model = ptcm_scale.train(_tokens_of(bench, name), preset=preset, progress=False, **options)
             board[preset] = judge(bench.data, CORPORA[name].language, model.words, model.vectors, half, pool)
         for peer in peers.TITLES:
             if entry := _peer(bench, name, peer, model.words, train, pool):
