@@ -13,10 +13,11 @@ from ptcm_scale.kernels.interrupts import aside
 
 RESET_ID, ABSENT_ID = -1, -2  # in a stream of word ids: the context starts afresh; a word that is left out
 PANEL = 64  # float32 columns summed at once: eight AVX2 registers
+LANES = 16  # columns added at once
 
 if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, senses, trees
-    from ptcm_scale.kernels.sparse import counting, online, products, weighting
+    from ptcm_scale.kernels.sparse import counting, online, products, replay, weighting
     from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
     from ptcm_scale.kernels.vectors import layout, selection, word_forms
 else:

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ptcm_scale.kernels import PANEL
+from ptcm_scale.kernels import LANES, PANEL
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -108,3 +108,28 @@ def add_panel_rows(
         builder.store(builder.load(total), target, align=4)
 
     return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate
+
+
+@intrinsic
+def add_lanes(typing: Any, target: Any, to: Any, source: Any, start: Any, weight: Any) -> Any:
+    """`target.flat[to : to + LANES] += weight * source.flat[start : start + LANES]`, all of one type.
+
+    A Numba loop over so short a row is not vectorised.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(context.get_value_type(target.dtype), LANES)
+        written, read = (
+            builder.bitcast(
+                _address(context, builder, signature.args[i], *arguments[i : i + 2]), vector.as_pointer()
+            )
+            for i in (0, 2)
+        )
+        weights = builder.insert_element(vector(None), arguments[4], _I32(0))
+        weights = builder.shuffle_vector(weights, weights, ir.VectorType(_I32, LANES)(None))
+        product = builder.fmul(weights, builder.load(read, align=4), flags=("contract",))
+        builder.store(
+            builder.fadd(builder.load(written, align=4), product, flags=("contract",)), written, align=4
+        )
+
+    return types.void(target, types.int64, source, types.int64, target.dtype), generate

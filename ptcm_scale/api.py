@@ -36,6 +36,7 @@ def train(
     keep_case: bool | None = None,
     stem: str | None = None,
     boundary: str | None = None,
+    carry: float | None = None,
     phrases: bool | None = None,
     encoding: str | None = None,
     field: str | None = None,
@@ -59,6 +60,7 @@ def train(
         Our extension, which gives the best vectors; or the paper's analytic or online model.
     rho : float or list of float, optional
         The share of the context that outlasts each word: 0.75, or 0.7 for the paper's methods.
+        With several, the paper's methods learn an M and an S for each.
     phi : float or "auto", optional
         The weight of semantic feedback: "auto", or 0.4 for the paper's methods.
     tail : float, optional
@@ -72,7 +74,7 @@ def train(
     stopwords : str or list of str, optional
         "auto", "none", "top:N", "file:PATH", a language, or the words themselves.
     preset : {"fast", "default", "best", "paper"}, optional
-        A set of defaults. "paper" is "ptcm" with nothing dropped.
+        A set of defaults. "paper" is its simulations: exact "ptcm", rho = phi = 0, and nothing dropped.
     spelling : float, optional
         For "ptcm-mi", the weight of word forms: 0.5.
     word_rho : str or dict, optional
@@ -80,7 +82,7 @@ def train(
     phi_decay : int, optional
         For "ptcm", the tokens after which phi has halved.
     keep : int or "all", optional
-        For "ptcm", the entries that are kept of a dense vector.
+        For "ptcm": "all" is exact at any size. A number cuts each dense vector to so many entries.
     start : {"zero", "uniform"}, optional
         For "ptcm", the first context, M and S.
     vocabulary : path or list of str, optional
@@ -93,6 +95,8 @@ def train(
         The language of a Snowball stemmer.
     boundary : {"none", "document", "paragraph", "sentence", "line"}, optional
         Where the context starts afresh: at each document.
+    carry : float, optional
+        The share of the context that outlasts a boundary: none.
     phrases : bool, optional
         Join set phrases of up to four words, as new_york.
     encoding : str, optional
@@ -131,7 +135,7 @@ def train(
         method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, phi=phi, phi_decay=phi_decay,
         dim=dim, spelling=spelling, keep=keep, start=start, min_count=min_count, max_vocab=max_vocab,
         stopwords=stopwords, vocabulary=vocabulary, tokenizer="callable" if function else tokenizer,
-        keep_case=keep_case, stem=stem, boundary=boundary, phrases=phrases,
+        keep_case=keep_case, stem=stem, boundary=boundary, carry=carry, phrases=phrases,
     )  # fmt: skip
     watcher = watching(callback, callback_every, function)
     with running(threads, memory, tmp, progress) as run:
@@ -159,6 +163,7 @@ def count(
     keep_case: bool | None = None,
     stem: str | None = None,
     boundary: str | None = None,
+    carry: float | None = None,
     phrases: bool | None = None,
     encoding: str | None = None,
     field: str | None = None,
@@ -177,7 +182,7 @@ def count(
         The text, as for `train`.
     method, preset
         Whose defaults apply, here and in `derive`.
-    rho, word_rho, tail, min_count, max_vocab, stopwords, vocabulary
+    rho, word_rho, tail, carry, min_count, max_vocab, stopwords, vocabulary
         What is counted, as for `train`.
     tokenizer, keep_case, stem, boundary, phrases
         What a word is, as for `train`.
@@ -197,7 +202,7 @@ def count(
     asked = Settings.choose(
         method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, min_count=min_count,
         max_vocab=max_vocab, stopwords=stopwords, vocabulary=vocabulary, keep_case=keep_case, stem=stem,
-        tokenizer="callable" if function else tokenizer, boundary=boundary, phrases=phrases,
+        tokenizer="callable" if function else tokenizer, boundary=boundary, carry=carry, phrases=phrases,
     )  # fmt: skip
     with running(threads, memory, tmp, progress) as run:
         rules = rules_for(asked, function, run.progress)

@@ -17,7 +17,7 @@ MOST_DIMENSIONS = 4096
 
 # What counting fixes. Counts can be added up only if they agree on these.
 COUNTING = ["rho", "word_rho", "tail", "min_count", "max_vocab", "stopwords", "vocabulary"]
-COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "phrases"]
+COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "carry", "phrases"]
 DERIVING = ["method", "preset", "phi", "dim", "spelling"]
 
 Value = TypeVar("Value")
@@ -116,7 +116,7 @@ class Settings(Options):
     """A method and its presets may have other defaults: see `methods.table.resolve`."""
 
     method: str = setting("ptcm-mi", _name, "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")
-    preset: str = setting("default", _name, "NAME", "fast, default, best, or paper: online, nothing dropped")
+    preset: str = setting("default", _name, "NAME", "fast, default, best, or paper: as in its section 4")
     rho: float | tuple[float, ...] = setting(
         0.75, _rho, "X[,X...]", "how much of the context outlasts each word (0.75; paper's methods: 0.7)"
     )
@@ -133,7 +133,7 @@ class Settings(Options):
     )
     spelling: float | None = setting(None, fraction, "X", "ptcm-mi: weight of spelling (0.5); 0 is off")
     keep: int | str | None = setting(
-        None, or_word("all", whole), "N", "ptcm: entries kept of a vector, or all"
+        None, or_word("all", whole), "N", "ptcm: all is exact; N cuts each vector to N entries"
     )
     start: str | None = setting(None, one_of(("zero", "uniform")), "NAME", "ptcm: zero (default) or uniform")
     min_count: int = setting(5, whole, "N", "drop words seen fewer times (5)")
@@ -155,6 +155,7 @@ class Settings(Options):
         "NAME",
         "where context resets: none, document (the default), paragraph, sentence, line",
     )
+    carry: float | None = setting(None, fraction, "X", "how much of the context outlasts a boundary (none)")
     phrases: bool = setting(False, switch, None, "join set phrases of up to four words, as new_york")
 
     def make_tokenizer(

@@ -28,15 +28,15 @@ def counts(records, words, rho, tail):
     return total
 
 
-def online(records, words, rho, phi, uniform=False):
-    """M-bar and S-bar. `rho` may be a list, or a function of the word; `phi` one of the tokens learned."""
+def online(records, words, rho, phi, uniform=False, carry=0):
+    """M-bar and S-bar. `rho` may be a function of the word, and `phi` one of the tokens learned."""
     size, index = len(words), {word: i for i, word in enumerate(words)}
     m_bar, s_bar = np.full((2, size, size), uniform / size)
-    row_sums, learned = m_bar.sum(1), 0
+    row_sums, learned, t = m_bar.sum(1), 0, np.zeros(size)
     for record in records:
-        contexts = np.full((len(rho) if isinstance(rho, list) else 1, size), uniform / size)
+        t = np.full(size, 1 / size) if uniform else carry * t
         for word in record:
-            w, t, f = index[word], contexts.mean(0), np.zeros(size)
+            w, f = index[word], np.zeros(size)
             f[w] = 1
             p = m_bar @ t / np.where(row_sums == 0, 1, row_sums)  # eq. 2
             weight = phi(learned) if callable(phi) else phi
@@ -44,8 +44,8 @@ def online(records, words, rho, phi, uniform=False):
             m_bar[w] += t  # eq. 5
             row_sums[w] += t.sum()
             s_bar[:, w] += p  # eq. 9
-            rates = np.reshape(rho(word) if callable(rho) else rho, (-1, 1))
-            contexts = rates * contexts + (1 - rates) * ((1 - weight) * f + weight * s)  # eq. 27
+            rate = rho(word) if callable(rho) else rho
+            t = rate * t + (1 - rate) * ((1 - weight) * f + weight * s)  # eq. 27
             learned += 1
     return m_bar, s_bar
 

@@ -64,7 +64,7 @@ def assert_answers(model, name):
     found = answers(model)
     if "updated" in name and model.info()["method"] == "ptcm-mi":  # an update leans towards the earlier axes
         found["near"] = answers(ptcm_scale.derive(model))["near"]
-    assert found.keys() == EXPECTED[name].keys()
+    assert found.keys() == EXPECTED[name].keys() and found["settings"].pop("carry") is None
     for key, value in EXPECTED[name].items():
         if (name, key) == ("plain updated", "near"):  # the release drew these towards all words in -s
             value = {word: score for word, score in value.items() if word not in ("days", "zoë's")}

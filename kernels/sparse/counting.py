@@ -73,6 +73,7 @@ def count_rows(
     weights: Array,
     word_rho: Array,
     tail: float,
+    carry: float,
     workspace: tuple[Array, Array, Array],
     indptr: Array,
     indices: Array,
@@ -81,7 +82,8 @@ def count_rows(
     """Sum the contexts that precede the words whose positions `starts` delimits.
 
     The word `lag` steps back has weight `weights[lag]`, unless `word_rho` gives each word a rho of
-    its own. A negative id resets the context. The output needs one spare entry.
+    its own. A negative id is a boundary, which only with `word_rho` leaves `carry` of the context.
+    The output needs one spare entry.
     """
     scratch, fine, coarse = workspace
     out = indptr[0] = 0
@@ -96,9 +98,10 @@ def count_rows(
             at = positions[np.uintp(j)] - 1
             if len(word_rho):
                 remaining = 1.0
-                while at >= 0 and ids[at] >= 0 and remaining >= tail:
-                    _add(scratch, fine, coarse, ids[at], remaining * (1 - word_rho[ids[at]]))
-                    remaining *= word_rho[ids[at]]
+                while at >= 0 and remaining >= tail:
+                    if ids[at] >= 0:
+                        _add(scratch, fine, coarse, ids[at], remaining * (1 - word_rho[ids[at]]))
+                    remaining *= word_rho[ids[at]] if ids[at] >= 0 else carry
                     at -= 1
                 continue
             for lag in range(min(lags, at + 1)):

@@ -10,14 +10,18 @@ from ptcm_scale.kernels.jit import Array, helper, kernel
 
 
 @helper
-def _window(ids: Array, at: int, rates: Array, tail: float, weights: Array) -> tuple[int, float]:
+def _window(
+    ids: Array, at: int, rates: Array, tail: float, carry: float, weights: Array
+) -> tuple[int, float]:
     """Fill in the weight of each word before `at`. Returns their number, and the first context's weight."""
     lags, first = 0, 0.0
     for context in range(len(rates)):
         remaining, lag = 1.0, 0
-        while remaining >= tail and lag < at and ids[at - 1 - lag] >= 0:
-            rho = rates[context, ids[at - 1 - lag]]
-            weights[lag] = (weights[lag] if lag < lags else 0.0) + remaining * (1 - rho) / len(rates)
+        while remaining >= tail and lag < at and (carry or ids[at - 1 - lag] >= 0):
+            word = ids[at - 1 - lag]
+            rho = rates[context, word] if word >= 0 else carry
+            added = remaining * (1 - rho) / len(rates) if word >= 0 else 0.0
+            weights[lag] = (weights[lag] if lag < lags else 0.0) + added
             remaining *= rho
             lag += 1
         lags = max(lags, lag)
@@ -32,6 +36,7 @@ def learn_exactly(
     stop: int,
     rates: Array,
     tail: float,
+    carry: float,
     phis: Array,
     first_context: float,
     inputs: Array,
@@ -48,7 +53,7 @@ def learn_exactly(
         word = ids[at]
         if word < 0:
             continue
-        lags, first = _window(ids, at, rates, tail, weights)
+        lags, first = _window(ids, at, rates, tail, carry, weights)
         for c in range(size):
             context[c], prediction[c] = first * first_context, 0.0
         for lag in range(lags):
@@ -144,6 +149,7 @@ def learn_bounded(
     stop: int,
     rates: Array,
     tail: float,
+    carry: float,
     phis: Array,
     shares: Array,
     direct: tuple[Array, Array, Array],
@@ -169,9 +175,10 @@ def learn_bounded(
         word = ids[at]
         if word < 0:
             continue
-        lags, mass = _window(ids, at, rates, tail, weights)[0], 0.0
+        lags, mass = _window(ids, at, rates, tail, carry, weights)[0], 0.0
         for lag in range(lags):
-            words[lag], feedback[lag] = ids[at - 1 - lag], weights[lag] * shares[(at - 1 - lag) % ring]
+            words[lag] = max(ids[at - 1 - lag], 0)  # a boundary has no weight
+            feedback[lag] = weights[lag] * shares[(at - 1 - lag) % ring]
             context[lag] = weights[lag] - feedback[lag]
             mass += weights[lag]
         kept = _largest_sum(words, feedback, lags, s_heads, scratch, names, values)

@@ -1,4 +1,4 @@
-"""Commands that write a model or counts: train, update, count, merge and derive."""
+"""Commands that write a model or counts: train, update, calibrate, count, merge and derive."""
 
 import os
 import sys
@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from ptcm_scale.cli.flags import MODEL, RUNNING, destination, inputs, setting_flags
+from ptcm_scale.api import load
+from ptcm_scale.cli.flags import MODEL, RUNNING, destination, inputs, number, setting_flags
 from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of, running_as
-from ptcm_scale.corpora import Text
+from ptcm_scale.corpora import Text, read_records
 from ptcm_scale.counting import (
     Counted,
     Rules,
-    UpdateRules,
     connect,
     count_tokens,
     merge_counts,
     tokenize_text,
 )
-from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for, rules_for_update
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import COUNTING, DERIVING, Settings
 from ptcm_scale.store import Checkpoints, Output, fingerprint, folders
@@ -82,6 +82,7 @@ def train(arguments: Arguments) -> None:
     MODEL,
     flag("-o --output", "MODEL", "write here, and leave the first model as it is"),
     flag("--force", help="with -o: replace a model that is there"),
+    number("--min-count", "the count at which a new word joins (the model's; 1 learns them all)"),
     _LONG_RUN,
 )
 def update(arguments: Arguments) -> None:
@@ -91,11 +92,21 @@ def update(arguments: Arguments) -> None:
         arguments.output, arguments.force = arguments.model, True
     with writing_to(arguments, "model") as (run, output):
         earlier = open_fitted(folders.read(arguments.model, "model"))
-        check_use(rules := UpdateRules(earlier.counted, None), bool(arguments.scheduler))
+        check_use(rules := rules_for_update(earlier, None, arguments.min_count), bool(arguments.scheduler))
         in_place = os.path.realpath(arguments.model) == os.path.realpath(arguments.output)
         base = None if in_place else folders.peek(arguments.model).get("checksum")
-        counted, checkpoints = _counted(arguments, rules, run, output, base)
+        counted, checkpoints = _counted(arguments, rules, run, output, [base, arguments.min_count])
         output.save(fit(counted, run, History(earlier, checkpoints)).stored())
+
+
+@command("calibrate model held-out.txt", MODEL, inputs(), RUNNING)
+def calibrate(arguments: Arguments) -> None:
+    """Fit the model's predictions to text that it was not trained on, in place."""
+    model = load(arguments.model)
+    arguments.output, arguments.force = arguments.model, True
+    with writing_to(arguments, "model") as (_, output):
+        output.begin()
+        output.save(model.calibrate(read_records(arguments.source, reading_of(arguments)))._fitted.stored())
 
 
 @command(

@@ -79,5 +79,5 @@ COMMON = number("--min-count", "hide words seen fewer times", least=0)
 MEASURE = flag(
     "--measure",
     "NAME",
-    "meaning leaves spelling out; the paper's methods have mi (the default), s and cosine",
+    "cosine, meaning or association; for the paper's methods mi, s, semantic, association or cosine",
 )

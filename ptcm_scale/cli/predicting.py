@@ -48,11 +48,13 @@ def surprisal(arguments: Arguments) -> None:
         raise PtcmError(f"{', '.join(arguments.source) or 'the text'}: the input is empty, or holds no words")
     found, scored = perplexity(rows), sum(not row.dropped for row in rows)
     if arguments.json:
-        print_json({"perplexity": found, "scored": scored, "tokens": [row._asdict() for row in rows]})
+        tokens = [row._asdict() | ({"bits": None} if row.dropped else {}) for row in rows]
+        print_json({"perplexity": found, "scored": scored, "tokens": tokens})
         return
     print(*rows[0]._fields, sep="\t")
     for cell, row in zip(table_cells([printable(row.token) for row in rows]), rows, strict=True):
-        sys.stdout.write(f"{cell}\t{row.bits:.4f}\t{row.dropped:d}\n")
+        bits = "NA" if row.dropped else f"{row.bits:.4f}"
+        sys.stdout.write(f"{cell}\t{bits}\t{row.dropped:d}\n")
     sys.stdout.flush()
     shown_perplexity = "undefined" if found is None else f"{found:.2f}"
     dropped = len(rows) - scored
@@ -72,11 +74,14 @@ def generate(arguments: Arguments) -> None:
 
 
 @command(
-    'infer model "the baker pulled out the" --min-count 50',
-    MODEL + flag("contexts", "CONTEXT", "the text before the new word, in quotes", nargs="+") + TOP + COMMON,
+    'infer model "the baker pulled out the ___" --min-count 50',
+    MODEL
+    + flag("contexts", "CONTEXT", "the text before the new word, or with ___ in its place", nargs="+")
+    + TOP
+    + COMMON,
 )
 def infer(arguments: Arguments) -> None:
-    """Show the meaning that a new word would get after these contexts."""
+    """Show the meaning of a new word after these contexts, or its neighbours if ___ marks its place."""
     meaning = load(arguments.model).infer(arguments.contexts, arguments.topn, min_count=arguments.min_count)
     print_ranking(meaning, arguments.json)
 

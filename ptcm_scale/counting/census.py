@@ -20,12 +20,13 @@ from ptcm_scale.corpora import (
 from ptcm_scale.counting import phrases
 from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import given_rho, rho_by_frequency
-from ptcm_scale.errors import NoWordsError, option
+from ptcm_scale.errors import NoWordsError, PtcmError, option, whole
 from ptcm_scale.runtime import Note, Progress, Run
 from ptcm_scale.settings import Choices, Settings, Words
 from ptcm_scale.store import Arrays, flattened
 
 _AUTO_STOPWORDS, _AUTO_FROM = 100, 10_000
+_SHORT_TEXT = 100  # tokens: a few sentences, which are given for the sake of their words
 
 
 def recounted(census: Census, chosen: Lexicon, seen: Lexicon) -> Counted:
@@ -57,7 +58,9 @@ class FirstRules:
         stopwords = sorted(listed_stopwords(settings.stopwords, tokenizer, progress))
         rates = given_rho(settings, tokenizer, progress)
         blank = Census(Vocabulary(Lexicon.of([])), settings, asked, 0, 0, stopwords, rates)
-        self.census, self.known = replace(blank, tokenizer_version=tokenizer.version), list[Lexicon]()
+        several = len(settings.rho) if isinstance(settings.rho, tuple) else 0
+        self.census = replace(blank, tokenizer_version=tokenizer.version, separate_rates=several)
+        self.known = list[Lexicon]()
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
 
     def _stop_rule(self, seen: Lexicon, note: Note) -> Words:
@@ -91,12 +94,43 @@ class FirstRules:
 
 
 class UpdateRules:
-    """Known words stay. Others join once their total reaches min_count."""
+    """Known words stay. Others join once their total reaches the model's min_count.
 
-    def __init__(self, earlier: Counted, function: TokenizerFunction | None) -> None:
+    The words of the new text join sooner, at the `min_count` given here. Where a method is meant to learn
+    `from_one_use`, those of a short text join at once.
+    """
+
+    def __init__(
+        self,
+        earlier: Counted,
+        function: TokenizerFunction | None,
+        min_count: int | None = None,
+        from_one_use: bool = False,
+    ) -> None:
+        self._min_count = None if min_count is None else whole("min_count", min_count)
+        self._from_one_use = from_one_use
+        if min_count and earlier.census.settings.vocabulary is not None:
+            raise PtcmError(
+                f"{option('min_count')} cannot add words to a model with a fixed {option('vocabulary')}"
+            )
         self.census, self.known = earlier.census, [earlier.seen]
         self.tokenizer = self.census.settings.make_tokenizer(function, self.census.tokenizer_version)
         self.phrases: phrases.Rule = self.census.phrase_rounds
+
+    def _joining(self, text: Lexicon, seen: Lexicon, settled: set[str], run: Run) -> list[str]:
+        settings, short = self.census.settings, text.counts.sum() <= _SHORT_TEXT
+        room = settings.max_vocab and max(0, settings.max_vocab - self.census.vocabulary.size)
+        least = self._min_count or (1 if short and self._from_one_use else settings.min_count)
+        candidates = (
+            with_counts(text.words(), seen) if self._min_count or least < settings.min_count else seen
+        )
+        new = commonest(candidates, least, room, settled, run.scratch).words()
+        if short and room != 0 and (left := sorted(set(text.words()) - settled - set(new))):
+            run.progress.note(
+                f"left out as too rare: {', '.join(left[:5])}{', ...' * (len(left) > 5)}; "
+                f"set {option('min_count')} to 1 to learn every new word"
+            )
+        return new
 
     def take(self, lexicons: Sequence[Lexicon], name: str, run: Run) -> Counted:
         if not any(lexicon.size for lexicon in lexicons):
@@ -106,8 +140,7 @@ class UpdateRules:
         if settings.vocabulary is not None:
             new = [word for word in settings.vocabulary if word not in stopwords]
         else:
-            room = settings.max_vocab and max(0, settings.max_vocab - len(known))
-            new = commonest(seen, settings.min_count, room, stopwords | set(known), run.scratch).words()
+            new = self._joining(combine(lexicons, run.pool, run.scratch), seen, stopwords | set(known), run)
         return recounted(self.census, with_counts([*known, *new], seen), seen)
 
 

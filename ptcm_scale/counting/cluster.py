@@ -25,7 +25,7 @@ from ptcm_scale.corpora import (
     tokenize_part,
 )
 from ptcm_scale.counting.census import Rules
-from ptcm_scale.counting.counted import MATRICES, Census, Counted
+from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import Drift
 from ptcm_scale.counting.matrices import count_shard, count_type
 from ptcm_scale.errors import PtcmError, import_extra, option
@@ -102,8 +102,9 @@ class RemoteTokens:
         self._client, self._text, self._tokenizer = client, text, tokenizer
 
     def count(self, rules: Rules, run: Run) -> Counted:
-        if rules.phrases:
-            raise PtcmError(f"{option('phrases')} cannot be used on a cluster")
+        for name, used in {"phrases": rules.phrases, "carry": rules.census.settings.carry}.items():
+            if used:
+                raise PtcmError(f"{option(name)} cannot be used on a cluster")
         failures = (self._dask.KilledWorker, self._dask.CancelledError, OSError, ImportError)
         try:
             counted, streams = self._streams(rules, run)
@@ -182,4 +183,4 @@ class RemoteTokens:
             blocks = (self._result(submit(operator.itemgetter(name), total)) for (total,) in totals)
             return Rows.stacked(blocks, dtype, run.scratch, lasting=True)
 
-        return {name: fetch(name) for name in run.progress.track("gather", MATRICES, 2)}
+        return {name: fetch(name) for name in run.progress.track("gather", drifts, len(drifts))}

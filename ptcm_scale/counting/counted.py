@@ -17,7 +17,8 @@ from ptcm_scale.settings import Choices, Settings
 from ptcm_scale.store import FORMAT_VERSION, Arrays, Json, Stored, flattened, folders
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
-GROUPS = ("words", "seen", *MATRICES)
+CONTEXTS = (*MATRICES, "rates")  # and at each of several
+GROUPS = ("words", "seen", *CONTEXTS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Census:
     from_lists: bool = False
     tokenizer_version: int = TOKENIZER_VERSION
     longer_phrase_list: list[list[str]] = field(default_factory=list)  # pairs joined after the first
+    separate_rates: int = 0  # that have a matrix each; in format 1 they have only their mean
 
     @property
     def phrase_rounds(self) -> list[list[list[str]]]:
@@ -48,7 +50,13 @@ class Census:
     @property
     def drifts(self) -> dict[str, Drift]:
         """The drift under which each matrix is counted."""
-        return dict(zip(MATRICES, (self.drift, ADJACENT), strict=True))
+        each = {f"rates.{i}": self.at_rate(i).drift for i in range(self.separate_rates)}
+        return {"drift": self.drift, "adjacent": ADJACENT} | each
+
+    def at_rate(self, number: int) -> Self:
+        rho = self.drift.rates[number]
+        settings, requested = replace(self.settings, rho=rho), {**self.requested, "rho": rho}
+        return replace(self, settings=settings, requested=requested, separate_rates=0)
 
     def noting(self, notes: list[str]) -> Self:
         return replace(self, notes=list(dict.fromkeys(self.notes + notes)))
@@ -62,7 +70,7 @@ class Census:
 @dataclass(frozen=True)
 class Counted:
     census: Census
-    arrays: Arrays  # `seen`, and the MATRICES
+    arrays: Arrays  # `seen`, and the CONTEXTS
     slim: bool = False  # most of them were left out on saving
     stream: np.ndarray | None = None  # the text's ids, just after it was counted here
     format_version: int = FORMAT_VERSION  # of the folder that it came from
@@ -91,6 +99,14 @@ class Counted:
 
     def with_matrices(self, matrices: Mapping[str, Rows]) -> Self:
         return replace(self, arrays=self.arrays | flattened(**matrices))
+
+    def at_rate(self, number: int) -> Self:
+        """As if only one of several rates had been asked for."""
+        own = {
+            f"drift.{name}": array for name, array in self.arrays.within(f"rates.{number}").sources.items()
+        }
+        arrays = self.arrays.without(("drift", "rates")) | own
+        return replace(self, census=self.census.at_rate(number), arrays=arrays)
 
     def require_full(self) -> None:
         if self.slim:

@@ -18,21 +18,24 @@ _COMMON_SHARE = 3e-4  # under word_rho="frequency", words commoner than this mov
 
 @dataclass(frozen=True)
 class Drift:
-    """Each rho has a context of its own, and the model's context is their mean."""
+    """With several rates, the mean of their contexts. A boundary is like a word that adds nothing."""
 
     rates: tuple[float, ...]
     tail: float
     by_word: np.ndarray  # each word's rho; empty if they all share one
+    carry: float  # a boundary's rho
 
     @classmethod
     def of(cls, settings: Settings, word_rho: Mapping[str, float], words: Sequence[str]) -> Self:
         rates = settings.rho if isinstance(settings.rho, tuple) else (settings.rho,)
         by_word = [word_rho.get(word, rates[0]) for word in words] if word_rho else []
-        return cls(rates, max(settings.tail, _NEGLIGIBLE), np.array(by_word, np.float64))
+        return cls(
+            rates, max(settings.tail, _NEGLIGIBLE), np.array(by_word, np.float64), settings.carry or 0.0
+        )
 
     def lags(self, tokens: int) -> int:
         """At least as many words as a context can hold."""
-        slowest = max(*self.rates, self.by_word.max(initial=0))
+        slowest = max(*self.rates, self.carry, self.by_word.max(initial=0))
         return max(1, min(tokens, 2 + int(math.log(self.tail) / math.log(slowest)))) if slowest else 1
 
     def weights(self, tokens: int) -> np.ndarray:
@@ -41,7 +44,7 @@ class Drift:
         for rho in self.rates:
             remaining = np.cumprod([1.0, *np.full(len(total) - 1, rho)])
             total += (1 - rho) * remaining * (remaining >= self.tail) / len(self.rates)
-        return total if len(self.by_word) else np.trim_zeros(total, "b")
+        return total if len(self.by_word) or self.carry else np.trim_zeros(total, "b")
 
     @property
     def newest_weight(self) -> float:
@@ -53,7 +56,7 @@ class Drift:
         return self.by_word[None] if len(self.by_word) else np.repeat(np.array([self.rates]).T, size, axis=1)
 
 
-ADJACENT = Drift((0.0,), 1.0, np.zeros(0))
+ADJACENT = Drift((0.0,), 1.0, np.zeros(0), 0.0)
 
 
 def rho_by_frequency(rho: float, words: Sequence[str], counts: np.ndarray) -> dict[str, float]:

@@ -28,7 +28,7 @@ def _next_shard(start: int, tokens: int, memory: int) -> slice:
     return slice(start, start - (start - tokens) // number)
 
 
-def _index(ids: np.ndarray, first: int, size: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+def index_by_word(ids: np.ndarray, first: int, size: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
     """The positions from `first` on, sorted by word, and where each word's begin."""
     step = max(_INDEXED_AT_ONCE, 32 * size)
     parts = [slice(first + part.start, first + part.stop) for part in slices(len(ids) - first, step)]
@@ -47,13 +47,13 @@ def _count_blocks(
 ) -> Iterator[Rows]:
     size, weights = len(starts) - 1, drift.weights(len(ids))
     additions = np.diff(starts) * len(weights)
-    room = np.minimum(additions, size)
+    room, by_word = np.minimum(additions, size), drift.table(size)[0] if drift.carry else drift.by_word
 
     def count(starts: np.ndarray, entries: int, dtype: DTypeLike) -> Rows:
         block = Rows.blank(len(starts) - 1, entries + 1, dtype)
         workspace = kernels.counting.scratch_row(size)
         kernels.counting.count_rows(
-            ids, positions, starts, weights, drift.by_word, drift.tail, workspace, *block
+            ids, positions, starts, weights, by_word, drift.tail, drift.carry, workspace, *block
         )
         return block
 
@@ -80,7 +80,7 @@ def count_shard(
     """One matrix for each drift. Contexts reach back before the shard, so shards add up exactly."""
     before = min(shard.start, max(drift.lags(len(stream)) for drift in drifts.values()))
     ids = stream[shard.start - before : shard.stop]
-    positions, starts = _index(ids, before, size, run.pool)
+    positions, starts = index_by_word(ids, before, size, run.pool)
     blocks = {name: _count_blocks(ids, positions, starts, drifts[name], dtype, run) for name in drifts}
     return {name: Rows.stacked(blocks[name], dtype, run.scratch, lasting=True) for name in drifts}
 

@@ -1,12 +1,13 @@
 """Add up counts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ptcm_scale.corpora import combine, with_counts
 from ptcm_scale.counting.census import recounted
-from ptcm_scale.counting.counted import MATRICES, Counted
+from ptcm_scale.counting.counted import Counted
 from ptcm_scale.counting.matrices import count_type
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Rows, sums
@@ -23,7 +24,8 @@ def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
         terms = [(part.matrix(name), ids) for part, ids in zip(parts, names, strict=True)]
         return sums.add(terms, words.size, dtype, run.pool, run.scratch)
 
-    return total.with_matrices({name: add(name) for name in run.progress.track("merge", MATRICES, 2)})
+    matrices = run.progress.track("merge", total.census.drifts, len(total.census.drifts))
+    return total.with_matrices({name: add(name) for name in matrices})
 
 
 def _check_alike(first: Counted, other: Counted) -> None:
@@ -55,5 +57,6 @@ def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
     census = parts[0].census.noting(
         [note for part in parts for note in part.census.notes] + run.progress.notes
     )
+    census = replace(census, separate_rates=min(part.census.separate_rates for part in parts))
     kept = words.take(np.arange(words.size)[: census.settings.max_vocab])
     return summed(parts, recounted(census, kept, seen), run)

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ptcm_scale.corpora import Lexicon, Text, Tokens
 from ptcm_scale.counting import phrases
 from ptcm_scale.counting.census import Rules
 from ptcm_scale.counting.cluster import Cluster, RemoteTokens
 from ptcm_scale.counting.counted import Counted
 from ptcm_scale.counting.matrices import count_stream
-from ptcm_scale.runtime import Run
+from ptcm_scale.runtime import Run, Scratch, slices
 from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flattened
 
 
@@ -40,6 +42,16 @@ def _noted(counted: Counted, notes: list[str]) -> Counted:
     return replace(counted, census=counted.census.noting(notes))
 
 
+def _single_boundaries(stream: np.ndarray, scratch: Scratch) -> np.ndarray:
+    """A sentence that also ends a paragraph or a file must drift the context only once."""
+
+    def piece(span: slice) -> np.ndarray:
+        ids = stream[span]
+        return ids[(ids >= 0) | (np.append(stream[span.start - 1] if span.start else -1, ids[:-1]) >= 0)]
+
+    return scratch.joined(map(piece, slices(len(stream), 1 << 22)), np.int32)
+
+
 def count_tokens(
     tokens: Tokens | RemoteTokens, rules: Rules, run: Run, checkpoints: Checkpoints = NO_CHECKPOINTS
 ) -> Counted:
@@ -52,6 +64,7 @@ def count_tokens(
         counted = rules.take(joined.lexicons, tokens.name, run)
         words = counted.census.vocabulary
         stream = joined.stream(words.lexicon, run.pool, run.scratch)
+        stream = _single_boundaries(stream, run.scratch) if counted.census.settings.carry else stream
     from_lists = rules.census.from_lists if rules.census.tokens else tokens.from_lists
     pairs, longer = (rounds + [[], []])[:2]
     census = replace(counted.census, phrase_list=pairs, longer_phrase_list=longer, from_lists=from_lists)

@@ -25,7 +25,7 @@ class Window(Drift):
 
 def count_pairs(stream: np.ndarray, counts: np.ndarray, widths: list[int], run: Run) -> list[Rows]:
     """For each width, how often each word (row) comes up to that far after each other (column)."""
-    windows = {str(width): Window((), 0.0, np.zeros(0), width) for width in widths}
+    windows = {str(width): Window((), 0.0, np.zeros(0), 0.0, width) for width in widths}
     matrices = count_stream(stream, counts, windows, run)
     return [matrices[str(width)] for width in widths]
 

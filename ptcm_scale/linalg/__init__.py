@@ -1,6 +1,6 @@
 """Sparse products and factorisation, which know nothing of words."""
 
-from ptcm_scale.linalg.factored import Factored, Operator, Product, as_scipy, scaled
+from ptcm_scale.linalg.factored import Factored, Operator, Product, as_scipy, one_hot, query_pool, scaled
 from ptcm_scale.linalg.multiplier import Multiplier
 from ptcm_scale.linalg.neighbours import nearest, neighbour_graph
 from ptcm_scale.linalg.products import margins

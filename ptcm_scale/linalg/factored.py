@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ptcm_scale.linalg.rows import Csr, Rows
 from ptcm_scale.runtime import SERIAL, Pool, Result, available_cores, slices
@@ -25,6 +26,17 @@ def scaled(scales: np.ndarray, x: np.ndarray) -> np.ndarray:
     return (x.T * scales).T
 
 
+def query_pool(large: bool) -> closing[Pool]:
+    return closing(Pool(min(_QUERY_THREADS, available_cores()) if large else 1))
+
+
+def one_hot(size: int, words: Sequence[int] | np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """A column for each word."""
+    columns = np.zeros((size, len(words)), dtype)
+    columns[words, np.arange(len(words))] = 1
+    return columns
+
+
 @dataclass(frozen=True)
 class Factored:
     """`diag(row_scales) @ sum(sparse) @ diag(column_scales) + diag(left_scales) @ left @ right.T`."""
@@ -39,6 +51,16 @@ class Factored:
     def rows_scaled(self, scales: np.ndarray | np.floating) -> "Factored":
         return replace(self, row_scales=self.row_scales * scales, left_scales=self.left_scales * scales)
 
+    def rows_dot(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """Some rows of `self.dot(x)`."""
+        operand, size = np.ascontiguousarray(scaled(self.column_scales, x)), len(x)
+        direct = scaled(
+            self.row_scales[rows], np.sum([term.to_scipy(size)[rows] @ operand for term in self.sparse], 0)
+        )
+        return direct + scaled(
+            np.broadcast_to(self.left_scales, size)[rows], self.left[rows] @ (self.right.T @ x)
+        )
+
     def _blocks(self, pool: Pool, product: Callable[[slice, Csr], Result]) -> Iterator[Result]:
         def run(task: tuple[Rows, slice]) -> Result:
             return product(task[1], task[0].block(task[1]).to_scipy(len(self.row_scales), np.float64))
@@ -48,7 +70,7 @@ class Factored:
     def dot(self, x: np.ndarray, pool: Pool | None = None) -> np.ndarray:
         operand, out = np.ascontiguousarray(scaled(self.column_scales, x)), np.zeros(x.shape)
         large = sum(term.entries for term in self.sparse) > 4 * _BLOCK_ENTRIES
-        with closing(Pool(min(_QUERY_THREADS, available_cores()) if large else 1)) as own:
+        with query_pool(large) as own:
             for rows, part in self._blocks(pool or own, lambda rows, block: (rows, block @ operand)):
                 out[rows] += part
         return scaled(self.row_scales, out) + scaled(self.left_scales, _through(self.left, self.right, x))

@@ -1,10 +1,11 @@
 """Counted to Fitted: the `protocol`, the `table` of methods, and a folder for each family. See `stage`."""
 
-from ptcm_scale.methods.fitted import SIDES, Fitted
+from ptcm_scale.methods.association import responses
+from ptcm_scale.methods.fitted import CALIBRATION, SIDES, Fitted
 from ptcm_scale.methods.mi import recipe, spelling
 from ptcm_scale.methods.mi.embedding import embed
 from ptcm_scale.methods.mi.weighting import Information
 from ptcm_scale.methods.paper.analytic import direct_part, full_rank_feedback
 from ptcm_scale.methods.protocol import History, Method, Watcher
-from ptcm_scale.methods.stage import check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.methods.stage import check_use, fit, open_fitted, refit, rules_for, rules_for_update
 from ptcm_scale.methods.table import DEFAULT_METHOD, register

@@ -6,18 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.counting import MATRICES, Counted
+from ptcm_scale.counting import CONTEXTS, Counted
 from ptcm_scale.linalg import Csr, Factored, Operator, reciprocal, summing_to_one, unit
 from ptcm_scale.store import Arrays, Json, Lazy, Stored
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
+CALIBRATION = "calibration"  # in a report: the weights that make a prediction a probability
 
 
 class Fitted:
     """In the paper's orientation: rows of M, and columns of S, belong to words and sum to one."""
 
-    measures: tuple[str, ...] = ("cosine",)  # of similarity; the first is the default
-    not_in_slim: tuple[str, ...] = MATRICES
+    measures: tuple[str, ...] = ("cosine", "association")  # of similarity; the first is the default
+    not_in_slim: tuple[str, ...] = CONTEXTS
     phi = 0.0  # of the feedback into the context
     predicts_from_counts = True  # M is M0
     replayed: np.ndarray | None = None  # see `steadying`
@@ -33,10 +34,23 @@ class Fitted:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.counted, self.arrays, self.report)
 
+    def revised(self, vectors: np.ndarray, report: Mapping[str, Json]) -> "Fitted":
+        return type(self)(self.counted, self.arrays | {"vectors": vectors}, report)
+
     def stored(self, slim: bool = False) -> Stored:
         _, meta, arrays = replace(self.counted, slim=slim or self.counted.slim).stored()
         kept = (arrays | self.arrays).without(("seen", *self.not_in_slim) if slim else ())
         return Stored("model", meta | {"fit": self.report}, kept)
+
+    @property
+    def likeness(self) -> str:
+        """The measure from -1 to 1 that best tells meaning."""
+        return "cosine"
+
+    @property
+    def parts(self) -> list["Fitted"]:
+        """The models whose mean it is: one for each rate that has matrices of its own."""
+        return [self]
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -54,6 +68,7 @@ class Fitted:
     def m(self) -> Factored:
         factors = [self.arrays.get(f"m.{side}", np.zeros((self.size, 0))) for side in ("left", "right")]
         direct = 1 - self.phi * (self.weights > 0)  # a word with no column in S feeds back itself
+        direct = self.arrays.get("m.direct", direct)
         return Factored(reciprocal(self.weights), [self.counted.matrix("drift")], direct, *factors)
 
     def context_input(self, x: np.ndarray) -> np.ndarray:
@@ -74,6 +89,15 @@ class Fitted:
     def pair_score(self, first: int, second: int, measure: str) -> float:
         directions = self.directions_under(measure)
         return float(directions[first] @ directions[second])
+
+    def among(self, words: np.ndarray, measure: str) -> np.ndarray:
+        """`pair_score` of each of `words` (row) with each (column)."""
+        directions = self.directions_under(measure)[words].astype(np.float64)
+        return directions @ directions.T
+
+    def likeness_to(self, meaning: np.ndarray) -> np.ndarray:
+        """Every word's `likeness` to a new one with this column of S."""
+        raise AttributeError(f"S belongs to method ptcm-a or ptcm, not {self.census.settings.method}")
 
     def contributions(self, words: Sequence[int]) -> np.ndarray:
         """What each context (column) on each of SIDES (row) adds to one word, or to the likeness of two."""

@@ -9,7 +9,7 @@ from ptcm_scale.counting import Counted
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import Choices, Settings
-from ptcm_scale.store import NO_CHECKPOINTS, Checkpoints
+from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Json
 
 
 class Watcher(NamedTuple):
@@ -36,7 +36,12 @@ class Method(Protocol):
     own_settings: tuple[str, ...] = ()  # that other methods refuse
     drops_common_words: bool = False  # under stopwords="auto"
     sequential: bool = False  # it learns from `Counted.stream`, and not from the counts alone
-    fitted: type[Fitted] = Fitted  # what a stored model opens as
+    from_one_use: bool = False  # a short update adds all its words
+    fitted: type[Fitted] = Fitted
+
+    def opened(self, counted: Counted, arrays: Arrays, report: Mapping[str, Json]) -> Fitted:
+        """A stored model."""
+        return self.fitted(counted, arrays, report)
 
     def settled(self, settings: Settings, tokens: int) -> Settings:
         """With a number for phi="auto". Feedback helps while text is scarce (section 5.1.2)."""

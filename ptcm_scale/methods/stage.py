@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ptcm_scale.corpora import BYTES_PER_WORD, TokenizerFunction
-from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, summed
+from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, UpdateRules, summed
 from ptcm_scale.errors import PtcmError, option, refuse
-from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.methods.fitted import CALIBRATION, Fitted
 from ptcm_scale.methods.protocol import History
 from ptcm_scale.methods.steadying import steadied
 from ptcm_scale.methods.table import METHODS, method_named, resolve
@@ -21,6 +21,13 @@ def rules_for(asked: Choices, function: TokenizerFunction | None, progress: Prog
     asked = {**asked, "method": settings.method} if "method" in asked else asked
     drops_common = method_named(settings.method).drops_common_words
     return FirstRules(asked, settings, settings.make_tokenizer(function), drops_common, progress)
+
+
+def rules_for_update(
+    earlier: Fitted, function: TokenizerFunction | None, min_count: int | None
+) -> UpdateRules:
+    from_one_use = method_named(earlier.census.settings.method).from_one_use
+    return UpdateRules(earlier.counted, function, min_count, from_one_use)
 
 
 def check_use(rules: Rules, on_cluster: bool, watched: bool = False) -> None:
@@ -44,7 +51,9 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
         dim = max(asked.dim, history.earlier.census.settings.dim)
     else:
         dim = asked.dim if "dim" in census.requested else method.dimensions(asked, census.tokens)
-    settings = replace(census.settings, dim=min(dim, size), phi=asked.phi)
+    settings = replace(
+        census.settings, dim=min(dim, size)
+    )  # an update keeps phi, whatever its preset says now
     settings = method.settled(settings, census.tokens) if asked.phi == "auto" else settings
     counted = replace(counted, census=replace(census, settings=settings), format_version=FORMAT_VERSION)
     if history.earlier:
@@ -52,6 +61,8 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
     run.scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words")
     flush_in_background(counted.arrays.sources.values())
     fitted = method.fit(counted, run, history)
+    if history.earlier and CALIBRATION in history.earlier.report:
+        fitted.report[CALIBRATION] = history.earlier.report[CALIBRATION]
     if (
         history.earlier is None
         or fitted.arrays["vectors"].shape[1] < history.earlier.arrays["vectors"].shape[1]
@@ -59,7 +70,7 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
         return fitted
     with run.progress.stage("steady"):
         vectors = steadied(fitted, history.earlier, run.pool, run.scratch)
-    return type(fitted)(fitted.counted, fitted.arrays | {"vectors": vectors}, fitted.report)
+    return fitted.revised(vectors, fitted.report)
 
 
 def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
@@ -81,4 +92,4 @@ def open_fitted(stored: Stored) -> Fitted:
     counted = Counted.of(stored)
     if (name := counted.census.settings.method) not in METHODS:
         raise PtcmError(f"{stored.arrays.origin}: its method, {name}, is not one that this program knows")
-    return METHODS[name].fitted(counted, stored.arrays.without(GROUPS), stored.meta["fit"])
+    return METHODS[name].opened(counted, stored.arrays.without(GROUPS), stored.meta["fit"])

@@ -42,6 +42,9 @@ def resolve(asked: Choices) -> Settings:
         for own in other.own_settings:
             if own in asked and own not in method.own_settings:
                 raise PtcmError(f"{option(own)} applies only to {option('method')} {other.name}")
-    if "word_rho" in asked and isinstance(asked.get("rho"), tuple):
-        raise PtcmError(f"{option('word_rho')} needs a single {option('rho')}")
+    for single in ("word_rho", "carry"):
+        if single in asked and isinstance(asked.get("rho"), tuple):
+            raise PtcmError(f"{option(single)} needs a single {option('rho')}")
+    if asked.get("carry") and asked.get("boundary") == "none":
+        raise PtcmError(f"{option('carry')} has nothing to act on with {option('boundary')} none")
     return Settings.of({**method.defaults, **method.presets[preset], **asked, "method": method.name})

@@ -1,15 +1,17 @@
 """Model: what users hold."""
 
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
-from ptcm_scale.counting import Cluster, UpdateRules, count_tokens, tokenize_text
-from ptcm_scale.errors import PtcmError, whole
+from ptcm_scale.counting import Cluster, count_tokens, tokenize_text
+from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import summing_to_one
-from ptcm_scale.methods import SIDES, History, Watcher, check_use, fit
+from ptcm_scale.methods import SIDES, History, Watcher, check_use, fit, rules_for_update
+from ptcm_scale.model.contexts import Passage
 from ptcm_scale.model.predictive import Predictive
 from ptcm_scale.runtime import PathLike, running
 from ptcm_scale.store import Json, folders
@@ -69,6 +71,7 @@ class Model(Predictive):
         source: Source | None = None,
         *,
         texts: Texts | None = None,
+        min_count: int | None = None,
         encoding: str | None = None,
         field: str | None = None,
         plain: bool = False,
@@ -86,6 +89,9 @@ class Model(Predictive):
         ----------
         source, texts, encoding, field, plain
             The text, as for `train`.
+        min_count : int, optional
+            The count at which a word of this text joins: the model's own. For the paper's methods and
+            a text of up to 100 tokens it is 1.
         threads, memory, tmp, client, callback, callback_every, progress
             How the work is done, as for `train`.
 
@@ -97,7 +103,8 @@ class Model(Predictive):
         True
         """
         function = self._lookup.tokenizer.function
-        rules, watcher = UpdateRules(self._counted, function), watching(callback, callback_every, function)
+        rules = rules_for_update(self._fitted, function, min_count)
+        watcher = watching(callback, callback_every, function)
         check_use(rules, client is not None, watcher is not None)
         with running(threads, memory, tmp, progress) as run:
             text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
@@ -105,6 +112,43 @@ class Model(Predictive):
             fitted = fit(counted, run, History(self._fitted, watcher=watcher))
             self.__dict__ = Model(fitted, function).__dict__
         return self
+
+    def calibrate(self, texts: str | Iterable[Passage]) -> "Model":
+        """A copy whose `predict`, `surprisal` and `generate` mix M t with slower cues, as suits some text.
+
+        Parameters
+        ----------
+        texts : str, or list of str or of token lists
+            Text that the model was not trained on. A few thousand words are enough.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> round(sum(model.calibrate("a cat flew").info()["calibration"].values()), 6)
+        1.0
+        """
+        fitted = self._predictor.calibrated([texts] if isinstance(texts, str) else texts)
+        return Model(fitted, self._lookup.tokenizer.function)
+
+    def at_rho(self, rho: float) -> "Model":
+        """Of a model of the paper's with several drift rates, the one that has this rate.
+
+        Parameters
+        ----------
+        rho : float
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train([["a", "b", "a", "c"]], method="ptcm", rho=[0, 0.5], min_count=1)
+        >>> model.at_rho(0.5).info()["settings"]["rho"]
+        0.5
+        """
+        parts = {part.census.settings.rho: part for part in self._fitted.parts}
+        if not isinstance(rho, numbers.Real) or rho not in parts:
+            refuse("rho", rho, f"one that has its own matrices in this model ({', '.join(map(str, parts))})")
+        return Model(parts[rho], self._lookup.tokenizer.function)
 
     def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> list[Context]:
         """The contexts behind a word, as (word, side, share).

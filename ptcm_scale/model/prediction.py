@@ -1,26 +1,26 @@
 """What a model expects next: eqs. 2, 27 and 44, with learning switched off."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.linalg import Csr, Operator, as_scipy, reciprocal, scaled, summing_to_one
-from ptcm_scale.methods import Fitted
+from ptcm_scale.linalg import Operator, as_scipy, one_hot, reciprocal, scaled, summing_to_one
+from ptcm_scale.methods import CALIBRATION, Fitted
+from ptcm_scale.model.contexts import Passage, Reading, continued, direct_contexts
 from ptcm_scale.model.lookup import Lookup
+from ptcm_scale.model.sources import Prediction, Source, all_sources, mixing_weights
 from ptcm_scale.runtime import log, slices
 
-Passage = str | Iterable[str]
-
-_DENSE_ENTRIES = 1 << 22  # of one batch of dense vectors
 _CONTEXT_ENTRIES = 1 << 22  # of one batch of sparse contexts
 
 
 class Surprisal(NamedTuple):
     token: str
-    bits: float
+    bits: float  # NaN if dropped
     dropped: bool  # not in the vocabulary, so it does not enter the context
 
 
@@ -35,49 +35,33 @@ class Predictor:
     def __init__(self, fitted: Fitted, lookup: Lookup) -> None:
         fitted.counted.require_full()
         self._fitted, self._lookup, self._size = fitted, lookup, fitted.size
-        self._drift, self._words = fitted.census.drift, fitted.census.vocabulary
-        self._rates = self._drift.table(fitted.size)
+        self._parts, self._words = list(map(Prediction, fitted.parts)), fitted.census.vocabulary
         self.frequencies = self._words.counts / self._words.counts.sum()
 
-    def _direct_contexts(self, stream: np.ndarray, ends: np.ndarray) -> Csr:
-        """Eq. 28: a row for the context just before each of `ends`. In `stream`, -1 is a reset."""
-        from scipy.sparse import csr_matrix
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        return all_sources(self._fitted, self._parts)
 
-        parts = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
-        for rates in self._rates:
-            rows, at, remaining = np.arange(len(ends)), ends - 1, np.ones(len(ends))
-            while len(rows):
-                live = (stream[at] >= 0) & (remaining >= self._drift.tail)
-                rows, at, remaining = rows[live], at[live], remaining[live]
-                parts.append((remaining * (1 - rates[stream[at]]) / len(self._rates), rows, stream[at]))
-                at, remaining = at - 1, remaining * rates[stream[at]]
-        weights, rows, words = map(np.concatenate, zip(*parts, strict=True))
-        return csr_matrix((weights, (rows, words)), (len(ends), self._size))
-
-    def _read(self, *texts: Passage) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-        """The tokens, their ids, the stream of those that are kept, and each token's place in it."""
-        tokens, ids, stream, places, length = [], [], [], [], 0
-        for record in self._lookup.all_records(texts):
-            found = self._lookup.ids(record)
-            tokens += record
-            ids.append(found)
-            places.append(length + 1 + np.cumsum(found >= 0) - (found >= 0))
-            stream += [np.array([-1]), found[found >= 0]]
-            length += 1 + len(stream[-1])
-        return tokens, np.concatenate(ids), np.concatenate(stream), np.concatenate(places)
-
-    def _context(self, stream: np.ndarray, end: int) -> np.ndarray:
-        return self._fitted.context_input(self._direct_contexts(stream, np.array([end])).toarray()[0])
-
-    def _prediction(self, context: np.ndarray) -> np.ndarray:
-        return np.maximum(self._fitted.m.dot(context), 0)  # low rank can leave entries just below zero
+    @cached_property
+    def _mixture(self) -> list[tuple[float, Source]]:
+        if weights := self._fitted.report.get(CALIBRATION):
+            return [(weight, self.sources[name]) for name, weight in weights.items()]
+        return [(1 / len(self._parts), part) for part in self._parts]
 
     def _next_word(self, stream: np.ndarray) -> np.ndarray:
-        scores = self._fitted.weights * self._prediction(self._context(stream, len(stream)))  # W M t
-        return summing_to_one(scores) if scores.any() else self.frequencies
+        if CALIBRATION in self._fitted.report:
+            end = np.array([len(stream)])
+            each = (
+                w * s.all_chances(direct_contexts(stream, end, s.drift, self._size)) for w, s in self._mixture
+            )
+            return summing_to_one(reduce(add, each))
+        scores = (
+            p.fitted.weights * p.prediction(p.context(stream, len(stream))) for p in self._parts
+        )  # W M t
+        return np.mean([summing_to_one(own) if own.any() else self.frequencies for own in scores], 0)
 
     def _prompt(self, text: Passage) -> np.ndarray:
-        tokens, _, stream, _ = self._read(text)
+        tokens, _, stream, _ = Reading.of([text], self._lookup)
         if tokens and stream.max() < 0:
             log.warning("no word of the prompt is in the vocabulary, so word frequencies stand in")
         return stream
@@ -87,77 +71,68 @@ class Predictor:
 
     def generate(self, n: int, prompt: Passage, seed: int | None) -> list[str]:
         random, stream = np.random.default_rng(seed), self._prompt(prompt)
-        lags, words = self._drift.lags(len(stream) + n), []
+        lags, words = max(source.drift.lags(len(stream) + n) for _, source in self._mixture), []
         for _ in range(n):
             word = random.choice(self._size, p=self._next_word(stream))
-            stream = np.concatenate([[-1], stream[-lags:], [word]])
+            stream = continued(stream, word, lags)
             words.append(self._words.words[word])
         return words
 
-    def meaning(self, contexts: Sequence[Passage]) -> np.ndarray:
-        """The column of S that a new word would get from these places (eq. 11)."""
-        streams = [self._read(text)[2] for text in contexts]
-        total = sum((self._context(stream, len(stream)) for stream in streams), np.zeros(self._size))
-        if not total.any():
+    def meanings(self, contexts: Sequence[Passage]) -> list[np.ndarray]:
+        """The column of each S that a new word would get from these places (eq. 11)."""
+        streams = [Reading.of([text], self._lookup).stream for text in contexts]
+        totals = [sum((p.context(s, len(s)) for s in streams), np.zeros(self._size)) for p in self._parts]
+        if not np.any(totals):
             raise PtcmError("no word of the context is in the vocabulary")
-        return summing_to_one(self._prediction(total))
+        return [
+            summing_to_one(part.prediction(total)) for part, total in zip(self._parts, totals, strict=True)
+        ]
 
     def associates(self, word: int) -> np.ndarray:
-        cue = np.zeros(self._size)
-        cue[word] = 1
-        return summing_to_one(self._prediction(self._fitted.context_input(cue)))
+        cue = one_hot(self._size, [word])[:, 0]
+        return np.mean([summing_to_one(p.prediction(p.fitted.context_input(cue))) for p in self._parts], 0)
 
     def trace(self, text: Passage) -> Iterator[Step]:
-        tokens, ids, stream, places = self._read(text)
+        tokens, ids, stream, places = Reading.of([text], self._lookup)
         for token, word, place in zip(tokens, ids, places, strict=True):
-            context = self._context(stream, place)
-            yield Step(token, context, self._prediction(context), bool(word < 0))
+            contexts = [part.context(stream, place) for part in self._parts]
+            predictions = list(map(Prediction.prediction, self._parts, contexts))
+            yield Step(token, np.mean(contexts, 0), np.mean(predictions, 0), bool(word < 0))
 
-    @cached_property
-    def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each word as a context: the mass of W M t, and how many different words followed it."""
-        fitted, counted = self._fitted, self._fitted.counted.matrix("drift")
-        followers = np.zeros(self._size)
-        for rows in counted.slices():
-            followers += np.bincount(counted.block(rows).trimmed().indices, minlength=len(followers))
-        mass = fitted.context_input_transposed(fitted.m.transposed_dot(fitted.weights))
-        return mass, followers
+    def chances(self, reading: Reading, source: Source) -> np.ndarray:
+        """Of each token in the vocabulary."""
+        _, ids, stream, places = reading
+        words, places, found = ids[ids >= 0], places[ids >= 0], [np.zeros(0)]
+        for batch in slices(len(words), max(1, _CONTEXT_ENTRIES // source.drift.lags(len(stream)))):
+            found.append(
+                source.chances(direct_contexts(stream, places[batch], source.drift, self._size), words[batch])
+            )
+        return np.concatenate(found)
 
-    def _scores(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
-        """(W M t)[word] for each word and its context."""
-        fitted, size = self._fitted, self._size
-        if fitted.predicts_from_counts:
-            counted, cells = self._fitted.counted.matrix("drift"), contexts.tocoo()
-            found = counted.entries_at(words[cells.row], cells.col)
-            return np.bincount(cells.row, cells.data * found, len(words))
-        scores, distinct = np.zeros(len(words)), np.unique(words)
-        for batch in slices(len(distinct), max(1, _DENSE_ENTRIES // size)):
-            cues = np.zeros((size, batch.stop - batch.start))
-            cues[distinct[batch], range(cues.shape[1])] = fitted.weights[distinct[batch]]
-            rows = fitted.context_input_transposed(fitted.m.transposed_dot(cues))
-            places = np.flatnonzero(np.isin(words, distinct[batch]))
-            cells = contexts[places].tocoo()
-            found = rows[cells.col, np.searchsorted(distinct[batch], words[places])[cells.row]]
-            scores[places] = np.bincount(cells.row, cells.data * found, len(places))
-        return np.maximum(scores, 0)
+    def calibrated(self, texts: Iterable[Passage]) -> Fitted:
+        reading = Reading.of(texts, self._lookup)
+        if reading.stream.max() < 0:
+            raise PtcmError("no word of the text is in the vocabulary")
+        weights = mixing_weights(
+            np.array([self.chances(reading, source) for source in self.sources.values()])
+        )
+        report = self._fitted.report | {CALIBRATION: dict(zip(self.sources, weights.tolist(), strict=True))}
+        return self._fitted.revised(self._fitted.arrays["vectors"], report)
 
     def surprisal(self, texts: Iterable[Passage]) -> list[Surprisal]:
-        tokens, ids, stream, places = self._read(*texts)
-        # A dropped token gets the chance of being dropped, with one added to each side.
-        total = self._fitted.census.tokens
-        chances = np.full(len(ids), (total - self._words.counts.sum() + 1) / (total + 2))
-        kept, (mass, followers) = np.flatnonzero(ids >= 0), self._evidence
-        for batch in slices(len(kept), max(1, _CONTEXT_ENTRIES // self._drift.lags(len(stream)))):
-            words, contexts = ids[kept[batch]], self._direct_contexts(stream, places[kept[batch]])
-            novelty = np.maximum(contexts @ followers, 1e-9)  # Witten-Bell: the weight of word frequency
-            smoothed = self._scores(contexts, words) + novelty * self.frequencies[words]
-            chances[kept[batch]] = smoothed * reciprocal(contexts @ mass + novelty)
+        reading = Reading.of(texts, self._lookup)
+        chances = np.full(len(reading.ids), np.nan)
+        chances[reading.ids >= 0] = sum(
+            weight * self.chances(reading, source) for weight, source in self._mixture
+        )
         bits = np.maximum(-np.log2(chances), 0.0) + 0.0
-        return list(map(Surprisal, tokens, bits.tolist(), (ids < 0).tolist()))
+        return list(map(Surprisal, reading.tokens, bits.tolist(), (reading.ids < 0).tolist()))
 
 
 def transitions(fitted: Fitted) -> Operator:
     """Eq. 45."""
+    if fitted.parts != [fitted]:
+        return reduce(add, map(transitions, fitted.parts)) * (1 / len(fitted.parts))
     m, rho = fitted.m, fitted.census.drift.table(fitted.size).mean(0)
 
     def unscaled_transposed(x: np.ndarray) -> np.ndarray:

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.errors import whole
+from ptcm_scale.errors import PtcmError, whole
 from ptcm_scale.linalg import Csr, Operator, reciprocal
-from ptcm_scale.model.prediction import Passage, Predictor, Step, Surprisal, transitions
+from ptcm_scale.model.contexts import Passage, Reading
+from ptcm_scale.model.prediction import Predictor, Step, Surprisal, transitions
 from ptcm_scale.model.ranking import Ranking, how_many_words, top
+from ptcm_scale.model.slots import around_slots
 from ptcm_scale.model.word_space import WordSpace
 
 
@@ -101,7 +103,7 @@ class Predictive(WordSpace):
         return top(np.where(shares > 0, shares, -np.inf), self._vocabulary.words, topn)
 
     def predict(self, text: Passage, topn: int = 10) -> Ranking:
-        """The likeliest next words and their probabilities, from W M t. Words with none are left out.
+        """The likeliest next words and their probabilities. Words with none are left out.
 
         Parameters
         ----------
@@ -120,7 +122,7 @@ class Predictive(WordSpace):
         return self._likeliest(self._predictor.next_word(text), topn)
 
     def surprisal(self, text: Passage) -> list[Surprisal]:
-        """A row (token, bits, dropped) for every token.
+        """A row (token, bits, dropped) for every token. Outside the vocabulary, bits is NaN.
 
         Parameters
         ----------
@@ -163,10 +165,13 @@ class Predictive(WordSpace):
     ) -> Ranking:
         """The meaning that a new word would get in some place, as (word, share).
 
+        If a slot is marked, as in "she pulled out the ___ and ate it", it is the new word's nearest
+        words, as (word, similarity).
+
         Parameters
         ----------
         contexts : str or list
-            The text before the word, or several such texts.
+            The text before the word, or one with a slot; or several such texts.
         topn : int
             How many to return.
         min_count : int, optional
@@ -179,11 +184,25 @@ class Predictive(WordSpace):
         >>> model.infer("b")
         [('a', 1.0)]
         """
-        meaning = self._predictor.meaning([contexts] if isinstance(contexts, str) else list(contexts))
-        return self._likeliest(meaning, topn, min_count)
+        before, after = around_slots([contexts] if isinstance(contexts, str) else list(contexts))
+        if not after:
+            return self._likeliest(np.mean(self._predictor.meanings(before), 0), topn, min_count)
+        used = Reading.of([*before, *after], self._lookup).ids
+        if "s" in self._fitted.measures:
+            meanings = zip(self._fitted.parts, self._predictor.meanings(before), strict=True)
+            scores = np.mean([part.likeness_to(meaning) for part, meaning in meanings], 0)
+        elif used.max(initial=-1) < 0:
+            raise PtcmError("no word of the context is in the vocabulary")
+        else:
+            scores = self._fitted.directions @ self.embed([[self.words[i] for i in used[used >= 0]]])[0]
+        return top(
+            scores[: how_many_words(self.counts, min_count)], self._vocabulary.words, topn, used.tolist()
+        )
 
     def associates(self, word: str, topn: int = 10, *, min_count: int | None = None) -> Ranking:
         """What a word calls to mind next, as (word, share).
+
+        For free association, use `most_similar(word, measure="association")`.
 
         Parameters
         ----------

@@ -4,7 +4,7 @@ import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, overload
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from ptcm_scale.corpora import TokenizerFunction
 from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, refuse, whole
 from ptcm_scale.linalg import Csr, neighbour_graph, unit
 from ptcm_scale.methods import Fitted
+from ptcm_scale.model import pairs
 from ptcm_scale.model.guessing import Guesser
 from ptcm_scale.model.lent import Lent
 from ptcm_scale.model.lookup import Lookup
 from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
 from ptcm_scale.model.sentences import Embedder
 from ptcm_scale.runtime import Pool
+from ptcm_scale.settings import one_of
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -295,9 +297,11 @@ class WordSpace:
             How many to return.
         min_count : int, optional
             Hide rarer words.
-        measure : {"cosine", "meaning", "mi", "s"}, optional
+        measure : {"cosine", "meaning", "mi", "s", "semantic", "association"}, optional
             ptcm-mi has "cosine", and "meaning", which is the cosine with spelling left out. The
-            paper's methods have "mi" (their default), "s" and "cosine".
+            paper's methods have "mi" (their default), "s", "cosine", and "semantic", which compares
+            columns of S without their shared background. "association" is the probability of each
+            word as a free response to the query.
         restrict_vocab : int, optional
             Hide all but the commonest so many words.
 
@@ -321,17 +325,28 @@ class WordSpace:
         elif by_vector:
             raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
         else:
-            each = self._fitted.scores(words, measure)[:size]
+            each = pairs.scores(self._fitted, words, measure)[:size]
             with np.errstate(invalid="ignore"):
                 scores = (each * [sign for _, sign in terms]).mean(1)
         return top(scores, self._vocabulary.words, topn, words)
 
-    def similarity(self, first: str, second: str, *, measure: str | None = None) -> float:
+    @overload
+    def similarity(self, first: str, second: str, *, measure: str | None = None) -> float: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def similarity(
+        self, first: Iterable[str], second: Iterable[str], *, measure: str | None = None
+    ) -> np.ndarray: ...
+
+    def similarity(
+        self, first: str | Iterable[str], second: str | Iterable[str], *, measure: str | None = None
+    ) -> float | np.ndarray:
         """The score that `second` has in `most_similar(first)`.
 
         Parameters
         ----------
-        first, second : str
+        first, second : str, or list of str
+            Lists give an array, with a score for each pair in turn. One word goes with all of a list.
         measure : str, optional
             As for `most_similar`.
 
@@ -342,8 +357,45 @@ class WordSpace:
         >>> model.similarity("cat", "dog") > model.similarity("cat", "flew")
         True
         """
-        a, b = self._lookup.id(first), self._lookup.id(second)
-        return self._fitted.pair_score(a, b, choose_measure(self._fitted.measures, measure))
+        a, b, measure = self._ids(first), self._ids(second), choose_measure(self._fitted.measures, measure)
+        if a.ndim and b.ndim and len(a) != len(b):
+            raise PtcmError(f"first has {len(a):,} words and second has {len(b):,}: they must pair up")
+        if a.ndim or b.ndim or measure == "association":
+            left, right = np.broadcast_arrays(*np.atleast_1d(a, b))
+            found = pairs.of_pairs(self._fitted, left, right, measure)
+            return found if a.ndim or b.ndim else float(found[0])
+        return self._fitted.pair_score(int(a), int(b), measure)
+
+    def _ids(self, words: str | Iterable[str]) -> np.ndarray:
+        one = isinstance(words, str) or not isinstance(words, Iterable)
+        return np.array(self._lookup.id(words) if one else list(map(self._lookup.id, words)), np.int64)
+
+    def matrix(self, words: Iterable[str], of: str | None = None) -> np.ndarray:
+        """A dense matrix with a row and a column for each of `words`, in their order.
+
+        Parameters
+        ----------
+        words : list of str
+            Up to 20,000.
+        of : str, optional
+            A measure, for `similarity(row, column)`: the model's default. For the paper's methods also
+            "M" or "S", for their entries, or "distance", between columns of S as in its Figure 3.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train([["a", "b", "a", "c"]], method="ptcm", rho=0, phi=0, min_count=1)
+        >>> model.matrix(["b", "c"], "M").shape
+        (2, 2)
+        """
+        ids, has_s = np.atleast_1d(self._ids(words)), "s" in self._fitted.measures
+        of = of or self._fitted.measures[0]
+        one_of((*self._fitted.measures, *("M", "S", "distance") * has_s))("of", of)
+        if not 0 < len(ids) <= pairs.MOST_WORDS:
+            raise PtcmError(f"a matrix takes from 1 to {pairs.MOST_WORDS:,} words, not {len(ids):,}")
+        if of == "distance":
+            return pairs.distances(self._fitted, ids)
+        return (pairs.entries if of in ("M", "S") else pairs.among)(self._fitted, ids, of)
 
     def neighbour_graph(self, topn: int = 10, *, threads: int | None = None) -> Csr:
         """CSR: row w holds the cosines between the vector of word w and those of its nearest words.

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -63,6 +64,13 @@ class Arrays(Mapping[str, np.ndarray]):
     def without(self, groups: Collection[str]) -> "Arrays":
         return Arrays(
             {n: a for n, a in self.sources.items() if n.partition(".")[0] not in groups}, self.origin
+        )
+
+    def within(self, prefix: str) -> "Arrays":
+        """Those under `prefix.`, without it."""
+        names = [name for name in self if name.startswith(f"{prefix}.")]
+        return Arrays(
+            {name[len(prefix) + 1 :]: partial(self.__getitem__, name) for name in names}, self.origin
         )
 
     def group(self, name: str, kind: type[Group]) -> Group:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import learner, online
+from ptcm_scale.methods.paper import learner, looped
 from tests.conftest import COMMAND, run_process
 from tests.samples import assert_same_counts, full
 
@@ -80,7 +80,7 @@ def test_the_online_loop_resumes_in_the_middle_of_a_text(ptcm, story_file, monke
         return learn(self, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(online, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(looped, "_CHECKPOINT_SECONDS", 0)
         patch.setattr(learner.Learner, "learn", interrupted)
         ptcm(*command, status=130)
     monkeypatch.setattr(

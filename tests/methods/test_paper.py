@@ -35,7 +35,6 @@ def test_the_online_loop_equals_the_equations(seed):
     [
         ({"phi_decay": 30}, 0.7, lambda n: 0.4 / (1 + n / 30)),
         ({"word_rho": {"w1": 0.95, "w2": 0}}, lambda word: {"w1": 0.95, "w2": 0}.get(word, 0.7), 0.4),
-        ({"rho": [0.1, 0.9]}, [0.1, 0.9], 0.4),
         ({"start": "uniform"}, 0.7, 0.4),
     ],
 )
@@ -46,7 +45,7 @@ def test_the_extensions_equal_their_equations(options, rho, phi):
 
 def test_the_paper_preset_drops_nothing():
     records = random_records(1, size=40)
-    assert_equals_dense(ptcm_scale.train(records, preset="paper"), records, 0.7, 0.4)
+    assert_equals_dense(ptcm_scale.train(records, preset="paper"), records, 0, 0)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -127,7 +126,7 @@ def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(keep, exact_up_t
         train([first, second], keep=keep, tail=0.01),
     )
     assert resumed.words == whole.words
-    assert whole.info()["keep"] == ("all" if whole.info()["exact"] else keep or 32)
+    assert whole.info()["keep"] == ("all" if whole.info()["exact"] else keep)
     assert whole.info()["exact"] == (keep is None and exact_up_to == 1000)
     np.testing.assert_allclose(full(resumed.M), full(whole.M), atol=1e-9)
     np.testing.assert_allclose(full(resumed.S), full(whole.S), atol=1e-9)

@@ -54,7 +54,9 @@ def test_surprisal_is_finite_and_sums_to_one(case, prompt):
     model = case[0]
     rows = [model.surprisal([*prompt, word]) for word in model.words]
     assert sum(2 ** -found[-1].bits for found in rows) == pytest.approx(1, abs=1e-6)
-    assert all(np.isfinite(row.bits) for found in rows for row in found)
+    assert all(
+        np.isnan(row.bits) if row.dropped else np.isfinite(row.bits) for found in rows for row in found
+    )
     assert [(row.token, row.dropped) for row in rows[0][:-1]] == [
         (token, token == "unseen") for token in prompt
     ]
@@ -90,4 +92,5 @@ def test_the_commands(ptcm, saved, tmp_path):
     ]
     found = json.loads(ptcm("surprisal", saved, "The baker floob", "--json").out)
     assert found["perplexity"] == pytest.approx(2 ** np.mean([row["bits"] for row in found["tokens"][:2]]))
+    assert found["tokens"][2]["bits"] is None and "floob\tNA\t1" in result.out
     assert f"perplexity {found['perplexity']:.2f}" in result.err

@@ -56,10 +56,11 @@ class Space:
             found = self._model._lookup.find(word)
         return found if found is not None and found < len(self.words) else None
 
-    def similarity(self, first: int, second: int) -> float:
+    def similarities(self, first: Sequence[int], second: Sequence[int]) -> np.ndarray:
         if self._model is None:
-            return float(self.directions[first] @ self.directions[second])
-        return self._model.similarity(self.words[first], self.words[second], measure=self._measure)
+            return (self.directions[list(first)] * self.directions[list(second)]).sum(1)
+        words = ([self.words[i] for i in ids] for ids in (first, second))
+        return self._model.similarity(next(words), next(words), measure=self._measure)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """As a model embeds them. A file of vectors has no counts, so there all words weigh the same."""
@@ -101,7 +102,7 @@ def _with_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float]) -
 
 def _credit(space: Space, word: int, choices: list[int]) -> float:
     """1 if the first choice is the nearest, shared among ties."""
-    scores = [space.similarity(word, choice) for choice in choices]
+    scores = space.similarities([word] * len(choices), choices).tolist()
     return (scores[0] == max(scores)) / scores.count(max(scores))
 
 
@@ -113,7 +114,8 @@ def outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
     found = ([space.find(word) for word in item] for item in dataset.items)
     covered = {i: cast(list[int], ids) for i, ids in enumerate(found) if None not in ids}
     if dataset.kind == "similarity":
-        return np.array([(space.similarity(*ids), dataset.ratings[i]) for i, ids in covered.items()])
+        scores = space.similarities(*([ids[side] for ids in covered.values()] for side in (0, 1)))
+        return np.column_stack([scores, [dataset.ratings[i] for i in covered]])
     if dataset.kind == "choice":
         return np.array([_credit(space, word, choices) for word, *choices in covered.values()])
     return space.solve(np.array(list(covered.values())), pool) if covered else np.zeros(0)

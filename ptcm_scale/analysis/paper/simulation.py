@@ -35,7 +35,7 @@ def _online(
         (m, s), (m_sums, s_sums) = np.full((2, _SIZE, _SIZE), first), np.full((2, _SIZE), float(uniform))
         state = (np.zeros((2, _SIZE)), np.zeros(2), m, m_sums, s, s_sums, _SIZE)
         for j, (start, stop) in enumerate(zip([0, *lengths], lengths, strict=False)):
-            kernels.online.learn_exactly(ids, start, stop, rates, 0.5, phis, first, *state)
+            kernels.online.learn_exactly(ids, start, stop, rates, 0.5, 0.0, phis, first, *state)
             m_bars[j, i], s_bars[j, i] = m.T, s.T
     return m_bars, s_bars
 

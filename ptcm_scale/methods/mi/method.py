@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import MATRICES, Census, Counted
+from ptcm_scale.counting import CONTEXTS, MATRICES, Census, Counted
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import products, reciprocal, unit
 from ptcm_scale.methods.fitted import Fitted
@@ -26,8 +26,8 @@ _DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 440, 500), "best": (380
 class Weighted(Fitted):
     """Feedback goes into its vectors only: it predicts from M0."""
 
-    measures = ("cosine", "meaning")
-    not_in_slim = (*MATRICES, "mi")
+    measures = ("cosine", "meaning", "association")
+    not_in_slim = (*CONTEXTS, "mi")
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -45,6 +45,10 @@ class Weighted(Fitted):
                 f"which {option('measure')} meaning needs: derive it again"
             )
         return self.directions
+
+    @property
+    def likeness(self) -> str:
+        return "meaning" if "meanings" in self.arrays else "cosine"
 
     def directions_under(self, measure: str | None) -> np.ndarray:
         return self.meanings if measure == "meaning" else self.directions

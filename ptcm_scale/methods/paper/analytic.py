@@ -1,24 +1,23 @@
 """`ptcm-a`: the paper's pTCM_A. M0 stays sparse and exact, and the feedback M0 S' is kept at low rank."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ptcm_scale.counting import Counted
-from ptcm_scale.linalg import Factored, Multiplier, products, reciprocal, subspaces, summing_to_one
-from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.linalg import Factored, Multiplier, one_hot, products, reciprocal, subspaces, summing_to_one
 from ptcm_scale.methods.paper.fitted import (
     DEFAULTS,
-    PAPER_PRESET,
     WithSemantics,
     gram_sums,
     low_rank_vectors,
-    with_replay,
+    with_earlier_text,
 )
-from ptcm_scale.methods.protocol import History, Method
+from ptcm_scale.methods.paper.profiles import landmarks
+from ptcm_scale.methods.paper.several import PaperMethod, Stage
+from ptcm_scale.methods.protocol import History
 from ptcm_scale.runtime import Run
-from ptcm_scale.settings import Choices
 
 FULL_RANK_UP_TO = 512  # words; the factors of so small a vocabulary hold the whole feedback term
 _MOST_ROUNDS = 200
@@ -107,11 +106,10 @@ class _LowRankIteration:
         return self._distance(exact, self._rows)
 
 
-class Analytic(Method):
-    name, fitted, defaults, drops_common_words = "ptcm-a", WithSemantics, DEFAULTS, True
-    presets: Mapping[str, Choices] = {"default": {}, "paper": PAPER_PRESET}
+class Analytic(PaperMethod):
+    name, defaults = "ptcm-a", DEFAULTS
 
-    def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
+    def stages(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
         (pool, scratch, progress), matrix, settings = run, counted.matrix("drift"), counted.census.settings
         size, phi, rounds, change, rank_error = matrix.size, float(settings.phi), 0, 0.0, 0.0
         with progress.stage("feedback"):
@@ -132,4 +130,8 @@ class Analytic(Method):
         arrays["vectors"], axes = low_rank_vectors(m, sparse, weights, settings.dim, progress)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
         model = WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
-        return with_replay(model, axes, history.earlier, run)
+        with progress.stage("profiles"):
+            rows = sparse.dot(m, sparse.transposed_dot(m, one_hot(size, landmarks(size), np.float32)))
+            rows *= reciprocal(arrays["gram.sums"])[:, None]
+            model = model.with_profiles(rows, model.background())
+        yield with_earlier_text(model, axes, history.earlier, run), True

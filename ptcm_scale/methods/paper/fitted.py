@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -11,30 +12,38 @@ from ptcm_scale.linalg import (
     Multiplier,
     Operator,
     as_scipy,
+    one_hot,
     products,
     reciprocal,
     scaled,
     subspaces,
+    summing_to_one,
 )
 from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.methods.paper.profiles import Profiles, landmarks, likeness
 from ptcm_scale.methods.steadying import needs_replay
 from ptcm_scale.runtime import Pool, Progress, Run, slices
-from ptcm_scale.store import Json, Lazy
+from ptcm_scale.store import Json, Lazy, flattened
 
 DEFAULTS = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
-PAPER_PRESET = {"tail": 0.0, "keep": "all", "min_count": 1, "stopwords": "none"}
+PAPER_PRESET = {"rho": 0.0, "phi": 0.0, "tail": 0.0, "keep": "all", "min_count": 1, "stopwords": "none"}
+BATCH = 64  # dense columns at a time
 
 
 class WithSemantics(Fitted):
     """A model with an S, which here follows from M by eq. 18."""
 
-    measures = ("mi", "s", "cosine")
+    measures = ("mi", "s", "semantic", "association", "cosine")
     not_in_slim: tuple[str, ...] = ("adjacent",)
 
     def __init__(self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json]) -> None:
         super().__init__(counted, arrays, report)
         self.phi = report.get("phi_now", counted.census.settings.phi)
         self.predicts_from_counts = not self.phi and "m.cut" not in arrays
+
+    @property
+    def likeness(self) -> str:
+        return "semantic"
 
     @property
     def _sums(self) -> np.ndarray:
@@ -48,6 +57,41 @@ class WithSemantics(Fitted):
 
     def s_transposed(self, x: np.ndarray) -> np.ndarray:
         return scaled(reciprocal(self._sums), self.gram(x))
+
+    def s_among(self, words: np.ndarray) -> np.ndarray:
+        return self._gram_among(words) * reciprocal(self._sums[words])
+
+    def _gram_among(self, words: np.ndarray) -> np.ndarray:
+        rows = (self.m.transposed_dot(self._cues(words[batch])) for batch in slices(len(words), BATCH))
+        return np.hstack([self.m.rows_dot(words, some) for some in rows])
+
+    def s_rows(self, words: np.ndarray) -> np.ndarray:
+        """Those rows of S, as columns."""
+        batches = slices(len(words), BATCH)
+        return np.hstack([self.s_transposed(self._cues(words[at])).astype(np.float32) for at in batches])
+
+    def _mutual(self, words: Sequence[int]) -> np.ndarray:
+        """S[a, b] + S[b, a], for every a and each b of `words`."""
+        scales = reciprocal(self._sums)
+        return self.gram(self._cues(words)) * (scales[:, None] + scales[words])
+
+    def background(self) -> np.ndarray:
+        """The mean of the columns of S, by their mass in S-bar."""
+        return summing_to_one(self._sums)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        if "profiles.means" not in self.arrays:
+            return Profiles.of(self.s_rows(landmarks(self.size)), self.background())
+        return self.arrays.group("profiles", Profiles)
+
+    def with_profiles(self, landmark_rows: np.ndarray, background: np.ndarray) -> Self:
+        profiles = flattened(profiles=Profiles.of(landmark_rows, background))
+        return type(self)(self.counted, self.arrays | profiles, self.report)
+
+    def likeness_to(self, meaning: np.ndarray) -> np.ndarray:
+        new = self.profiles.with_words(meaning[None, landmarks(self.size)])._replace(background=np.zeros(1))
+        return likeness(self.profiles, new, meaning[:, None])[:, 0]
 
     def operator(self, name: str) -> Operator:
         pair = (self.m.dot, self.m.transposed_dot) if name == "M" else (self.s, self.s_transposed)
@@ -64,10 +108,8 @@ class WithSemantics(Fitted):
     def context_input_transposed(self, x: np.ndarray) -> np.ndarray:
         return scaled(self._direct_share, x) + self.phi * self.s_transposed(x) if self.phi else x
 
-    def _cues(self, words: Sequence[int]) -> np.ndarray:
-        cues = np.zeros((self.size, len(words)))
-        cues[words, range(len(words))] = 1
-        return cues
+    def _cues(self, words: Sequence[int] | np.ndarray) -> np.ndarray:
+        return one_hot(self.size, words)
 
     def _information(self, overlap: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """Vepstas's eq. 12, in bits: minus infinity for words that share no context."""
@@ -77,15 +119,41 @@ class WithSemantics(Fitted):
     def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
         if measure == "s":
             return self.s(self._cues(words))
+        if measure == "semantic":
+            found = likeness(self.profiles, self.profiles.take(np.array(words)), self._mutual(words))
+            found[words, np.arange(len(words))] = 1
+            return found
         return self._information(self.gram(self._cues(words)), self._sums[:, None] * self._sums[words])
 
-    def pair_score(self, first: int, second: int, measure: str) -> float:
+    def among(self, words: np.ndarray, measure: str) -> np.ndarray:
         if measure == "cosine":
-            return super().pair_score(first, second, measure)
-        overlap, sums = self.m.transposed_dot(self._cues([first, second])).prod(1).sum(), self._sums
+            return super().among(words, measure)
+        if measure == "mi":
+            return self._information(self._gram_among(words), self._sums[words, None] * self._sums[words])
+        entries = self.s_among(words)
         if measure == "s":
-            return float(overlap / sums[first]) if sums[first] else 0.0
-        return float(self._information(overlap, sums[second] * sums[first]))
+            return entries.T
+        own = self.profiles.take(words)
+        return np.where(words[:, None] == words, 1.0, likeness(own, own, entries + entries.T))
+
+    def pair_score(self, first: int, second: int, measure: str) -> float:
+        return float(self.among(np.array([first, second]), measure)[0, 1])
+
+
+class WithOwnS(WithSemantics):
+    """A model that learned its S."""
+
+    def s_among(self, words: np.ndarray) -> np.ndarray:
+        return np.vstack([self.s_rows(words[at])[words].T for at in slices(len(words), 4 * BATCH)])
+
+    def s_rows(self, words: np.ndarray) -> np.ndarray:
+        return np.hstack([self.s_transposed(self._cues(words[at])) for at in slices(len(words), BATCH)])
+
+    def _mutual(self, words: Sequence[int]) -> np.ndarray:
+        return self.s(cues := self._cues(words)) + self.s_transposed(cues)
+
+    def background(self) -> np.ndarray:
+        return self.s(summing_to_one(self.arrays["s.sums"]))
 
 
 def gram_sums(m: Factored, pool: Pool) -> np.ndarray:
@@ -117,7 +185,8 @@ def low_rank_vectors(
     return out, subspaces.rotate(basis, axes, pool)
 
 
-def with_replay(model: Fitted, axes: np.ndarray, earlier: Fitted | None, run: Run) -> Fitted:
+def with_earlier_text(model: Fitted, axes: np.ndarray, earlier: Fitted | None, run: Run) -> Fitted:
+    """Give it what `steadying` needs."""
     if earlier and needs_replay(earlier, model.census):
         places = model.census.vocabulary.ids_of(earlier.census.vocabulary)
         model.replayed = replayed = run.scratch.empty((earlier.size, axes.shape[1]))

@@ -17,7 +17,7 @@ from ptcm_scale.runtime import Run, Scratch
 from ptcm_scale.settings import Settings
 from ptcm_scale.store import Arrays, Json, flattened
 
-EXACT_UP_TO, DEFAULT_KEEP = 1000, 32  # without `keep`: the words learned exactly, and the bound after
+EXACT_UP_TO, DEFAULT_KEEP = 1000, 32  # without `keep`: the words learned exactly; the bound after
 ACCUMULATORS = ("direct", "fed", "semantic")  # M-bar's two parts, and S-bar transposed
 _RUNNING_SUMS = ("m", "s", "predicted", "fed", "contexts", "columns")
 _ROW_LIMIT = 8  # times `keep`: the entries that a row of `fed` or `semantic` holds after a refresh
@@ -26,6 +26,10 @@ _MOST_APPENDED = 1 << 25  # entries between refreshes
 _CALL_WORK = 1 << 27  # multiplications in one kernel call
 
 Heads = tuple[np.ndarray, np.ndarray]
+
+
+def phi_after(settings: Settings, learned: np.ndarray | int) -> np.ndarray:
+    return np.float64(settings.phi) / np.asarray(1 + learned / (settings.phi_decay or np.inf))
 
 
 def _sparse(dense: np.ndarray, size: int, scratch: Scratch) -> Rows:
@@ -65,9 +69,6 @@ class Learner:
         self._m_transposed[:] = self._s_transposed[:] = 1 / self.size
         self._vectors["m"][:] = self._vectors["s"][:] = 1
 
-    def phi(self, learned: np.ndarray | int) -> np.ndarray:
-        return np.float64(self._settings.phi) / np.asarray(1 + learned / (self._settings.phi_decay or np.inf))
-
     def learn(self, ids: np.ndarray, start: int, stop: int) -> int:
         """Learn a stretch from `start`, ending at `stop` or before. Returns where it ended."""
         if self.exact:
@@ -93,14 +94,14 @@ class Learner:
 
     def _stretch(
         self, ids: np.ndarray, start: int, stop: int
-    ) -> tuple[np.ndarray, int, int, np.ndarray, float, np.ndarray]:
+    ) -> tuple[np.ndarray, int, int, np.ndarray, float, float, np.ndarray]:
         """The kernels' first arguments. The stretch counts as learned from here on."""
         words = ids[start:stop] >= 0
-        phis = self.phi(self.learned + np.cumsum(words) - words)
+        phis = phi_after(self._settings, self.learned + np.cumsum(words) - words)
         self.learned += int(words.sum())
         self.met = max(self.met, int(ids[start:stop].max(initial=-1)) + 1)
         self._advance(stop - start)
-        return ids, int(start), int(stop), self._rates, self._drift.tail, phis
+        return ids, int(start), int(stop), self._rates, self._drift.tail, self._drift.carry, phis
 
     def _learn_bounded(self, ids: np.ndarray, start: int, stop: int) -> None:
         counts = np.bincount(ids[start:stop] + 1, minlength=self.size + 1)[1:]
