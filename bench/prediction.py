@@ -1,21 +1,20 @@
-"""Perplexity on held-out text, and what each of the paper's proposed extensions gains."""
+"""Perplexity on held-out Wikipedia beside n-gram models, and what the paper's proposed extensions gain."""
 
-import math
 import sys
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 import ptcm_scale
-from bench import harness
+from bench import harness, scoreboard
 from bench.harness import SMALL_BYTES, Bench, print_table
+from bench.ngrams import trigram_chances
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.model.contexts import Reading
 from ptcm_scale.model.prediction import perplexity
+from ptcm_scale.model.sources import mixing_weights
 
-_HELD_OUT_BYTES, _SAMPLED = 1_000_000, 1500
-_BEST: dict[str, Any] = {"method": "ptcm-a", "phi": 0.0, "stopwords": "none", "dim": 10}
+_TUNING, _SCORED = 30_000, 100_000  # the last tokens of the corpus
 _EXTENSIONS: dict[str, dict[str, Any]] = {
     "ρ 0.7, φ 0": {"phi": 0.0},
     "ρ 0.7, φ 0.4": {},
@@ -26,46 +25,57 @@ _EXTENSIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _unigram(model: ptcm_scale.Model, tokens: list[str]) -> float:
-    counts = model.counts[[model.key_to_index[token] for token in tokens]]
-    return float(np.exp(-np.log(counts / model.counts.sum()).mean()))
+def _chances(model: ptcm_scale.Model, tokens: list[str]) -> np.ndarray:
+    return 2 ** -np.array([row.bits for row in model.surprisal(tokens)])[2:]
 
 
-def _against_ngrams(bench: Bench, held_out: list[str]) -> None:
+def _beside_ngrams(bench: Bench) -> None:
     """All on the same stream: words outside the vocabulary are taken out of both texts."""
-    from nltk.lm import KneserNeyInterpolated
-
-    corpus = bench.corpus(0, SMALL_BYTES)
-    model = ptcm_scale.train(corpus, rho=0, **_BEST)
-    tokens = [token for token in held_out if token in model.key_to_index]
-    rows, places = model.surprisal(tokens), range(1, len(tokens), len(tokens) // _SAMPLED)
-    training = [token for token in Tokenizer().records(corpus.read_text())[0] if token in model.key_to_index]
-    peer = KneserNeyInterpolated(2, discount=0.75)
-    peer.fit([[*((token,) for token in training), *pairwise(training)]], model.words)
-    # NLTK counts a word's predecessors afresh for every token; remembering them changes no score.
-    peer.estimator.unigram_score = cache(peer.estimator.unigram_score)
-    bits = [-math.log2(peer.score(tokens[i], [tokens[i - 1]])) for i in places]
-    found = [
-        _unigram(model, [tokens[i] for i in places]),
-        perplexity(rows[i] for i in places),
-        2 ** np.mean(bits),
-    ]
-    print(f"trained on 2M tokens, scored on {len(places):,} held-out tokens")
-    print_table(
-        ["Unigram", "pTCM, ρ 0, φ 0", "NLTK Kneser-Ney bigram"], [[f"{value:,.0f}" for value in found]]
+    lines, known = scoreboard.tokens_of(bench, "en").read_text("utf-8").splitlines(), bench.work / "known.txt"
+    split = len(lines) - (_TUNING + _SCORED) // 1000
+    known.write_text("\n".join(lines[:split]), "utf-8")
+    settings: dict[str, Any] = {"method": "ptcm-a", "phi": 0.0, "stopwords": "none", "dim": 10}
+    model = ptcm_scale.train(known, tokenizer="whitespace", plain=True, threads=bench.threads, **settings)
+    training, held_out = (
+        np.fromiter(
+            (i for line in part for i in map(model.key_to_index.get, line.split()) if i is not None), np.int32
+        )
+        for part in (lines[:split], lines[split:])
     )
+    tokens, trigram = [model.words[i] for i in held_out], trigram_chances(training, held_out, len(model))
+    predictor = model._predictor
+    reading = Reading.of([tokens], model._lookup)
+    each = {name: predictor.chances(reading, source)[2:] for name, source in predictor.sources.items()}
+    others = np.array([chances for name, chances in each.items() if name != "recency"])
+    found = {
+        "Unigram": (model.counts / model.counts.sum())[held_out[2:]],
+        "pTCM at ρ = 0.7": each["prediction"],
+        "pTCM at ρ = 0": each["adjacent"],
+        "Calibrated, without recency": mixing_weights(others[:, :_TUNING]) @ others,
+        "Calibrated": _chances(model.calibrate([tokens[:_TUNING]]), tokens),
+        "Recency alone": each["recency"],
+    }
+
+    def scored(*parts: np.ndarray) -> float:
+        mixed = mixing_weights(np.array(parts)[:, :_TUNING]) @ np.array(parts)[:, _TUNING:]
+        with np.errstate(divide="ignore"):
+            return float(np.exp(-np.log(mixed).mean()))
+
+    rows = [[name, f"{scored(own):,.0f}", f"{scored(own, trigram):,.0f}"] for name, own in found.items()]
+    title = f"{len(trigram) - _TUNING:,} tokens, {len(model):,} words"
+    print_table(
+        [title, "Alone", "With the trigram"], [["Kneser-Ney trigram", f"{scored(trigram):,.0f}", ""], *rows]
+    )
+    for name in ("Calibrated", "Calibrated, without recency"):
+        bench.target(
+            f"{name}, with the trigram over it alone",
+            scored(found[name], trigram) / scored(trigram),
+            most=0.9,
+        )
 
 
-def measure(bench: Bench) -> None:
-    split = bench.corpus().stat().st_size - _HELD_OUT_BYTES
-    held_out, rows = Tokenizer().records(bench.corpus(split).read_text())[0], []
-    for rho in (0.7, 0.3, 0.0):
-        model = ptcm_scale.train(bench.corpus(0, split), rho=rho, **_BEST)
-        scored = [row for row in model.surprisal(held_out) if not row.dropped]
-        ours, unigram = perplexity(scored) or math.inf, _unigram(model, [row.token for row in scored])
-        rows.append([rho, f"{ours:,.0f}", f"{unigram:,.0f}", f"{len(scored):,}"])
-    print_table(["ρ, at φ 0", "Perplexity", "Unigram", "Tokens scored"], rows)
-    bench.target("perplexity, over the unigram model's", ours / unigram, most=0.7)
+def _extensions(bench: Bench) -> None:
+    held_out = Tokenizer().records(bench.corpus(SMALL_BYTES, SMALL_BYTES + 50_000).read_text())[0]
     rows = []
     for name, settings in _EXTENSIONS.items():
         model = ptcm_scale.train(
@@ -77,12 +87,12 @@ def measure(bench: Bench) -> None:
             **settings,
         )
         model.save(bench.work / "extended")
-        scores = bench.scores(bench.work / "extended", analogies=False)
-        rows.append([name, *scores.values(), f"{perplexity(model.surprisal(held_out[:8000])):,.0f}"])
+        scores = bench.scores(bench.work / "extended", "--measure", "semantic", analogies=False)
+        rows.append([name, *scores.values(), f"{perplexity(model.surprisal(held_out)):,.0f}"])
     print_table(["Online model", "WordSim-353", "SimLex-999", "Perplexity"], rows)
-    _against_ngrams(bench, held_out)
 
 
 if __name__ == "__main__":
-    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    _beside_ngrams(run := Bench(harness.parser(__doc__).parse_args()))
+    _extensions(run)
     sys.exit(run.missed > 0)

@@ -30,10 +30,6 @@ def run_ours(bench: Bench, name: str, corpus: Path) -> Result:
     bench.train(bench.corpus(0, 200_000), *OURS[name])  # warms the kernel cache
     result = median(bench.train(corpus, *OURS[name]) for _ in range(3 if name in TITLES else 1))
     info = output_of([*PTCM, "info", bench.work / "model", "--json"])
-    if name == "ptcm":
-        result["wordsim_by_s"] = bench.scores(bench.work / "model", "--measure", "s", analogies=False)[
-            "wordsim"
-        ]
     return result | bench.scores(bench.work / "model") | {"info": info}
 
 
@@ -57,7 +53,12 @@ def report(size: str, results: dict[str, Result]) -> None:
 def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
     whole = {name: row for name, row in results.get("whole", {}).items() if "wall" in row}
     ratios = [("default", "skip-gram", 50), ("default", "cbow", 12), ("fast", "skip-gram", 70)]
-    for ours, peer, least in [*ratios, ("best", "cbow", 1), ("ptcm-a", "skip-gram", 5)]:
+    for ours, peer, least in [
+        *ratios,
+        ("best", "cbow", 1),
+        ("ptcm-a", "skip-gram", 5),
+        ("ptcm", "skip-gram", 10),
+    ]:
         if ours in whole and peer in whole:
             bench.target(
                 f"{ours}, times faster than {peer}", whole[peer]["wall"] / whole[ours]["wall"], least
@@ -71,7 +72,7 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
         rows = results.get(size, {})
         for score in ("wordsim", "simlex") if ours in rows and "wall" in rows.get(peer, {}) else ():
             bench.target(f"{ours} against {peer}, {score}, {size}", rows[ours][score], rows[peer][score])
-    for ours, most in {"default": 1.5e9, "ptcm": 4e9}.items():
+    for ours, most in {"default": 1.5e9, "ptcm": 2e9}.items():
         if ours in whole:
             bench.target(f"{ours}, peak MB", whole[ours]["peak"], most=most / (1 << 20))
     if "ptcm" in whole:
@@ -79,7 +80,6 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
             whole["ptcm"]["info"][name] / whole["ptcm"]["wall"] for name in ("tokens", "tokens_learned")
         )
         bench.target(f"ptcm, tokens/s ({learned:,.0f} without those dropped)", read, 50_000)
-        print(f"ptcm, wordsim under --measure s: {whole['ptcm']['wordsim_by_s']:.3f}")
     if "ptcm" in whole and "ptcm-a" in whole:
         gap = abs(whole["ptcm"]["wordsim"] - whole["ptcm-a"]["wordsim"])
         bench.target("ptcm's distance from ptcm-a, wordsim", gap, most=0.05)

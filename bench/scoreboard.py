@@ -7,7 +7,9 @@ import hashlib
 import json
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import ptcm_scale
 from bench import harness, peers
@@ -46,21 +48,24 @@ def text_of(bench: Bench, name: str) -> Path:
     return bench.corpus(0, CORPORA[name].stop, CORPORA[name].file)
 
 
-def _tokens_of(bench: Bench, name: str) -> Path:
+def tokens_of(bench: Bench, name: str) -> Path:
     return peers.tokens_of(text_of(bench, name), spaced=CORPORA[name].language != "zh")
 
 
-def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, pool: Pool) -> Result | None:
-    tokens, kept = _tokens_of(bench, name), json.loads(_KEPT.read_text())
+def _digest(tokens: Path) -> str:
     with tokens.open("rb") as file:
-        given: Result = {
-            "settings": peers.SETTINGS[peer],
-            "tokens": hashlib.file_digest(file, "sha256").hexdigest(),
-        }
-    entry = kept.setdefault(name, {}).get(peer, {})
-    if all(entry.get(key) == value for key, value in given.items()):
-        return entry
-    path = bench.work / "peers" / f"{name}.{peer}.{given['tokens'][:12]}.vec"
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def trained(bench: Bench, name: str, preset: str = "default", **settings: Any) -> ptcm_scale.Model:
+    """On the very tokens that the peers get."""
+    settings |= {"tokenizer": "whitespace", "plain": True, "threads": bench.threads, "progress": False}
+    return ptcm_scale.train(tokens_of(bench, name), preset=preset, **settings)
+
+
+def peer_vectors(bench: Bench, name: str, peer: str, words: list[str], train: bool) -> np.ndarray | None:
+    tokens = tokens_of(bench, name)
+    path = bench.work / "peers" / f"{name}.{peer}.{_digest(tokens)[:12]}.vec"
     if not path.exists():
         if not (train and peers.is_installed(peer)):
             return None
@@ -68,7 +73,17 @@ def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, poo
         peers.train(peer, tokens, path, bench.threads)
     theirs, vectors = read_vectors(str(path))
     place = {word: i for i, word in enumerate(theirs)}
-    vectors, language = vectors[[place[word] for word in words]], CORPORA[name].language
+    return vectors[[place[word] for word in words]]
+
+
+def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, pool: Pool) -> Result | None:
+    kept, language = json.loads(_KEPT.read_text()), CORPORA[name].language
+    given: Result = {"settings": peers.SETTINGS[peer], "tokens": _digest(tokens_of(bench, name))}
+    entry = kept.setdefault(name, {}).get(peer, {})
+    if all(entry.get(key) == value for key, value in given.items()):
+        return entry
+    if (vectors := peer_vectors(bench, name, peer, words, train)) is None:
+        return None
     entry = given | {"version": peers.version(peer)}
     entry |= {half: judge(bench.data, language, words, vectors, half, pool) for half in HALVES}
     kept[name][peer] = entry
@@ -84,10 +99,10 @@ def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, poo
 
 def _measure(bench: Bench, name: str, presets: list[str], half: str, train: bool) -> tuple[int, Board]:
     """The number of tokens, and the scores."""
-    board, options = {}, {"tokenizer": "whitespace", "plain": True, "threads": bench.threads}
+    board = {}
     with Pool(bench.threads) as pool:
         for preset in presets:
-            model = ptcm_scale.train(_tokens_of(bench, name), preset=preset, progress=False, **options)
+            model = trained(bench, name, preset)
             board[preset] = judge(bench.data, CORPORA[name].language, model.words, model.vectors, half, pool)
         for peer in peers.TITLES:
             if entry := _peer(bench, name, peer, model.words, train, pool):

@@ -4,6 +4,7 @@ The names below are the public interface. Everything else in this package is int
 """
 
 from ptcm_scale import grammar, old_pickles
+from ptcm_scale.analysis.paper.experiments import fit_learners, simulate
 from ptcm_scale.api import count, derive, load, merge, train
 from ptcm_scale.corpora import sample_bigrams, toy_language
 from ptcm_scale.errors import PtcmError
@@ -16,10 +17,12 @@ __all__ = [
     "PtcmError",
     "count",
     "derive",
+    "fit_learners",
     "grammar",
     "load",
     "merge",
     "sample_bigrams",
+    "simulate",
     "toy_language",
     "train",
 ]

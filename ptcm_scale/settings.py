@@ -118,16 +118,16 @@ class Settings(Options):
     method: str = setting("ptcm-mi", _name, "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")
     preset: str = setting("default", _name, "NAME", "fast, default, best, or paper: as in its section 4")
     rho: float | tuple[float, ...] = setting(
-        0.75, _rho, "X[,X...]", "how much of the context outlasts each word (0.75; paper's methods: 0.7)"
+        0.75, _rho, "X[,X...]", "how much of the context outlasts each word (0.75; ptcm and ptcm-a: 0.7)"
     )
     word_rho: str | dict[str, float] | None = setting(
         None, _word_rho, "RULE", "a rho for each word: frequency, or file:PATH"
     )
     phi: float | str = setting(
-        "auto", or_word("auto", fraction), "X", "weight of semantic feedback (auto; paper's methods: 0.4)"
+        "auto", or_word("auto", fraction), "X", "weight of semantic feedback (auto; ptcm and ptcm-a: 0.4)"
     )
     phi_decay: int | None = setting(None, whole, "N", "ptcm: tokens after which phi has fallen to half")
-    tail: float = setting(0.03, fraction, "X", "least weight in the context (0.03; paper's methods: 0.01)")
+    tail: float = setting(0.03, fraction, "X", "least weight in the context (0.03; ptcm and ptcm-a: 0.01)")
     dim: int = setting(
         300, partial(whole, most=MOST_DIMENSIONS), "N", "length of the vectors (300; more on a large text)"
     )

@@ -7,7 +7,7 @@ import numpy as np
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.methods.fitted import Fitted
 
-LIKENESS, CONTIGUITY, FREQUENCY = 6.0, 1.0, 0.2  # exponents
+LIKENESS, CONTIGUITY, FREQUENCY = 9.0, 1.0, 0.25  # exponents
 _DOUBT = 0.3  # added to a pair's count, and to what chance would make it
 
 

@@ -113,7 +113,15 @@ def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command
 
 @pytest.mark.filterwarnings("ignore:.*guessed")
 @pytest.mark.parametrize(
-    "page", ["docs/tutorial.md", "docs/gensim.md", "docs/prediction.md", "docs/grammar.md", "README.md"]
+    "page",
+    [
+        "docs/tutorial.md",
+        "docs/experiments.md",
+        "docs/gensim.md",
+        "docs/prediction.md",
+        "docs/grammar.md",
+        "README.md",
+    ],
 )
 def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
     (tmp_path / "books").mkdir()

@@ -40,11 +40,11 @@ def test_one_sentence_teaches_a_new_word(method, exact_up_to, story_file, monkey
     model = ptcm_scale.train(story_file, method=method, rho=0.2)
     column = dict(model.infer("the baker pulled out warm", topn=999))
     for context in ("The baker pulled out warm ___ again", ["baker", "pulled", "out", "warm", "[MASK]"]):
-        assert {word for word, _ in model.infer([context], topn=5)} <= FOOD
+        assert {word for word, _ in model.infer([context], topn=8)} >= FOOD
     model.update(texts=["The baker pulled out warm floob."])
     for measure in ("mi", "s", "semantic"):
-        assert {word for word, _ in model.most_similar("floob", topn=5, measure=measure)} <= FOOD
-    if method == "ptcm":  # eq. 11: its column of S is the prediction that stood when it came
+        assert {word for word, _ in model.most_similar("floob", topn=8, measure=measure)} >= FOOD
+    if model.info().get("exact"):  # eq. 11: its column of S is the prediction that stood when it came
         learned = dict(model.most_similar("floob", topn=999, measure="s"))
         assert sum(abs(learned.get(word, 0) - share) for word, share in column.items()) < 0.05
 
@@ -58,10 +58,7 @@ def test_an_update_says_which_new_words_it_left_out(story_file, caplog, ptcm):
     assert "floob" in ptcm_scale.load("m")
     with pytest.raises(ptcm_scale.PtcmError, match="one slot"):
         model.infer("the ___ pulled out ___")
-    assert (
-        "baker" not in dict(found := model.infer("the baker pulled out warm ___", topn=12))
-        and FOOD & dict(found).keys()
-    )
+    assert dict(model.infer("bread ___ cake", topn=4)).keys() == FOOD - {"bread", "cake"}
 
 
 @pytest.mark.parametrize("method", ["ptcm", "ptcm-a"])

@@ -49,10 +49,11 @@ def test_it_stays_close_to_the_equations(options, rho, phi):
     np.testing.assert_allclose([full(model.M).sum(1), full(model.S).sum(0)], 1, atol=1e-4)
 
 
-def test_on_topics_that_share_no_word_it_is_rougher():
+def test_on_topics_that_share_no_word_it_is_rougher_and_says_so(caplog):
+    assert train() and "rough" not in caplog.text
     records = [zipf_tokens(5000, 240)]
     m, s = errors(train(records), 0.7, 0.4, records=records)
-    assert m < 0.12 and s < 0.33  # as the docs say
+    assert m < 0.12 and s < 0.33 and "rough approximations" in caplog.text
 
 
 def test_without_feedback_and_with_every_row_renewed_it_is_exact(monkeypatch):

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptcm_scale import kernels
+from ptcm_scale.analysis.paper.learners import accumulated, analytic
 from ptcm_scale.corpora import sample_ids, steady_frequencies, toy_language
 from ptcm_scale.linalg import summing_to_one
-from ptcm_scale.methods import direct_part, full_rank_feedback
 from ptcm_scale.runtime import Run, slices
 
 _T = toy_language()[1]
@@ -29,25 +28,13 @@ def _online(
     lists: np.ndarray, phi: float, lengths: Sequence[int], uniform: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """M-bar and S-bar of each list after each length."""
-    m_bars, s_bars = np.empty((2, len(lengths), len(lists), _SIZE, _SIZE))
-    rates, phis, first = np.zeros((1, _SIZE)), np.full(lists.shape[1], phi), uniform / _SIZE
-    for i, ids in enumerate(lists):
-        (m, s), (m_sums, s_sums) = np.full((2, _SIZE, _SIZE), first), np.full((2, _SIZE), float(uniform))
-        state = (np.zeros((2, _SIZE)), np.zeros(2), m, m_sums, s, s_sums, _SIZE)
-        for j, (start, stop) in enumerate(zip([0, *lengths], lengths, strict=False)):
-            kernels.online.learn_exactly(ids, start, stop, rates, 0.5, 0.0, phis, first, *state)
-            m_bars[j, i], s_bars[j, i] = m.T, s.T
+    m_bars, s_bars = np.stack([accumulated(ids, _SIZE, 0.0, phi, lengths, uniform) for ids in lists], 2)
     return m_bars, s_bars
-
-
-def _analytic(m0: np.ndarray, phi: float) -> tuple[np.ndarray, np.ndarray]:
-    m = direct_part(m0, phi) + full_rank_feedback(m0, phi)[0]
-    return m, summing_to_one(m @ m.swapaxes(-1, -2), -2)
 
 
 def _measures(m: np.ndarray, s: np.ndarray, weights: np.ndarray, phi: float) -> dict[str, np.ndarray]:
     frequencies = steady_frequencies(_T)
-    steady = _analytic(summing_to_one(_T * frequencies), phi)[0]  # eq. 48
+    steady = analytic(summing_to_one(_T * frequencies), phi)[0]  # eq. 48
     inputs = phi * s + np.eye(_SIZE) * np.expand_dims(1 - phi * s.any(-2), -2)
     transitions = summing_to_one(weights[..., None] * m @ inputs, -2)  # eq. 45
     apart = np.abs(s[..., :, None] - s[..., None, :]).sum(-3)
@@ -74,7 +61,7 @@ def simulate(
             m_bar, s_bar = _online(ids, phi, wanted, uniform) if phi else counted
             models = {
                 "ptcm": (summing_to_one(m_bar), summing_to_one(s_bar, -2)),
-                "ptcm-a": _analytic(summing_to_one(counted[0]), phi),
+                "ptcm-a": analytic(summing_to_one(counted[0]), phi),
             }
             for model, (m, s) in models.items():
                 for measure, values in _measures(m, s, m_bar.sum(-1), phi).items():

@@ -24,6 +24,7 @@ from ptcm_scale.settings import Choices, Settings
 from ptcm_scale.store import Arrays, Json
 
 AUTOMATIC_DECAY = 2_000_000  # under phi="auto", the tokens after which phi has halved
+_MOST_UNEVEN = 0.25  # real text stays below
 
 Later = Callable[[], AbstractContextManager[Run]]  # for what a watcher may never look at
 
@@ -138,6 +139,11 @@ def _replayed(
         background = pool.submit(replay.s_bar, np.ones(size))
         arrays, report = feedback(replay, sparse, float(settings.phi), run)
     report = _report(settings, int(np.count_nonzero(text >= 0))) | report
+    if report["uneven_feedback"] > _MOST_UNEVEN:
+        progress.note(
+            "the words of this text fall into very distinct groups, so M and S are rough approximations; "
+            f"{option('keep')} all is exact, and slow"
+        )
     with progress.stage("profiles"):
         rows = replay.s_bar(one_hot(size, landmarks(size), np.float32), pool, transposed=True)
         rows *= reciprocal(arrays["s.sums"])[:, None]

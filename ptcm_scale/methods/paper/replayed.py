@@ -23,6 +23,7 @@ from ptcm_scale.linalg import (
     reciprocal,
     scaled,
     subspaces,
+    summing_to_one,
 )
 from ptcm_scale.methods.paper.fitted import WithOwnS
 from ptcm_scale.methods.paper.looped import loop_over
@@ -113,6 +114,13 @@ def _basis(m0: Factored, sparse: Multiplier, rank: int) -> np.ndarray:
     return basis
 
 
+def _unevenness(rows: np.ndarray, s_sums: np.ndarray, weights: np.ndarray) -> float:
+    """The mean L1 distance of a token's column of S from the mean column, by some rows of S-bar."""
+    rows, shares = scaled(reciprocal(s_sums), rows), summing_to_one(weights * (s_sums > 0))
+    mean = shares @ rows
+    return float((shares @ np.abs(rows - mean)).sum() / max(mean.sum(), 1e-300))
+
+
 def feedback(
     replay: Replay, sparse: Multiplier, phi: float, run: Run
 ) -> tuple[dict[str, np.ndarray], dict[str, Json]]:
@@ -137,5 +145,12 @@ def feedback(
         s_sums,
         scaled(reciprocal(s_sums).astype(np.float32), meanings[:, :rank]),
     )
+    unevenness = (
+        phi * _unevenness(meanings[:, rank:] if len(probes) else meanings, s_sums, weights) if phi else 0.0
+    )
     arrays = dict(zip(FEEDBACK, (weights, replay.direct_shares, *parts), strict=True))
-    return arrays, {"rank": rank, "rank_error": float(errors.sum() / max(1, len(probes)))}
+    return arrays, {
+        "uneven_feedback": unevenness,
+        "rank": rank,
+        "rank_error": float(errors.sum() / max(1, len(probes))),
+    }
