@@ -117,6 +117,7 @@ def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command
     [
         "docs/tutorial.md",
         "docs/experiments.md",
+        "docs/read-outs.md",
         "docs/gensim.md",
         "docs/prediction.md",
         "docs/grammar.md",

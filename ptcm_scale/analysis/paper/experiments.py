@@ -141,7 +141,7 @@ def simulate(
         < (rows := len(grid) * len(tested) * max(1, len(lengths)) * whole("learners", learners))
         <= _MOST_ROWS
     ):
-        raise PtcmError(f"the table must have from 1 to {_MOST_ROWS:,} rows, and would have {rows:,}")
+        raise PtcmError(f"the table may have 1 to {_MOST_ROWS:,} rows, not {rows:,}")
     hear, seed, met = _exposure(language, max(lengths, default=None)), whole("seed", seed, 0), set[str]()
 
     def trials(task: tuple[int, tuple[np.ndarray, dict[str, int]]]) -> list[Trial]:
@@ -170,7 +170,7 @@ def simulate(
         )
         if unheard := sorted({word for item in tested for word in item} - met):
             run.progress.note(f"no learner heard these words of the items: {', '.join(unheard[:10])}")
-    if not lengths and len({row.tokens for row in table}) > 1:  # so that all learners fall in one cell
+    if not lengths and len({row.tokens for row in table}) > 1:  # one cell for all learners
         usual = round(float(np.mean([row.tokens for row in table])))
         table = [row._replace(tokens=usual) for row in table]
     return table
@@ -179,7 +179,7 @@ def simulate(
 def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> list[Fit]:
     """How well each point of a grid explains people's scores, the best first.
 
-    The scores are regressed on the learners' mean values: rows (rho, phi, tokens, r_squared, slope, intercept).
+    Scores are regressed on the learners' means: rows (rho, phi, tokens, r_squared, slope, intercept).
 
     Parameters
     ----------

@@ -24,7 +24,7 @@ from ptcm_scale.settings import Choices, Settings
 from ptcm_scale.store import Arrays, Json
 
 AUTOMATIC_DECAY = 2_000_000  # under phi="auto", the tokens after which phi has halved
-_MOST_UNEVEN = 0.25  # real text stays below
+_MOST_UNEVEN = 0.3  # real text has about 0.2 at phi = 0.4
 
 Later = Callable[[], AbstractContextManager[Run]]  # for what a watcher may never look at
 
@@ -141,7 +141,7 @@ def _replayed(
     report = _report(settings, int(np.count_nonzero(text >= 0))) | report
     if report["uneven_feedback"] > _MOST_UNEVEN:
         progress.note(
-            "the words of this text fall into very distinct groups, so M and S are rough approximations; "
+            f"with so high a {option('phi')}, or such distinct topics, M and S are rough approximations; "
             f"{option('keep')} all is exact, and slow"
         )
     with progress.stage("profiles"):
