@@ -7,6 +7,7 @@ from ptcm_scale.corpora.formats.fields import field_key
 from ptcm_scale.corpora.formats.rows import are_sentences
 from ptcm_scale.corpora.formats.tables import split_rows
 from ptcm_scale.corpora.inputs import Input
+from ptcm_scale.corpora.labelled import By, Document, read_labelled
 from ptcm_scale.corpora.parts import Part, share_out, tokenize_part
 from ptcm_scale.corpora.reader import ReadingOptions, read_lines, read_records
 from ptcm_scale.corpora.text import Source, Text, Texts

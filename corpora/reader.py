@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ptcm_scale.corpora import archives, decoding, formats, nltk_data
 from ptcm_scale.corpora.formats import conllu
-from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError, Record
+from ptcm_scale.corpora.formats.decoded import Decoded, Labels, NotTextError, Record
 from ptcm_scale.corpora.inputs import Input, find_inputs
 from ptcm_scale.corpora.markup import Cleaner, MarkupShare
 from ptcm_scale.corpora.tokenize.scanner import RESET
@@ -59,6 +59,8 @@ class Reader:
         self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
         self._like_notes: Counter[str] = Counter()
         self.structured, self.markup = False, MarkupShare()
+        self.labels: Labels | None = None
+        self.name = ""  # of what is being read
 
     def _note(self, message: str) -> None:
         kind = re.sub(r"\d[\d,]*", "", message.rpartition(": ")[2])
@@ -77,6 +79,7 @@ class Reader:
                 opened = nullcontext(sys.stdin.buffer) if source.path == "-" else open(source.path, "rb")  # noqa: SIM115
             with opened as file:
                 for member in archives.members(file, name, self._tmp, self._progress.advance):
+                    self.name = member.name
                     named = source.named and not member.in_archive
                     try:
                         yield from self._read_member(member, named)
@@ -93,7 +96,7 @@ class Reader:
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
         """A file's UTF-8; its records if it has a format; and whether that has fields."""
         name, options = member.name, self._options
-        file = Decoded(name, options.field, self._note, named, _suffix(name))
+        file = Decoded(name, options.field, self._note, named, _suffix(name), labels=self.labels)
         if kind := member.document_kind:
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
@@ -176,8 +179,14 @@ def read_records(
     """Each file or record as one string, for work that needs it whole."""
     progress = progress or Progress()
     reader = Reader(options, RESET, progress)
+    yield from whole_records(reader.read(find_inputs(paths, progress.note)))
+    options.check_field_was_used(reader.structured)
+
+
+def whole_records(blocks: Iterable[Piece]) -> Iterator[Record]:
+    """From a Reader whose separator is RESET."""
     pieces: list[bytes] = []
-    for block in reader.read(find_inputs(paths, progress.note)):
+    for block in blocks:
         if not isinstance(block, bytes):
             yield list(block)
         elif block == RESET:
@@ -185,7 +194,6 @@ def read_records(
             pieces = []
         else:
             pieces.append(block)
-    options.check_field_was_used(reader.structured)
 
 
 def read_lines(path: PathLike, progress: Progress | None = None) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import cast
 
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.formats.decoded import Decoded, Labels, Record
 from ptcm_scale.corpora.formats.rows import are_sentences, is_missing, read_rows
 from ptcm_scale.errors import PtcmError, plural
 from ptcm_scale.runtime import Note
@@ -46,7 +46,9 @@ def _strings(texts: Iterable[object], note: Note) -> Iterator[Record]:
         note(f"texts: skipped {plural(missing, 'missing value')}")
 
 
-def records_of(texts: object, field: str | None, note: Note) -> Iterator[Record]:
+def records_of(
+    texts: object, field: str | None, note: Note, labels: Labels | None = None
+) -> Iterator[Record]:
     """What was passed as `texts`."""
     if isinstance(texts, Mapping):
         if field is None or field not in texts:
@@ -66,7 +68,7 @@ def records_of(texts: object, field: str | None, note: Note) -> Iterator[Record]
             f"texts holds the path {first[0]}, and not its text: pass it as source, the first argument"
         )
     if first and isinstance(first[0], Mapping):
-        return read_rows(itertools.chain(first, rest), Decoded("texts", field, note))
+        return read_rows(itertools.chain(first, rest), Decoded("texts", field, note, labels=labels))
     return _strings(itertools.chain(first, rest), note)
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, senses, trees
     from ptcm_scale.kernels.sparse import counting, online, products, replay, weighting
     from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
-    from ptcm_scale.kernels.vectors import layout, selection, word_forms
+    from ptcm_scale.kernels.vectors import layout, selection, uses, word_forms
 else:
     _importing = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
 

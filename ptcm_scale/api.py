@@ -6,12 +6,13 @@ from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFun
 from ptcm_scale.counting import Cluster, Counted, count_tokens, merge_counts, tokenize_text
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.methods import DEFAULT_METHOD, History, check_use, fit, open_fitted, refit, rules_for
-from ptcm_scale.model import Counts, Model, watching
+from ptcm_scale.model import Counts, Model, watching, with_gensim_keywords
 from ptcm_scale.runtime import PathLike, running
 from ptcm_scale.settings import Settings
 from ptcm_scale.store import folders
 
 
+@with_gensim_keywords
 def train(
     source: Source | None = None,
     *,

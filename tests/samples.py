@@ -29,6 +29,14 @@ def story(sentences=1500, seed=0):
     return "\n".join(lines) + "\n"
 
 
+def speeches(seed=0):
+    """Three decades. In the last, "mouse" is a tool and "floob" is new."""
+    rows = [{"year": 1970 + i // 3, "country": "AB"[i % 2], "text": story(40, [seed, i])} for i in range(90)]
+    for row in rows[60:]:
+        row["text"] = row["text"].replace("mouse", "floob").replace("knife", "mouse")
+    return rows
+
+
 def zipf_tokens(length, size, seed=0, topics=12):
     """Words of Zipfian frequency, in runs that keep to one topic."""
     random = np.random.default_rng(seed)

@@ -15,9 +15,13 @@ def commands_of(parser, *names):
 
 
 def public_objects():
-    found = {name: getattr(ptcm_scale, name) for name in ptcm_scale.__all__ if name != "grammar"}
+    found = {
+        name: getattr(ptcm_scale, name) for name in ptcm_scale.__all__ if name not in ("grammar", "groups")
+    }
+    groups = getattr(ptcm_scale, "groups", None)
+    found |= {f"groups.{name}": getattr(groups, name) for name in getattr(groups, "__all__", ())}
     found |= {f"grammar.{name}": getattr(ptcm_scale.grammar, name) for name in ptcm_scale.grammar.__all__}
-    for owner in ("Model", "Counts", "grammar.Grammar"):
+    for owner in ("Model", "Counts", "grammar.Grammar", *["groups.Groups"] * bool(groups)):
         names = [name for name in dir(found[owner]) if not name.startswith("_")]
         found |= {f"{owner}.{name}": getattr(found[owner], name) for name in names}
     return found

@@ -28,7 +28,9 @@ def test_a_public_function_documents_each_parameter_and_its_example_runs(name):
     assert sorted(map(str.strip, documented)) == sorted(
         inspect.signature(function).parameters.keys() - {"self"}
     )
-    example = doctest.DocTestParser().get_doctest(text, dict(function.__globals__), name, None, 0)
+    example = doctest.DocTestParser().get_doctest(
+        text, dict(inspect.unwrap(function).__globals__), name, None, 0
+    )
     result = doctest.DocTestRunner(verbose=False).run(example)
     assert result.attempted and not result.failed
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, cast
 
 from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.formats.fields import field_key
 from ptcm_scale.corpora.formats.rows import choose, records_in, sample
 from ptcm_scale.errors import PtcmError
 
@@ -23,14 +24,21 @@ def _records(
             texts = [
                 each.name for each in batch.schema if "string" in str(each.type) or "null" in str(each.type)
             ]
+            others = [name for name in batch.schema.names if name not in texts]
+            asked = [
+                name
+                for name in others
+                if file.labels and field_key(name) == field_key(file.labels.field.split(".")[0])
+            ]
             for at in range(0, len(batch), _ROWS):
-                yield from batch.slice(at, _ROWS).select(columns or texts).to_pylist()
+                yield from batch.slice(at, _ROWS).select(columns or texts + asked).to_pylist()
 
     try:
         if first := sample(rows(None)):
             chosen = choose(first, file)
-            column = next(key for key in cast(dict, first[0]) if f"{chosen.path}.".startswith(f"{key}."))
-            yield from records_in(rows([column]), chosen, file)
+            paths = [f"{path}." for path in (chosen.path, chosen.label) if path]
+            columns = [key for key in cast(dict, first[0]) if any(p.startswith(f"{key}.") for p in paths)]
+            yield from records_in(rows(columns), chosen, file)
     except (file.library("pyarrow", "arrow").ArrowException, OSError) as error:
         raise PtcmError(f"{file.name}: this table is truncated or damaged: {error}") from None
 

@@ -12,6 +12,13 @@ from ptcm_scale.runtime import Note
 Record = str | list[str]  # a text, or tokens that are used as they are
 
 
+class Labels(NamedTuple):
+    """A format with fields puts a record's value of this one in `found`, just before it gives the record."""
+
+    field: str
+    found: list[str | None]
+
+
 class NotTextError(PtcmError):
     """An error if the file was named, a note if it only lay in a folder or an archive."""
 
@@ -24,6 +31,7 @@ class Decoded(NamedTuple):
     suffix: str = ""  # in lower case, under any compression
     head: str = ""  # its start, by which a format knows it
     blocks: Iterator[bytes] = iter(())  # all of it, as UTF-8
+    labels: Labels | None = None
 
     def lines(self) -> IO[str]:
         return io.TextIOWrapper(as_file(self.blocks), "utf-8", newline="")

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError
-from ptcm_scale.errors import option
+from ptcm_scale.errors import PtcmError, option
 
 _USUAL_NAMES = frozenset(
     ["text", "content", "contents", "body", "sentence", "document", "paragraph", "review", "article"]
@@ -29,6 +29,18 @@ def is_usual_name(name: str) -> bool:
 def is_prose(values: Sequence[str]) -> bool:
     filled = [value for value in values if value.strip()]
     return sum(len(re.findall(r"[^\W\d_]+(?:\s|$)", value)) for value in filled) >= 3 * max(len(filled), 1)
+
+
+def label_field(names: Collection[str], file: Decoded) -> str | None:
+    """The one that labels the records, if any was asked for."""
+    if file.labels is None:
+        return None
+    asked = file.labels.field
+    matches = [asked] if asked in names else [name for name in names if field_key(name) == field_key(asked)]
+    if len(matches) != 1:
+        listing = ", ".join(map(repr, names))
+        raise PtcmError(f"{file.name}: {option('by')} {asked!r} must name one of its fields: {listing}")
+    return matches[0]
 
 
 def choose_field(samples: Mapping[str, Sequence[str]], file: Decoded) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale.corpora.formats.decoded import Decoded, Record
-from ptcm_scale.corpora.formats.fields import NoTextFieldError, choose_field, is_usual_name
+from ptcm_scale.corpora.formats.fields import NoTextFieldError, choose_field, is_usual_name, label_field
 from ptcm_scale.errors import plural
 
 _SAMPLED, _SAMPLED_CHARACTERS = 1000, 1 << 22
@@ -20,6 +20,7 @@ _SENTENCE = re.compile(r"\w \w*\w\w[.!?]$|(?:\S+ +){6}|\w\w[。，！？]|[一-�
 class Chosen(NamedTuple):
     path: str  # of the field, with dots
     are_tokens: bool  # its lists hold words, and not sentences or paragraphs
+    label: str | None  # the path of the field that labels a record
 
 
 def is_missing(value: object) -> bool:
@@ -68,7 +69,9 @@ def choose(first: Sequence[object], file: Decoded) -> Chosen:
     phrases = sum(
         len(item.split()) > 1 or bool(re.search(r"\w\w\w[.!?]$|.{30}", item)) for item in items[path]
     )
-    return Chosen(path, 3 * phrases < len(items[path]) and not are_sentences(items[path]))
+    return Chosen(
+        path, 3 * phrases < len(items[path]) and not are_sentences(items[path]), label_field(samples, file)
+    )
 
 
 def _is_configuration(samples: Mapping[str, list[str]]) -> bool:
@@ -79,6 +82,9 @@ def _is_configuration(samples: Mapping[str, list[str]]) -> bool:
 def records_in(rows: Iterable[object], chosen: Chosen, file: Decoded) -> Iterator[Record]:
     missing = 0
     for row in rows:
+        if file.labels:
+            values = [text for path, text, _ in _texts(row) if path == chosen.label]
+            file.labels.found[:] = [", ".join(values) or None]
         if isinstance(row, dict) and isinstance(text := row.get(chosen.path), str):
             yield text
         elif texts := [text for path, text, _ in _texts(row) if path == chosen.path]:

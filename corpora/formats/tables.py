@@ -17,6 +17,7 @@ from ptcm_scale.corpora.formats.fields import (
     field_key,
     is_prose,
     is_usual_name,
+    label_field,
 )
 from ptcm_scale.errors import PtcmError, option, plural
 
@@ -220,7 +221,7 @@ def _records(file: Decoded, layout: Layout) -> Iterator[str]:
         column = names.index(choose_field(layout.samples, file))
     except NoTextFieldError as error:
         raise NoTextFieldError(f"{error} ({option('plain')} reads it as running text)") from None
-    missing, header = 0, None
+    missing, header, label = 0, None, label_field(names, file)
     lines = _with_doubled_quotes(file.lines()) if layout.from_r else file.lines()
     for i, (number, row) in enumerate(split_rows(lines, layout.delimiter)):
         if i < layout.skipped or row == header:
@@ -235,6 +236,9 @@ def _records(file: Decoded, layout: Layout) -> Iterator[str]:
         ).strip() in _MISSING:
             missing += 1
         else:
+            if file.labels and label is not None:
+                value = "".join(row[names.index(label) :][:1]).strip()
+                file.labels.found[:] = [value or None]  # "NA" may well be Namibia
             yield text
     if missing:
         file.note(f"{name}: skipped {plural(missing, 'row')} with no text in the field {names[column]!r}")

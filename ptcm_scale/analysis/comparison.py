@@ -20,6 +20,8 @@ class Difference(NamedTuple):
     score: float  # how far its distance exceeds that of words as frequent, in their spread
     distance: float  # one minus the cosine of its two aligned vectors
     counts: tuple[int, int]
+    neighbours_a: list[str]
+    neighbours_b: list[str]
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -30,6 +32,14 @@ def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(first[:_ANCHORS].T @ second[:_ANCHORS], full_matrices=False)
     distances = 1 - np.einsum("ij,ij->i", unit(first @ left), unit(second @ right.T))
     return np.where(first.any(1) | second.any(1), np.maximum(distances, 0), 0)
+
+
+def _meanings(model: WordSpace) -> np.ndarray:
+    return model._fitted.directions_under(model._fitted.likeness)
+
+
+def _neighbours(model: WordSpace, word: str) -> list[str]:
+    return list(dict(model.most_similar(word, topn=8, restrict_vocab=20_000)))
 
 
 def _excess(distances: np.ndarray) -> np.ndarray:
@@ -55,10 +65,10 @@ def compare(
     counts = np.minimum(first.counts[ours], second.counts[others[ours]])
     order = np.argsort(-counts, kind="stable")
     ours, counts = ours[order], counts[order]
-    distances = _distances(first.vectors[ours], second.vectors[others[ours]])
+    distances = _distances(_meanings(first)[ours], _meanings(second)[others[ours]])
     scores = _excess(distances)
     if asked:
-        chosen = [int(np.flatnonzero(ours == first.key_to_index[word])[0]) for word in dict.fromkeys(asked)]
+        chosen = [int(np.flatnonzero(ours == first._lookup.id(word))[0]) for word in dict.fromkeys(asked)]
     else:
         if min_count is None:
             min_count = min(_USUAL_MIN_COUNT, int(counts[:_ENOUGH_WORDS][-1]))
@@ -66,4 +76,5 @@ def compare(
             raise PtcmError(f"{option('min_count')} {min_count}: no word is seen that often in both models")
         chosen = np.argsort(-scores[counts >= min_count], kind="stable")[:topn].tolist()
     both = list(zip(first.counts[ours].tolist(), second.counts[others[ours]].tolist(), strict=True))
-    return [Difference(first.words[ours[i]], float(scores[i]), float(distances[i]), both[i]) for i in chosen]
+    found = ((first.words[ours[i]], float(scores[i]), float(distances[i]), both[i]) for i in chosen)
+    return [Difference(*row, _neighbours(first, row[0]), _neighbours(second, row[0])) for row in found]

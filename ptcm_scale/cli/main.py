@@ -16,7 +16,7 @@ from functools import cache
 from typing import NoReturn
 
 from ptcm_scale import __version__
-from ptcm_scale.cli import building, grammar, predicting, querying, sharing, showing
+from ptcm_scale.cli import building, grammar, groups, predicting, querying, sharing, showing
 from ptcm_scale.cli.parsing import COMMANDS, Parser
 from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
 from ptcm_scale.store import AlreadyDone
@@ -29,20 +29,23 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="example:\n  ptcm train books/ -o model\n  ptcm neighbours model bread",
     )
     parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
-    groups = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
+    levels = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
 
     def add(group: str, name: str, text: str | None, example: str, aliases: Sequence[str] = ()) -> Parser:
         epilog = f"example:\n  ptcm {example}"
-        return groups[group].add_parser(name, aliases=aliases, help=text, description=text, epilog=epilog)
+        return levels[group].add_parser(name, aliases=aliases, help=text, description=text, epilog=epilog)
 
-    modules = [module.__name__ for module in (building, querying, predicting, sharing, showing, grammar)]
+    modules = [
+        module.__name__ for module in (building, querying, predicting, sharing, showing, groups, grammar)
+    ]
+    families = {"grammar": grammar.HELP, "groups": groups.HELP}
     for run, example, aliases, flags in sorted(
         COMMANDS, key=lambda entry: modules.index(entry[0].__module__)
     ):
-        group = "grammar" if example.startswith("grammar") else ""
-        if group not in groups:
-            nested = add("", group, grammar.HELP, example)
-            groups[group] = nested.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        group = example.split()[0] if example.split()[0] in families else ""
+        if group not in levels:
+            nested = add("", group, families[group], example)
+            levels[group] = nested.add_subparsers(title="commands", metavar="COMMAND", required=True)
         own = add(group, example.split()[bool(group)], run.__doc__, example, aliases)
         own.set_defaults(command=run)
         heading_named = cache(own.add_argument_group)

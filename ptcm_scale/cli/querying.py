@@ -2,8 +2,7 @@
 
 import sys
 
-from ptcm_scale.analysis import comparison
-from ptcm_scale.api import load
+from ptcm_scale import tools
 from ptcm_scale.cli.flags import COMMON, JSON, MEASURE, MODEL, TOP
 from ptcm_scale.cli.parsing import Arguments, command, flag
 from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table
@@ -12,6 +11,8 @@ from ptcm_scale.counting import Counted
 from ptcm_scale.errors import PtcmError, UnknownWordError, printable
 from ptcm_scale.grammar.api import Grammar
 from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.groups import Groups
+from ptcm_scale.groups.study import Study
 from ptcm_scale.model import Model
 from ptcm_scale.store import Json, folders
 
@@ -64,7 +65,7 @@ def _converse(model: Model, arguments: Arguments) -> None:
 )
 def neighbours(arguments: Arguments) -> None:
     """List the words most like each given word. With none given, read them from standard input."""
-    model, words = load(arguments.model), arguments.words
+    model, words = tools.opened(arguments.model), arguments.words
     if not words and sys.stdin.isatty():
         _converse(model, arguments)
         return
@@ -78,7 +79,7 @@ def neighbours(arguments: Arguments) -> None:
 @command("analogy model man king woman", MODEL, *map(flag, "abc", "ABC"), MEASURE, TOP, COMMON)
 def analogy(arguments: Arguments) -> None:
     """A is to B as C is to what?"""
-    model = load(arguments.model)
+    model = tools.opened(arguments.model)
     found = model.most_similar([arguments.b, arguments.c], arguments.a, **_ranking_options(arguments))
     print_ranking(found, arguments.json)
 
@@ -86,7 +87,7 @@ def analogy(arguments: Arguments) -> None:
 @command("explain model bread cake", MODEL, flag("word", "WORD"), flag("other", "OTHER", nargs="?"), TOP)
 def explain(arguments: Arguments) -> None:
     """List the shared contexts that make two words alike, or one word's most telling contexts."""
-    contexts = load(arguments.model).explain(arguments.word, arguments.other, topn=arguments.topn)
+    contexts = tools.opened(arguments.model).explain(arguments.word, arguments.other, topn=arguments.topn)
     if arguments.json:
         print_json([context._asdict() for context in contexts])
     elif contexts:
@@ -105,11 +106,8 @@ def explain(arguments: Arguments) -> None:
 def compare(arguments: Arguments) -> None:
     """Align two models and list the words whose use differs most, with their neighbours in each."""
     paths = (arguments.first, arguments.second)
-    models = (load(paths[0]), load(paths[1]))
-    entries: list[dict[str, Json]] = []
-    for found in comparison.compare(*models, arguments.words, arguments.topn, arguments.min_count):
-        near = [list(dict(model.most_similar(found.word, topn=8, restrict_vocab=20_000))) for model in models]
-        entries.append(found._asdict() | {"neighbours_a": near[0], "neighbours_b": near[1]})
+    found = tools.compare(*paths, arguments.words, topn=arguments.topn, min_count=arguments.min_count)
+    entries = [row._asdict() for row in found]
     if arguments.json:
         print_json(entries)
         return
@@ -121,11 +119,13 @@ def compare(arguments: Arguments) -> None:
 
 @command("info model --json", MODEL, JSON)
 def info(arguments: Arguments) -> None:
-    """Describe a model, counts or a grammar, and check every file in it."""
-    kind, meta, arrays = stored = folders.read(arguments.model, "model", "counts", "grammar")
+    """Describe a model, counts, groups or a grammar, and check every file in it."""
+    kind, meta, arrays = stored = folders.read(arguments.model, "model", "counts", "grammar", "groups")
     dict(arrays)
     if kind == "grammar":
         summary = Grammar(Learned(meta, arrays)).info()
+    elif kind == "groups":
+        summary = Groups(Study(meta, arrays)).info()
     else:
         summary = Counted.of(stored).info(kind, meta.get("fit", {}))
     if arguments.json:

@@ -3,15 +3,12 @@
 import sys
 from pathlib import Path
 
+from ptcm_scale import tools
 from ptcm_scale.analysis import exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
-from ptcm_scale.analysis.pictures.plot import draw_map
-from ptcm_scale.analysis.pictures.report import write_report
-from ptcm_scale.api import load
 from ptcm_scale.cli.flags import COMMON, JSON, MEASURE, MODEL, WORDS, destination, number
 from ptcm_scale.cli.parsing import Arguments, command, flag
 from ptcm_scale.cli.printing import print_json, print_table
-from ptcm_scale.runtime import Pool, Progress
 from ptcm_scale.store import check_file
 
 
@@ -21,7 +18,7 @@ from ptcm_scale.store import check_file
 )
 def export(arguments: Arguments) -> None:
     """Write the vectors, or M0, in another tool's format."""
-    paths = exports.export(load(arguments.model), arguments.output, arguments.format, arguments.force)
+    paths = exports.export(tools.opened(arguments.model), arguments.output, arguments.format, arguments.force)
     print("wrote", ", ".join(map(str, paths)), file=sys.stderr)
 
 
@@ -35,12 +32,8 @@ def export(arguments: Arguments) -> None:
 )
 def evaluate(arguments: Arguments) -> None:
     """Score a model or a word2vec file on similarity ratings, analogies or synonym tests."""
-    with Pool() as pool:
-        tests = [
-            (path, datasets.read_dataset(path, arguments.kind, arguments.column)) for path in arguments.files
-        ]
-        space = scoring.Space.read(arguments.model, arguments.restrict_vocab, arguments.measure)
-        results = [{"file": path} | scoring.score(space, test, pool) for path, test in tests]
+    options = {name: getattr(arguments, name) for name in ("kind", "column", "restrict_vocab", "measure")}
+    results = [row._asdict() for row in tools.evaluate(arguments.model, arguments.files, **options)]
     if arguments.json:
         print_json(results)
         return
@@ -71,12 +64,11 @@ def evaluate(arguments: Arguments) -> None:
 def plot(arguments: Arguments) -> None:
     """Draw a map of some words and their neighbours."""
     check_file(path := Path(arguments.output), arguments.force)
-    draw_map(load(arguments.model), arguments.words, path, arguments.topn, arguments.min_count)
+    tools.plot(arguments.model, arguments.words, path, topn=arguments.topn, min_count=arguments.min_count)
 
 
 @command("report model -o report.html", MODEL, destination("FILE"), number("--words", "how many", 10_000))
 def report(arguments: Arguments) -> None:
     """Write one web page, which works offline, for exploring the commonest words."""
     check_file(path := Path(arguments.output), arguments.force)
-    with Pool() as pool:
-        write_report(load(arguments.model), path, arguments.words, pool, Progress(show_bars=True))
+    tools.report(arguments.model, path, words=arguments.words)

@@ -1,7 +1,7 @@
 """Counted to Fitted: the `protocol`, the `table` of methods, and a folder for each family. See `stage`."""
 
 from ptcm_scale.methods.association import responses
-from ptcm_scale.methods.fitted import CALIBRATION, SIDES, Fitted
+from ptcm_scale.methods.fitted import CALIBRATION, IMPORTED, SIDES, Fitted
 from ptcm_scale.methods.mi import recipe, spelling
 from ptcm_scale.methods.mi.embedding import embed
 from ptcm_scale.methods.mi.weighting import Information

@@ -11,6 +11,7 @@ from ptcm_scale.linalg import Csr, Factored, Operator, reciprocal, summing_to_on
 from ptcm_scale.store import Arrays, Json, Lazy, Stored
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
+IMPORTED = "imported"  # in place of a method, for another tool's vectors
 CALIBRATION = "calibration"  # in a report: the weights that make a prediction a probability
 
 

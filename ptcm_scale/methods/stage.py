@@ -5,7 +5,7 @@ from dataclasses import replace
 from ptcm_scale.corpora import BYTES_PER_WORD, TokenizerFunction
 from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, UpdateRules, summed
 from ptcm_scale.errors import PtcmError, option, refuse
-from ptcm_scale.methods.fitted import CALIBRATION, Fitted
+from ptcm_scale.methods.fitted import CALIBRATION, IMPORTED, Fitted
 from ptcm_scale.methods.protocol import History
 from ptcm_scale.methods.steadying import steadied
 from ptcm_scale.methods.table import METHODS, method_named, resolve
@@ -26,6 +26,7 @@ def rules_for(asked: Choices, function: TokenizerFunction | None, progress: Prog
 def rules_for_update(
     earlier: Fitted, function: TokenizerFunction | None, min_count: int | None
 ) -> UpdateRules:
+    earlier.counted.require_full()
     from_one_use = method_named(earlier.census.settings.method).from_one_use
     return UpdateRules(earlier.counted, function, min_count, from_one_use)
 
@@ -75,6 +76,7 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
 
 def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
     """A model from the same counts, with other settings for the step after counting."""
+    counted.require_full()
     census, before = counted.census, method_named(counted.census.settings.method)
     dropped = ("preset", *before.own_settings) if changes.get("method", before.name) != before.name else ()
     asked = {name: value for name, value in census.requested.items() if name not in dropped}
@@ -90,6 +92,8 @@ def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
 
 def open_fitted(stored: Stored) -> Fitted:
     counted = Counted.of(stored)
-    if (name := counted.census.settings.method) not in METHODS:
+    if (name := counted.census.settings.method) == IMPORTED:
+        return Fitted(counted, stored.arrays.without(GROUPS))
+    if name not in METHODS:
         raise PtcmError(f"{stored.arrays.origin}: its method, {name}, is not one that this program knows")
     return METHODS[name].opened(counted, stored.arrays.without(GROUPS), stored.meta["fit"])

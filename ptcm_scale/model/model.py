@@ -15,6 +15,7 @@ from ptcm_scale.model.contexts import Passage
 from ptcm_scale.model.predictive import Predictive
 from ptcm_scale.runtime import PathLike, running
 from ptcm_scale.store import Json, folders
+from ptcm_scale.tables import Table
 
 
 class Context(NamedTuple):
@@ -150,7 +151,7 @@ class Model(Predictive):
             refuse("rho", rho, f"one that has its own matrices in this model ({', '.join(map(str, parts))})")
         return Model(parts[rho], self._lookup.tokenizer.function)
 
-    def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> list[Context]:
+    def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> Table[Context]:
         """The contexts behind a word, as (word, side, share).
 
         Parameters
@@ -173,7 +174,8 @@ class Model(Predictive):
         shares, words = summing_to_one(self._fitted.contributions(ids).ravel()), self._vocabulary.words
         found = np.flatnonzero(shares)
         best = found[np.argsort(-shares[found], kind="stable")[: whole("topn", topn, 0)]].tolist()
-        return [Context(words[i % len(words)], SIDES[i // len(words)], float(shares[i])) for i in best]
+        rows = (Context(words[i % len(words)], SIDES[i // len(words)], float(shares[i])) for i in best)
+        return Table(rows, Context._fields)
 
 
 def watching(

@@ -14,6 +14,7 @@ from ptcm_scale.model.contexts import Passage, Reading, continued, direct_contex
 from ptcm_scale.model.lookup import Lookup
 from ptcm_scale.model.sources import Prediction, Source, all_sources, mixing_weights
 from ptcm_scale.runtime import log, slices
+from ptcm_scale.tables import Table
 
 _CONTEXT_ENTRIES = 1 << 22  # of one batch of sparse contexts
 
@@ -119,14 +120,16 @@ class Predictor:
         report = self._fitted.report | {CALIBRATION: dict(zip(self.sources, weights.tolist(), strict=True))}
         return self._fitted.revised(self._fitted.arrays["vectors"], report)
 
-    def surprisal(self, texts: Iterable[Passage]) -> list[Surprisal]:
+    def surprisal(self, texts: Iterable[Passage]) -> Table[Surprisal]:
         reading = Reading.of(texts, self._lookup)
         chances = np.full(len(reading.ids), np.nan)
         chances[reading.ids >= 0] = sum(
             weight * self.chances(reading, source) for weight, source in self._mixture
         )
         bits = np.maximum(-np.log2(chances), 0.0) + 0.0
-        return list(map(Surprisal, reading.tokens, bits.tolist(), (reading.ids < 0).tolist()))
+        return Table(
+            map(Surprisal, reading.tokens, bits.tolist(), (reading.ids < 0).tolist()), Surprisal._fields
+        )
 
 
 def transitions(fitted: Fitted) -> Operator:

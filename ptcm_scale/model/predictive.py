@@ -8,13 +8,14 @@ import numpy as np
 from ptcm_scale.errors import PtcmError, whole
 from ptcm_scale.linalg import Csr, Operator, reciprocal
 from ptcm_scale.model.contexts import Passage, Reading
+from ptcm_scale.model.gensim_names import GensimNames
 from ptcm_scale.model.prediction import Predictor, Step, Surprisal, transitions
 from ptcm_scale.model.ranking import Ranking, how_many_words, top
 from ptcm_scale.model.slots import around_slots
-from ptcm_scale.model.word_space import WordSpace
+from ptcm_scale.tables import Table
 
 
-class Predictive(WordSpace):
+class Predictive(GensimNames):
     @cached_property
     def M0(self) -> Csr:
         """CSR: M at phi = 0. Row w is the mean context before word w, and sums to one.
@@ -121,7 +122,7 @@ class Predictive(WordSpace):
         """
         return self._likeliest(self._predictor.next_word(text), topn)
 
-    def surprisal(self, text: Passage) -> list[Surprisal]:
+    def surprisal(self, text: Passage) -> Table[Surprisal]:
         """A row (token, bits, dropped) for every token. Outside the vocabulary, bits is NaN.
 
         Parameters

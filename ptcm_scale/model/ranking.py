@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ptcm_scale.errors import PtcmError, option, whole
+from ptcm_scale.tables import Table
 
-Ranking = list[tuple[str, float]]
+Ranking = Table[tuple[str, float]]
 
 
 def choose_measure(allowed: Sequence[str], measure: str | None) -> str:
@@ -33,4 +34,5 @@ def top(scores: np.ndarray, words: Sequence[str], topn: int, without: Sequence[i
         floor = np.partition(peaks, -wanted)[-wanted]
     best = np.flatnonzero(scores >= floor if np.isfinite(floor) else np.isfinite(scores))
     best = best[np.argsort(-scores[best], kind="stable")[:wanted]]
-    return [(words[i], float(scores[i])) for i in best.tolist() if i not in without][:topn]
+    rows = [(words[i], float(scores[i])) for i in best.tolist() if i not in without]
+    return Table(rows[:topn], ("word", "score"))

@@ -4,12 +4,12 @@ import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, overload
+from typing import overload
 
 import numpy as np
 
 from ptcm_scale.corpora import TokenizerFunction
-from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, refuse, whole
+from ptcm_scale.errors import PtcmError, UnknownWordError, refuse, whole
 from ptcm_scale.linalg import Csr, neighbour_graph, unit
 from ptcm_scale.methods import Fitted
 from ptcm_scale.model import pairs
@@ -20,9 +20,6 @@ from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, to
 from ptcm_scale.model.sentences import Embedder
 from ptcm_scale.runtime import Pool
 from ptcm_scale.settings import one_of
-
-if TYPE_CHECKING:
-    from gensim.models import KeyedVectors
 
 Query = str | np.ndarray | Iterable[str | np.ndarray | tuple[str, float]]
 
@@ -90,45 +87,6 @@ class WordSpace:
         vectors = self._fitted.arrays["vectors"].view()
         vectors.flags.writeable = False
         return vectors
-
-    @property
-    def wv(self) -> Self:
-        """The model itself, for code written for gensim.
-
-        Examples
-        --------
-        >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.wv is model
-        True
-        """
-        return self
-
-    @property
-    def index_to_key(self) -> list[str]:
-        """gensim's name for `words`.
-
-        Examples
-        --------
-        >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.index_to_key[1]
-        'the'
-        """
-        return self.words
-
-    @cached_property
-    def key_to_index(self) -> Mapping[str, int]:
-        """Each word's place in `words`.
-
-        Examples
-        --------
-        >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.key_to_index["the"]
-        1
-        """
-        return dict(self._vocabulary.index)
 
     def __len__(self) -> int:
         return self._fitted.size
@@ -253,22 +211,6 @@ class WordSpace:
         words = words.split() if isinstance(words, str) else list(words)
         mean = self._mean_direction(words)
         return min(words, key=lambda word: float(self._direction(word) @ mean))
-
-    def to_gensim(self) -> "KeyedVectors":
-        """A copy of the words, vectors and counts, as gensim's KeyedVectors.
-
-        Examples
-        --------
-        >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.to_gensim().index_to_key == model.words
-        True
-        """
-        copy = import_extra("gensim.models", "gensim").KeyedVectors(self.vectors.shape[1])
-        copy.add_vectors(self._vocabulary.words, np.array(self.vectors))
-        for word, count in zip(self._vocabulary.words, self.counts.tolist(), strict=True):
-            copy.set_vecattr(word, "count", count)
-        return copy
 
     def _direction(self, item: object) -> np.ndarray:
         if not isinstance(item, np.ndarray):

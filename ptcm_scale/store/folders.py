@@ -30,6 +30,7 @@ _FOLDER_NAME = re.compile("arrays-[0-9a-f]{12}")
 _STEP = 1 << 24  # bytes read or written between looks at Ctrl-C
 _CHECKED_AT_ONCE = 1 << 26  # in a larger store, an array is checked when it is first used
 _NAMES = {"model": "a model", "counts": "counts", "grammar": "a grammar", "checkpoint": "a checkpoint"}
+_NAMES["groups"] = "groups"
 
 
 class Stored(NamedTuple):

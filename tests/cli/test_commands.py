@@ -10,7 +10,7 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.cli.main import main, make_parser
-from tests.samples import ROOT, story
+from tests.samples import ROOT, speeches, story
 from tests.surface import commands_of
 
 COMMANDS = commands_of(make_parser())
@@ -117,6 +117,7 @@ def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command
     [
         "docs/tutorial.md",
         "docs/experiments.md",
+        "docs/groups.md",
         "docs/read-outs.md",
         "docs/gensim.md",
         "docs/prediction.md",
@@ -129,6 +130,7 @@ def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
     for number in range(2):
         (tmp_path / "books" / f"{number}.txt").write_text(story(600, number))
     (tmp_path / "more.txt").write_text(story(100, 2))
+    (tmp_path / "speeches.jsonl").write_text("\n".join(map(json.dumps, speeches())))
     blocks, names, ran = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL), {}, 0
     for language, block in blocks:
         if language == "python":

@@ -119,4 +119,6 @@ def test_a_query_can_ask_for_meaning_alone(ptcm, tmp_path):
     assert alone == pytest.approx(expected["walked"], abs=0.01)
     assert abs(model.similarity("walk", "walked") - alone) > 0.03
     assert f"{alone:.3f}" in ptcm("neighbours", "m", "walk", "--measure", "meaning", "-n", 99).out
-    np.testing.assert_allclose(Space.read("m", measure="meaning").directions, plain.vectors, atol=0.01)
+    np.testing.assert_allclose(
+        Space.of(ptcm_scale.load("m"), measure="meaning").directions, plain.vectors, atol=0.01
+    )

@@ -1,6 +1,5 @@
 """Scores with their coverage and bootstrap intervals."""
 
-import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import cast
@@ -8,13 +7,12 @@ from typing import cast
 import numpy as np
 
 from ptcm_scale.analysis.evaluation.datasets import Dataset
-from ptcm_scale.analysis.evaluation.vector_files import read_vectors
 from ptcm_scale.corpora import Tokenizer
 from ptcm_scale.linalg import nearest, unit
-from ptcm_scale.methods import open_fitted
-from ptcm_scale.model import Model
+from ptcm_scale.methods import IMPORTED
+from ptcm_scale.model import Model, choose_measure
 from ptcm_scale.runtime import Pool
-from ptcm_scale.store import Json, folders
+from ptcm_scale.store import Json
 
 RESTRICT_VOCAB = 300_000  # as in gensim
 _RESAMPLES = 1000
@@ -42,13 +40,10 @@ class Space:
         self._exact = {word: i for i, word in reversed(list(enumerate(self.words)))}
 
     @classmethod
-    def read(cls, path: str, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> "Space":
-        if not os.path.isdir(path):
-            return cls(*read_vectors(path), restrict_vocab)
-        model = Model(open_fitted(folders.read(path, "model")))
-        return cls(
-            model._vocabulary.words, model._fitted.directions_under(measure), restrict_vocab, model, measure
-        )
+    def of(cls, model: Model, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> "Space":
+        vectors = model._fitted.directions_under(choose_measure(model._fitted.measures, measure))
+        own = None if model._fitted.census.settings.method == IMPORTED else model
+        return cls(model._vocabulary.words, vectors, restrict_vocab, own, measure)
 
     def find(self, word: str) -> int | None:
         found = self._exact.get(unicodedata.normalize("NFC", word), self._ids.get(_folded(word)))

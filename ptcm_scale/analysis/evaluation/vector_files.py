@@ -1,4 +1,4 @@
-"""Read other tools' vectors: word2vec's text and binary formats, and GloVe's."""
+"""Read other tools' vectors: word2vec's text and binary formats, GloVe's, and fastText's."""
 
 import itertools
 import os
@@ -8,7 +8,10 @@ from typing import IO
 import numpy as np
 
 from ptcm_scale.corpora import archives
-from ptcm_scale.errors import MissingFileError, PtcmError
+from ptcm_scale.errors import MissingFileError, PtcmError, import_extra
+
+_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_FASTTEXT_HEADER = 72  # bytes, up to the number of words
 
 
 def _text_row(line: bytes, dim: int) -> tuple[bytes, np.ndarray] | None:
@@ -52,11 +55,25 @@ def _rows(path: str, file: IO[bytes]) -> list[tuple[bytes, np.ndarray]]:
     return rows
 
 
+def _fasttext(path: str, header: bytes) -> tuple[list[str], np.ndarray]:
+    dim, buckets, words = np.frombuffer(header.ljust(_FASTTEXT_HEADER, b"\1"), "<u4")[[2, 10, 17]].tolist()
+    if os.path.getsize(path) < 4 * dim * (buckets + words):  # gensim would read a cut word list for ever
+        raise PtcmError(f"{path}: this fastText model is truncated, or quantised")
+    reader = import_extra("gensim.models.fasttext", "gensim")
+    try:
+        theirs = reader.load_facebook_vectors(os.path.abspath(path))
+    except Exception as error:  # gensim's parser raises many kinds
+        raise PtcmError(f"{path}: this fastText model cannot be read: {error}") from None
+    return theirs.index_to_key, theirs.vectors
+
+
 def read_vectors(path: str) -> tuple[list[str], np.ndarray]:
     """The file may be compressed."""
     if not os.path.exists(path):
         raise MissingFileError(f"{path}: no such file or folder")
-    with open(path, "rb") as file:
+    with archives.reading(path), open(path, "rb") as file:
+        if file.peek(4).startswith(_FASTTEXT_MAGIC):
+            return _fasttext(path, file.read(_FASTTEXT_HEADER))
         for member in archives.members(file, path, None):
             words, vectors = zip(*_rows(path, archives.as_file(member.blocks)), strict=True)
             if not np.isfinite(matrix := np.array(vectors)).all():

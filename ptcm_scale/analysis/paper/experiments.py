@@ -16,6 +16,7 @@ from ptcm_scale.kernels import RESET_ID
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.runtime import running
 from ptcm_scale.settings import one_of
+from ptcm_scale.tables import Table
 
 Sentences = Iterable[str | Sequence[str]]
 Language = tuple[Sequence[str], ArrayLike] | Sentences | Callable[[np.random.Generator], Sentences]
@@ -97,7 +98,7 @@ def simulate(
     seed: int = 0,
     threads: int | None = None,
     progress: bool = True,
-) -> list[Trial]:
+) -> Table[Trial]:
     """Train exact learners at each rho and phi, and test them: rows (rho, phi, tokens, learner, item, value).
 
     Parameters
@@ -173,10 +174,10 @@ def simulate(
     if not lengths and len({row.tokens for row in table}) > 1:  # one cell for all learners
         usual = round(float(np.mean([row.tokens for row in table])))
         table = [row._replace(tokens=usual) for row in table]
-    return table
+    return Table(table, Trial._fields)
 
 
-def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> list[Fit]:
+def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> Table[Fit]:
     """How well each point of a grid explains people's scores, the best first.
 
     Scores are regressed on the learners' means: rows (rho, phi, tokens, r_squared, slope, intercept).
@@ -216,4 +217,4 @@ def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> list[Fi
         fits.append(
             Fit(*point, float(slope**2 * x.var() / y.var()), slope, float(y.mean() - slope * x.mean()))
         )
-    return sorted(fits, key=lambda fit: -fit.r_squared)
+    return Table(sorted(fits, key=lambda fit: -fit.r_squared), Fit._fields)

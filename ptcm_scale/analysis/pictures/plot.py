@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +16,18 @@ from ptcm_scale.model import Model
 from ptcm_scale.runtime import log
 from ptcm_scale.store import writing
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MOST_WORDS = 600
+_MISSING_GLYPH = "Glyph|Matplotlib currently does not support"  # font_families has said so
 _COLOURS = [f"#{code}" for code in ("0072B2", "D55E00", "00875F", "A0459B", "9A6A00", "C2185B", "37474F")]
 _COLOURS += ["#5E35B1", "#00838F", "#6D4C41"]
 _GIVEN_STYLE = {"color": "white", "size": 12, "weight": "bold"}
 _DPI, _LONGEST_LABEL = 130, 40
 
 
-def _font_families(labels: Sequence[str]) -> list[str]:
+def font_families(labels: Sequence[str]) -> list[str]:
     """The default font, then installed ones that have the characters it lacks."""
     from matplotlib import font_manager
 
@@ -40,6 +45,16 @@ def _font_families(labels: Sequence[str]) -> list[str]:
     return families or ["DejaVu Sans"]
 
 
+def save_figure(figure: "Figure", path: Path) -> None:
+    format = path.suffix[1:].lower() or "png"
+    if format not in ("png", "svg", "pdf", "jpg", "jpeg"):
+        raise PtcmError(f"{path}: the picture's name must end in .png, .svg, .pdf or .jpg")
+    with warnings.catch_warnings(), writing(path) as out:
+        warnings.filterwarnings("ignore", _MISSING_GLYPH)
+        with import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"}):
+            figure.savefig(out, format=format)
+
+
 def _groups(
     model: Model, words: Sequence[str], topn: int, min_count: int | None
 ) -> tuple[list[str], dict[str, int]]:
@@ -53,25 +68,27 @@ def _groups(
     return given, groups
 
 
-def draw_map(model: Model, words: Sequence[str], path: Path, topn: int, min_count: int | None) -> None:
+def draw_map(
+    model: Model, words: Sequence[str], path: Path, topn: int, min_count: int | None
+) -> dict[str, str]:
+    """Returns each word on it, and the given word that it is nearest to."""
+    if not words:
+        raise PtcmError("a map needs at least one word")
     figures, agg = (import_extra(f"matplotlib.{name}", "plot") for name in ("figure", "backends.backend_agg"))
-    format = path.suffix[1:].lower() or "png"
-    if format not in ("png", "svg", "pdf", "jpg", "jpeg"):
-        raise PtcmError(f"{path}: the picture's name must end in .png, .svg, .pdf or .jpg")
     given, groups = _groups(model, words, topn, min_count)
     if len(groups) > MOST_WORDS:
         raise PtcmError(f"{len(groups):,} words would not be readable; the most is {MOST_WORDS}, so lower -n")
     labels = [printable(word) for word in groups]
     labels = [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for text in labels]
     inches = np.array([8.5, 5.5]) * max(1, np.sqrt(len(groups) / 70))
-    figure, area, families = figures.Figure(inches, dpi=_DPI), inches * _DPI, _font_families(labels)
+    figure, area, families = figures.Figure(inches, dpi=_DPI), inches * _DPI, font_families(labels)
     renderer, axes = agg.FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=(-20, area[0] + 20), ylim=(-20, area[1] + 20))
     axes.axis("off")
     colours = [_COLOURS[number % len(_COLOURS)] for number in groups.values()]
     plain = {"ha": "center", "va": "center", "parse_math": False, "usetex": False, "family": families}
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", _MISSING_GLYPH)
         texts = []
         for i, (label, colour) in enumerate(zip(labels, colours, strict=True)):
             box = {"boxstyle": "round,pad=0.25", "fc": colour if i < len(given) else "white", "ec": "none"}
@@ -85,5 +102,5 @@ def draw_map(model: Model, words: Sequence[str], path: Path, topn: int, min_coun
         for text, point, number, colour in zip(texts, points, groups.values(), colours, strict=True):
             text.set_position(point)
             axes.plot(*np.array([point, points[number]]).T, color=colour, alpha=0.25, linewidth=0.8)
-        with writing(path) as out, import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"}):
-            figure.savefig(out, format=format)
+    save_figure(figure, path)
+    return {word: given[number] for word, number in groups.items()}

@@ -1,0 +1,472 @@
+"""Groups: what users hold."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
+from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
+from ptcm_scale.groups import change, evidence
+from ptcm_scale.groups.labels import Bins, checked_bins
+from ptcm_scale.groups.pictures import Estimates, write_page
+from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
+from ptcm_scale.groups.study import DIMENSIONS, Study, studied
+from ptcm_scale.linalg import unit
+from ptcm_scale.methods import rules_for
+from ptcm_scale.model import Lookup, Ranking, how_many_words, top
+from ptcm_scale.runtime import PathLike, Run, log, running
+from ptcm_scale.settings import Choices, Settings
+from ptcm_scale.store import Json, folders
+from ptcm_scale.tables import Table
+
+SETTINGS = ("rho", "min_count", "stopwords", "keep_case", "stem", "phrases")
+LEAST_CHANGE = 0.04
+_SHOWN = 5  # neighbours gained and lost
+
+
+class Change(NamedTuple):
+    word: str
+    change: float
+    q: float
+    uses: int
+    lost: tuple[str, ...]
+    gained: tuple[str, ...]
+
+
+class Turnover(NamedTuple):
+    word: str
+    kind: str  # new or vanished
+    group: str  # the first that has it, or the last
+    documents: int
+    q: float
+
+
+class Groups:
+    """A text in groups that share one space, from `learn` or `load`."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._resampler, self._lookup = study, Resampler(study), Lookup(study.counted, None)
+
+    def __reduce__(self) -> tuple[type, tuple[Study]]:
+        return Groups, (Study(self._study.meta, self._study.arrays),)  # without what it has worked out
+
+    def __repr__(self) -> str:
+        return f"<Groups: {self._study.words.size:,} words in {plural(len(self._study.names), 'group')}>"
+
+    def __contains__(self, word: object) -> bool:
+        return self._lookup.find(word) is not None
+
+    def info(self) -> dict[str, Json]:
+        """What `ptcm info` shows, with each group's number of documents.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.info()["groups"]
+        {'1990': 20, '2000': 20}
+        """
+        study = self._study
+        sizes = np.bincount(study.arrays["documents.groups"], minlength=len(study.names)).tolist()
+        return study.counted.info("groups", {"groups": dict(zip(study.names, sizes, strict=True))})
+
+    def save(self, path: PathLike) -> None:
+        """Write a folder, which holds the whole text.
+
+        Parameters
+        ----------
+        path : path
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     groups.save(folder)
+        """
+        folders.save(path, self._study.stored())
+
+    def _ids(self, words: str | Iterable[str]) -> list[int]:
+        found = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
+        return found or refuse("a list of words", words, "not empty")
+
+    def _groups(self, group: object) -> list[int]:
+        names = self._study.names
+        if group is not None and str(group) not in names:
+            refuse("group", group, "one of " + ", ".join(names[:20]) + ", ..." * (len(names) > 20))
+        return list(range(len(names))) if group is None else [names.index(str(group))]
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        """The whole text's vectors of the words that may be neighbours."""
+        counts = self._study.words.counts
+        return self._study.arrays["vectors"][: max(100, int(np.count_nonzero(counts >= change.LEAST_USES)))]
+
+    def _lost_and_gained(self, word: int) -> list[tuple[str, ...]]:
+        """From the first to the last third of the groups that use it."""
+        using = np.unique(self._study.labels[self._resampler.uses(word).documents]).tolist()
+        third = max(1, len(using) // 3)
+        early, late = (
+            self._known @ self._resampler.borrowing(word, part) for part in (using[:third], using[-third:])
+        )
+        ranked = (
+            np.where(own > other, 2 * own - other, -np.inf) for own, other in ((early, late), (late, early))
+        )
+        return [tuple(dict(top(scores, self._study.words.words, _SHOWN, [word]))) for scores in ranked]
+
+    def changes(
+        self,
+        topn: int | None = 50,
+        *,
+        fdr: float = 0.05,
+        least: float = LEAST_CHANGE,
+        min_count: int | None = None,
+    ) -> Table[Change]:
+        """The words that differ between the groups by more than chance, the largest sure change first.
+
+        Rows are (word, change, q, uses, lost, gained). The last two are neighbours.
+
+        Parameters
+        ----------
+        topn : int or None
+            The most to return.
+        fdr : float
+            The share of the findings that may be false.
+        least : float
+            Find only changes larger than this. Unrelated words are about 1 apart.
+        min_count : int, optional
+            Hide rarer words.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.changes()
+        []
+        """
+        if len(self._study.names) < 2:
+            raise PtcmError("there is only one group, so there is nothing to compare")
+        found, words = change.verdicts(self._study, fraction("least", least)), self._study.words
+        if not len(found.words):
+            log.warning(f"no word has the {change.LEAST_USES} uses in 5 documents that a test needs")
+        ranked = np.lexsort((found.q, -found.surely))
+        ranked = ranked[found.words[ranked] < how_many_words(words.counts, min_count)]
+        ranked = ranked[found.q[ranked] <= fraction("fdr", fdr)][
+            : None if topn is None else whole("topn", topn, 0)
+        ]
+        rows = zip(*(part[ranked].tolist() for part in (found.words, found.change, found.q)), strict=True)
+        return Table(
+            (
+                Change(words.words[w], size, q, int(words.counts[w]), *self._lost_and_gained(w))
+                for w, size, q in rows
+            ),
+            Change._fields,
+        )
+
+    def turnover(self, *, fdr: float = 0.05) -> Table[Turnover]:
+        """The words that are new in some group, or vanish after it: (word, kind, group, documents, q).
+
+        Parameters
+        ----------
+        fdr : float
+            The share of the findings that may be false.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.turnover()
+        []
+        """
+        words, names = self._study.words.words, self._study.names
+        found = change.turnover(self._study, fraction("fdr", fdr))
+        rows = (Turnover(words[w], "new" if new else "vanished", names[g], n, q) for w, new, g, n, q in found)
+        return Table(rows, Turnover._fields)
+
+    def most_similar(self, word: str, group: object = None, *, topn: int = 10) -> Ranking:
+        """The words of the whole text that are nearest to a word as one group uses it.
+
+        Parameters
+        ----------
+        word : str
+        group : str, optional
+            By default, all groups together.
+        topn : int
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> len(groups.most_similar("cat", 1990, topn=2))
+        2
+        """
+        own, groups = self._lookup.id(word), self._groups(group)
+        if not np.isin(self._study.labels[self._resampler.uses(own).documents], groups).any():
+            raise PtcmError(f"{word!r} is not used in the group {group}")
+        return top(self._known @ self._resampler.borrowing(own, groups), self._study.words.words, topn, [own])
+
+    def similarity(self, first: str, second: str, *, level: float = 0.95) -> Estimates:
+        """The cosine of two words in each group: (group, value, low, high, documents).
+
+        Parameters
+        ----------
+        first, second : str
+        level : float
+            The confidence of the intervals.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> [row.group for row in groups.similarity("cat", "dog")]
+        ['1990', '2000']
+        """
+        a, b = self._ids([first, second])
+        rows = self._resampler.estimates(
+            [a, b], lambda own, _: cosines(own(a), own(b)), fraction("level", level)
+        )
+        return Estimates(rows, f"Similarity of {first} and {second}")
+
+    def rank(self, word: str, neighbour: str, *, level: float = 0.95) -> Estimates:
+        """The place of a neighbour among a word's nearest, from 1, in each group.
+
+        Parameters
+        ----------
+        word, neighbour : str
+        level : float
+            The confidence of the intervals.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.rank("cat", "dog")[0].documents
+        10
+        """
+        a, b = self._ids([word, neighbour])
+        others = np.delete(self._known, [i for i in (a, b) if i < len(self._known)], 0)
+
+        def place(own: Vector, _: Vector) -> np.ndarray:
+            vectors = own(a)
+            return 1 + (others @ vectors.T > vectors @ self._study.arrays["vectors"][b]).sum(0)
+
+        rows = self._resampler.estimates([a], place, fraction("level", level), ranks=True)
+        return Estimates(rows, f"Rank of {neighbour} among the neighbours of {word}")
+
+    def axis(
+        self, word: str, pairs: Iterable[Sequence[str]] | None = None, *, level: float = 0.95
+    ) -> Estimates:
+        """Where a word lies in each group, on an axis that is the same for all.
+
+        Parameters
+        ----------
+        word : str
+        pairs : list of (str, str), optional
+            The axis runs from the first words to the second, as [("he", "she"), ("man", "woman")]. By
+            default it runs from the neighbours that the word lost to those that it gained.
+        level : float
+            The confidence of the intervals.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.axis("mat", [("dog", "cat")]).title
+        'mat, from dog (low) to cat (high)'
+        """
+        own = self._lookup.id(word)
+        if pairs is None:
+            ends = self._lost_and_gained(own)
+            if not all(ends):
+                raise PtcmError(f"{word!r} has no neighbours that it lost and gained: give pairs of words")
+        else:
+            if not (listed := list(pairs)) or any(isinstance(pair, str) or len(pair) != 2 for pair in listed):
+                refuse("pairs", listed, "a list of pairs of words")
+            ends = list(zip(*listed, strict=True))
+
+        def position(vector: Vector, whole_text: Vector) -> np.ndarray:
+            low, high = (np.mean(list(map(whole_text, self._ids(end))), 0) for end in ends)
+            return cosines(vector(own), unit(high - low))
+
+        rows = self._resampler.estimates([own], position, fraction("level", level))
+        return Estimates(
+            rows, f"{word}, from {', '.join(ends[0][:3])} (low) to {', '.join(ends[1][:3])} (high)"
+        )
+
+    def weat(
+        self, x: Iterable[str], y: Iterable[str], a: Iterable[str], b: Iterable[str], *, level: float = 0.95
+    ) -> Estimates:
+        """The effect size of the Word Embedding Association Test in each group.
+
+        Parameters
+        ----------
+        x, y : list of str
+            The targets.
+        a, b : list of str
+            The attributes. The effect is positive if x goes with a, and y with b.
+        level : float
+            The confidence of the intervals.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> len(groups.weat(["cat", "a"], ["dog", "on"], ["mat"], ["log"]))
+        2
+        """
+        sets = [self._ids(words) for words in (x, y, a, b)]
+        if len(sets[0]) + len(sets[1]) < 3:
+            raise PtcmError("x and y need three words or more between them")
+        rows = self._resampler.estimates(
+            sum(sets, []), lambda v, _: effect_size(v, sets[:2], sets[2:]), fraction("level", level)
+        )
+        return Estimates(rows, "WEAT effect size")
+
+    def evidence(
+        self, word: str, other: str | None = None, *, group: object = None, topn: int = 2
+    ) -> Table[evidence.Sentence]:
+        """From each group, the sentences that most show its use of a word: (group, source, text).
+
+        Parameters
+        ----------
+        word : str
+        other : str, optional
+            Only sentences that have this word too.
+        group : str, optional
+            Only this one.
+        topn : int
+            How many from each group.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.evidence("cat", group=2000)[0].text
+        'the cat sat on a mat'
+        """
+        words = self._ids([word] if other is None else [word, other])
+        found = evidence.sentences(
+            self._study, self._resampler, self._lookup, words, self._groups(group), whole("topn", topn, 0)
+        )
+        return Table(found, evidence.Sentence._fields)
+
+    def report(self, path: PathLike, *, topn: int = 20) -> None:
+        """Write a web page with the words that changed most, their trajectories and their sentences.
+
+        Parameters
+        ----------
+        path : path
+        topn : int
+            How many words.
+
+        Examples
+        --------
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     groups.report(f"{folder}/page.html")
+        """
+        found, info = self.changes(topn), self.info()
+        summary = f"{info['tokens']:,} tokens in {len(info['groups'])} groups."
+        summary += " The false discovery rate is 5%, and bands are 95% intervals."
+        overview = [
+            ("Changed words", found.html() if found else "<p>No word differs by more than chance.</p>")
+        ]
+        overview += [("New and vanished words", self.turnover().html(topn))]
+        words = [
+            (
+                row.word,
+                (self.axis(row.word).svg() if row.lost and row.gained else "")
+                + self.evidence(row.word, topn=1).html(),
+            )
+            for row in found
+        ]
+        write_page(Path(path), " ".join([summary, *info["notes"]]), overview, words)
+
+
+def learned(
+    source: Source | None,
+    texts: Texts | None,
+    by: By,
+    bins: Bins,
+    asked: Choices,
+    reading: ReadingOptions,
+    run: Run,
+) -> Study:
+    fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1}
+    rules, checked = rules_for({**asked, **fixed}, None, run.progress), checked_bins(bins)
+    study = studied(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
+    return study.with_arrays(change.tested(study, run))
+
+
+def learn(
+    source: Source | None = None,
+    *,
+    texts: Texts | None = None,
+    by: By = None,
+    bins: Bins = None,
+    rho: float | None = None,
+    min_count: int | None = None,
+    stopwords: str | Iterable[str] | None = None,
+    keep_case: bool | None = None,
+    stem: str | None = None,
+    phrases: bool | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    plain: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    tmp: PathLike | None = None,
+    progress: bool = True,
+) -> Groups:
+    """Read a text in groups, put them all in one space, and test every word for change.
+
+    Parameters
+    ----------
+    source, texts, encoding, field, plain
+        The text, as for `train`. Each file or record is a document.
+    by : str or list, optional
+        A column or a JSON key; "folder" or "file", for their names; or a label for each of `texts`.
+        By default there is one group, whose measurements still have intervals.
+    bins : int or list of int, optional
+        For years or dates: a width, such as 10 for decades, or the years at which groups begin.
+    rho, min_count, stopwords, keep_case, stem, phrases
+        As for `train`.
+    threads, memory, tmp, progress
+        As for `train`.
+
+    Examples
+    --------
+    >>> rows = [{"text": "the cat sat", "year": year} for year in range(1990, 2010)]
+    >>> list(learn(texts=rows, field="text", by="year", bins=10).info()["groups"])
+    ['1990-1999', '2000-2009']
+    """
+    asked = Settings.choose(
+        rho=rho, min_count=min_count, stopwords=stopwords, keep_case=keep_case, stem=stem, phrases=phrases
+    )
+    with running(threads, memory, tmp, progress) as run:
+        return Groups(learned(source, texts, by, bins, asked, ReadingOptions(encoding, field, plain), run))
+
+
+def load(path: PathLike) -> Groups:
+    """Open saved groups.
+
+    Parameters
+    ----------
+    path : path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     learn(texts=["the cat sat"] * 9).save(folder)
+    ...     load(folder)
+    <Groups: 3 words in 1 group>
+    """
+    _, meta, arrays = folders.read(path, "groups")
+    return Groups(Study(meta, arrays))

@@ -1,0 +1,96 @@
+"""A space in which some uses of a word have a vector: the mean of their contexts (Khodak and others 2018).
+
+That is a sum over documents, so resampling them needs no new training.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.counting import Counted, count_stream, index_by_word
+from ptcm_scale.linalg import products, reciprocal, summing_to_one
+from ptcm_scale.methods import Fitted, fit
+from ptcm_scale.runtime import SERIAL, Run, Scratch
+
+_RARE = 1e-3  # a context word of this frequency has half the weight of the rarest
+_FITTED_WORDS = 10_000
+_LEAST_RIDGE = 1e-3
+
+
+class Stream:
+    """Word ids, and where each word is."""
+
+    def __init__(self, ids: np.ndarray, size: int) -> None:
+        self.ids, self._size = ids, size
+
+    @cached_property
+    def _index(self) -> tuple[np.ndarray, np.ndarray]:
+        return index_by_word(self.ids, 0, self._size, SERIAL)
+
+    def positions(self, word: int) -> np.ndarray:
+        positions, starts = self._index
+        return positions[starts[word] : starts[word + 1]]
+
+
+class Space:
+    def __init__(self, contexts: np.ndarray, weights: np.ndarray) -> None:
+        """`contexts` has what each word adds when nearby, then just before, then just after."""
+        self._panels, self.width = products.panels_of(contexts, SERIAL, Scratch()), contexts.shape[1]
+        self._weights = (weights / weights[0]).astype(np.float32)
+
+    def sums(self, ids: np.ndarray, positions: np.ndarray, rows: np.ndarray, cap: float = 0) -> np.ndarray:
+        """Of the contexts at the positions of each row, with columns of zeros up to a whole panel."""
+        out = np.zeros((rows.max(initial=-1) + 1, len(self._panels) * kernels.PANEL), np.float32)
+        where = positions.astype(np.int32), rows.astype(np.int64)
+        kernels.uses.add_contexts(ids, *where, self._weights, self._panels, float(cap), out)
+        return out
+
+
+def lag_weights(counted: Counted) -> np.ndarray:
+    return counted.census.drift.weights(1 << 10)
+
+
+class Trained(NamedTuple):
+    model: Fitted
+    contexts: np.ndarray  # for a Space, in which a word's mean context is near to its vector in the model
+
+
+def trained(counted: Counted, run: Run) -> Trained:
+    model, (pool, scratch, progress) = fit(counted, run), run
+    with progress.stage("contexts"):
+        size, shares, newest = model.size, summing_to_one(model.weights), counted.census.drift.newest_weight
+        nearby = model.directions * (_RARE / (_RARE + shares))[:, None]
+        parts = [(part - shares @ part).astype(np.float32) for part in (nearby, model.directions)]
+        fitted = slice(0, min(size, _FITTED_WORDS))
+
+        def both_sides(name: str, vectors: np.ndarray) -> list[np.ndarray]:
+            """The sums of the vectors of the words before each of the commonest, and of those after."""
+            matrix = counted.matrix(name)
+            later = next(products.strips(matrix, [fitted])).transposed()
+            own = matrix.entries_at(*[np.arange(fitted.stop)] * 2)[:, None] * vectors[fitted]
+            return [
+                products.multiply(side, vectors, pool, scratch) - own
+                for side in (matrix.block(fitted), later)
+            ]
+
+        uses = counted.matrix("adjacent").to_scipy(size)[fitted].sum(1).A1
+        means = np.hstack(
+            [np.add(*both_sides("drift", parts[0])) / newest, *both_sides("adjacent", parts[1])]
+        )
+        means = means * reciprocal(uses.astype(np.float64))[:, None]
+        weighted = means.T * np.log1p(uses)
+        gram = weighted @ means
+        ridge = max(
+            _LEAST_RIDGE, (len(gram) / len(means)) ** 2 / 4
+        )  # few words would be fitted, noise and all
+        gram += np.eye(len(gram)) * (ridge * np.trace(gram) / len(gram) + 1e-12)
+        maps = np.split(np.linalg.solve(gram, weighted @ model.directions[fitted]).astype(np.float32), 3)
+        return Trained(model, np.vstack([parts[min(i, 1)] @ mapping for i, mapping in enumerate(maps)]))
+
+
+def trained_on(ids: np.ndarray, counted: Counted, run: Run) -> np.ndarray:
+    """The contexts that a part of the text would have given."""
+    matrices = count_stream(ids, counted.census.vocabulary.counts, counted.census.drifts, run)
+    return trained(counted.with_matrices(matrices), run).contexts

@@ -1,0 +1,43 @@
+"""Results that are lists of rows."""
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from ptcm_scale.errors import import_extra, printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Row = TypeVar("Row", bound=tuple[object, ...])
+
+_SHOWN = 60
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, tuple | list):
+        return ", ".join(map(cell_text, value))
+    return printable(f"{value:.3g}" if isinstance(value, float) else str(value))
+
+
+class Table(list[Row], Generic[Row]):
+    """A list of rows, which shows as a table in a notebook."""
+
+    def __init__(self, rows: Iterable[Row] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(rows)
+        self.columns = tuple(columns)
+
+    def to_frame(self) -> "DataFrame":
+        """As a pandas DataFrame."""
+        return import_extra("pandas", "pandas").DataFrame(list(self), columns=list(self.columns))
+
+    def html(self, most: int | None = None) -> str:
+        def line(tag: str, cells: Iterable[object]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(cell_text(c))}</{tag}>" for c in cells) + "</tr>"
+
+        # The classes keep a notebook from taking a word for mathematics.
+        rows = line("th", self.columns) + "".join(line("td", row) for row in self[:most])
+        return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
+
+    def _repr_html_(self) -> str:
+        return self.html(_SHOWN) + f"<p>{_SHOWN} of {len(self):,} rows</p>" * (len(self) > _SHOWN)
