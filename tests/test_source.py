@@ -46,3 +46,7 @@ def test_every_folder_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {".".join(path.parent.relative_to(ROOT).parts) for path in SOURCES}
     assert set(listed) == {"ptcm_scale." * (not name.startswith("ptcm_scale")) + name for name in folders}
+
+
+def test_few_modules_lie_outside_the_folders():
+    assert len(list((ROOT / "ptcm_scale").glob("*.py"))) <= 6

@@ -2,7 +2,7 @@
 
 import sys
 
-from ptcm_scale import tools
+from ptcm_scale import api
 from ptcm_scale.cli.flags import COMMON, JSON, MEASURE, MODEL, TOP
 from ptcm_scale.cli.parsing import Arguments, command, flag
 from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table
@@ -65,7 +65,7 @@ def _converse(model: Model, arguments: Arguments) -> None:
 )
 def neighbours(arguments: Arguments) -> None:
     """List the words most like each given word. With none given, read them from standard input."""
-    model, words = tools.opened(arguments.model), arguments.words
+    model, words = api.opened(arguments.model), arguments.words
     if not words and sys.stdin.isatty():
         _converse(model, arguments)
         return
@@ -79,7 +79,7 @@ def neighbours(arguments: Arguments) -> None:
 @command("analogy model man king woman", MODEL, *map(flag, "abc", "ABC"), MEASURE, TOP, COMMON)
 def analogy(arguments: Arguments) -> None:
     """A is to B as C is to what?"""
-    model = tools.opened(arguments.model)
+    model = api.opened(arguments.model)
     found = model.most_similar([arguments.b, arguments.c], arguments.a, **_ranking_options(arguments))
     print_ranking(found, arguments.json)
 
@@ -87,7 +87,7 @@ def analogy(arguments: Arguments) -> None:
 @command("explain model bread cake", MODEL, flag("word", "WORD"), flag("other", "OTHER", nargs="?"), TOP)
 def explain(arguments: Arguments) -> None:
     """List the shared contexts that make two words alike, or one word's most telling contexts."""
-    contexts = tools.opened(arguments.model).explain(arguments.word, arguments.other, topn=arguments.topn)
+    contexts = api.opened(arguments.model).explain(arguments.word, arguments.other, topn=arguments.topn)
     if arguments.json:
         print_json([context._asdict() for context in contexts])
     elif contexts:
@@ -106,7 +106,7 @@ def explain(arguments: Arguments) -> None:
 def compare(arguments: Arguments) -> None:
     """Align two models and list the words whose use differs most, with their neighbours in each."""
     paths = (arguments.first, arguments.second)
-    found = tools.compare(*paths, arguments.words, topn=arguments.topn, min_count=arguments.min_count)
+    found = api.compare(*paths, arguments.words, topn=arguments.topn, min_count=arguments.min_count)
     entries = [row._asdict() for row in found]
     if arguments.json:
         print_json(entries)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from ptcm_scale import tools
+from ptcm_scale import api
 from ptcm_scale.analysis import exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
 from ptcm_scale.cli.flags import COMMON, JSON, MEASURE, MODEL, WORDS, destination, number
@@ -18,7 +18,7 @@ from ptcm_scale.store import check_file
 )
 def export(arguments: Arguments) -> None:
     """Write the vectors, or M0, in another tool's format."""
-    paths = exports.export(tools.opened(arguments.model), arguments.output, arguments.format, arguments.force)
+    paths = exports.export(api.opened(arguments.model), arguments.output, arguments.format, arguments.force)
     print("wrote", ", ".join(map(str, paths)), file=sys.stderr)
 
 
@@ -33,7 +33,7 @@ def export(arguments: Arguments) -> None:
 def evaluate(arguments: Arguments) -> None:
     """Score a model or a word2vec file on similarity ratings, analogies or synonym tests."""
     options = {name: getattr(arguments, name) for name in ("kind", "column", "restrict_vocab", "measure")}
-    results = [row._asdict() for row in tools.evaluate(arguments.model, arguments.files, **options)]
+    results = [row._asdict() for row in api.evaluate(arguments.model, arguments.files, **options)]
     if arguments.json:
         print_json(results)
         return
@@ -64,11 +64,11 @@ def evaluate(arguments: Arguments) -> None:
 def plot(arguments: Arguments) -> None:
     """Draw a map of some words and their neighbours."""
     check_file(path := Path(arguments.output), arguments.force)
-    tools.plot(arguments.model, arguments.words, path, topn=arguments.topn, min_count=arguments.min_count)
+    api.plot(arguments.model, arguments.words, path, topn=arguments.topn, min_count=arguments.min_count)
 
 
 @command("report model -o report.html", MODEL, destination("FILE"), number("--words", "how many", 10_000))
 def report(arguments: Arguments) -> None:
     """Write one web page, which works offline, for exploring the commonest words."""
     check_file(path := Path(arguments.output), arguments.force)
-    tools.report(arguments.model, path, words=arguments.words)
+    api.report(arguments.model, path, words=arguments.words)
