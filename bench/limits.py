@@ -73,6 +73,7 @@ def _stages(bench: Bench) -> None:
     ]
     fitted_model, plan = open_fitted(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
     census, (drift, adjacent) = fitted_model.census, map(fitted_model.counted.matrix, MATRICES)
+    plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
     with Pool(bench.threads) as pool:
         information = Information(drift, adjacent, plan, pool)
         entries = [make().entries for make in information.blocks()]
@@ -127,10 +128,27 @@ def _queries(bench: Bench) -> None:
     ours, theirs = map(middle, spent)
     graph = _seconds(lambda: model.neighbour_graph(10, threads=bench.threads), 1)
     print(f"most_similar: {1e3 * ours:.2f} ms, gensim {1e3 * theirs:.2f} ms; neighbour_graph: {graph:.1f} s")
+    many = _seconds(lambda: model.neighbours(words)) / len(words)
+    bench.target(f"neighbours, at {1e3 * many:.2f} ms a word, times faster than gensim", theirs / many, 5)
     bench.target("most_similar, times faster than gensim's", theirs / ours, 1)
     bench.target(
         f"neighbour_graph, times faster than a gensim loop (of {len(words)})", theirs * len(model) / graph, 5
     )
+
+
+def _cold_start(bench: Bench) -> None:
+    """With only the kernels that installing compiled."""
+
+    def extra_seconds() -> float:
+        with tempfile.TemporaryDirectory() as cache:
+            command = [*PTCM, "train", bench.corpus(), "-o", bench.work / "model", "-q", "--force"]
+            first, second = (timed(command, {"NUMBA_CACHE_DIR": cache})["wall"] for _ in range(2))
+        return first - second
+
+    bench.target("first run less the second, seconds", middle(extra_seconds() for _ in range(5)), most=5)
+    with tempfile.TemporaryDirectory() as cache:
+        demo = timed([*PTCM, "demo"], {"NUMBA_CACHE_DIR": cache})
+    bench.target("demo with an empty cache, seconds", demo["wall"], most=30)
 
 
 def measure(bench: Bench) -> None:
@@ -143,12 +161,7 @@ def measure(bench: Bench) -> None:
     print(f"one thread: {one['walls']} s; two: {two['walls']} s")
     print(f"in-cache BLAS, two threads against one: {_second_core():.2f}")
     bench.target("two threads, times faster than one", one["wall"] / two["wall"], 1.7)
-    with tempfile.TemporaryDirectory() as cache:
-        bench.target(
-            "demo with an empty cache, seconds",
-            timed([*PTCM, "demo"], {"NUMBA_CACHE_DIR": cache})["wall"],
-            most=30,
-        )
+    _cold_start(bench)
     _tokenizing(bench)
     _stages(bench)
     _queries(bench)

@@ -83,9 +83,8 @@ def _association(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) -
         name: ranks(model.similarity(*asked, measure="association").reshape(len(cues), -1), cues, targets)
         for name, model in models.items()
     }
-    spaces = {
-        peer: scoreboard.peer_vectors(bench, "en", peer, words, False) for peer in ("skip-gram", "tuned")
-    }
+    trains = {"skip-gram": True, "tuned": False}  # the tuned one takes an hour, and is scored if it is there
+    spaces = {peer: scoreboard.peer_vectors(bench, "en", peer, words, trains[peer]) for peer in trains}
     spaces["LSA"], peers, helped = _lsa(bench, whole.words)[everywhere], {}, {}
     for name, vectors in ((name, unit(vectors)) for name, vectors in spaces.items() if vectors is not None):
 
@@ -101,7 +100,7 @@ def _association(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) -
     rows = [[name, f"{rank:g}", share] for name, (rank, share) in (ours | peers | helped).items()]
     print_table([f"{len(cues):,} cues, {len(words):,} candidates", "Median rank", "First"], rows)
     (rank, share), theirs = min(ours.values()), np.array(list(peers.values()))
-    bench.target("peers scored", len(peers), len(spaces))
+    bench.target("of LSA and skip-gram, scored", len(peers.keys() & {"LSA", "skip-gram"}), 2)
     bench.target("median rank, under the best peer's", rank, most=theirs[:, 0].min() - 0.5)
     bench.target("share first, over the best peer's", share, theirs[:, 1].max() + 1e-4)
 

@@ -112,6 +112,11 @@ def test_format_2_opens(name):
     )
 
 
+def test_a_shrunk_model_of_format_2_opens():
+    small, whole = (ptcm_scale.load(STORED / "2" / name) for name in ("shrunk", "ptcm-mi"))
+    assert small.words == whole.words and abs(small.vectors - whole.vectors).max() < 0.01
+
+
 def test_a_grammar_of_format_2_opens():
     assert ptcm_scale.grammar.load(STORED / "2" / "grammar").parse("The 3.5 sat")[0].tokens == [
         "The",

@@ -1,4 +1,4 @@
-"""Commands that write a model or counts: train, update, calibrate, count, merge and derive."""
+"""Commands that write a model or counts: train, update, calibrate, count, merge, derive and shrink."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from ptcm_scale.api import load
+from ptcm_scale.api import load, opened
 from ptcm_scale.cli.flags import MODEL, RUNNING, destination, inputs, number, setting_flags
 from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of, running_as
 from ptcm_scale.corpora import Text, read_records
@@ -19,7 +19,16 @@ from ptcm_scale.counting import (
     merge_counts,
     tokenize_text,
 )
-from ptcm_scale.methods import History, check_use, fit, open_fitted, refit, rules_for, rules_for_update
+from ptcm_scale.methods import (
+    NUMBER_TYPES,
+    History,
+    check_use,
+    fit,
+    open_fitted,
+    refit,
+    rules_for,
+    rules_for_update,
+)
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import COUNTING, DERIVING, Settings
 from ptcm_scale.store import Checkpoints, Output, fingerprint, folders
@@ -143,3 +152,17 @@ def derive(arguments: Arguments) -> None:
     with writing_to(arguments, "model") as (run, output):
         output.begin()
         output.save(refit(Counted.read(arguments.counts), chosen(arguments), run).stored(arguments.slim))
+
+
+@command(
+    "shrink model -o small",
+    MODEL + destination("MODEL") + number("--words", "keep only the commonest so many"),
+    number("--dim", "the most dimensions", 256),
+    flag("--dtype", help="how each number is stored (int8)", choices=NUMBER_TYPES, default="int8"),
+)
+def shrink(arguments: Arguments) -> None:
+    """Make a small model for serving, which answers neighbour queries only."""
+    folders.check_destination(arguments.output, "model", arguments.force)
+    small = opened(arguments.model).shrink(words=arguments.words, dim=arguments.dim, dtype=arguments.dtype)
+    small.save(arguments.output)
+    print(f"{arguments.output}: {len(small):,} words in {small.vector_size} dimensions", file=sys.stderr)

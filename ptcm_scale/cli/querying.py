@@ -28,11 +28,12 @@ def _words_in(line: str, model: Model) -> list[str]:
 def _answer(model: Model, words: list[str], arguments: Arguments) -> None:
     """Answer for the words that are known, and then fail if some were not."""
     guessed = {word for word in words if arguments.guess and word not in model}
-    found, unknown = {}, []
+    options, found, unknown = _ranking_options(arguments), {}, []
+    known = model.neighbours([word for word in words if word in model], **options)
     for word in words:
         try:
             query = model.vector(word, guess=True) if word in guessed else word
-            found[word] = model.most_similar(query, **_ranking_options(arguments))
+            found[word] = known[word] if word in known else model.most_similar(query, **options)
         except UnknownWordError as error:
             unknown.append(str(error))
     if arguments.json and found:

@@ -7,6 +7,7 @@ from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, UpdateRules,
 from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.methods.fitted import CALIBRATION, IMPORTED, Fitted
 from ptcm_scale.methods.protocol import History
+from ptcm_scale.methods.shrinking import PACKED, Shrunk
 from ptcm_scale.methods.steadying import steadied
 from ptcm_scale.methods.table import METHODS, method_named, resolve
 from ptcm_scale.runtime import Progress, Run, flush_in_background
@@ -92,6 +93,8 @@ def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
 
 def open_fitted(stored: Stored) -> Fitted:
     counted = Counted.of(stored)
+    if PACKED in stored.arrays:
+        return Shrunk(counted, stored.arrays.without(GROUPS), stored.meta["fit"])
     if (name := counted.census.settings.method) == IMPORTED:
         return Fitted(counted, stored.arrays.without(GROUPS))
     if name not in METHODS:

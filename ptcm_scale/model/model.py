@@ -10,10 +10,11 @@ from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFun
 from ptcm_scale.counting import Cluster, count_tokens, tokenize_text
 from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import summing_to_one
-from ptcm_scale.methods import SIDES, History, Watcher, check_use, fit, rules_for_update
+from ptcm_scale.methods import NUMBER_TYPES, SIDES, History, Watcher, check_use, fit, rules_for_update, shrunk
 from ptcm_scale.model.contexts import Passage
 from ptcm_scale.model.predictive import Predictive
-from ptcm_scale.runtime import PathLike, running
+from ptcm_scale.runtime import PathLike, Pool, running
+from ptcm_scale.settings import one_of
 from ptcm_scale.store import Json, folders
 from ptcm_scale.tables import Table
 
@@ -66,6 +67,30 @@ class Model(Predictive):
         >>> folder.cleanup()
         """
         folders.save(path, self._fitted.stored(slim))
+
+    def shrink(self, *, words: int | None = None, dim: int = 256, dtype: str = "int8") -> "Model":
+        """A slim copy that is small when saved, and compares words by cosine only.
+
+        Parameters
+        ----------
+        words : int, optional
+            Keep only the commonest so many.
+        dim : int
+            Longer vectors are put on so many principal axes, which changes their coordinates.
+        dtype : {"int8", "float16"}
+            How each number is stored.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.shrink(words=5, dim=3).vectors.shape
+        (5, 3)
+        """
+        words, dim = len(self) if words is None else whole("words", words), whole("dim", dim)
+        one_of(NUMBER_TYPES)("dtype", dtype)
+        with Pool() as pool:
+            return Model(shrunk(self._fitted, words, dim, dtype, pool), self._lookup.tokenizer.function)
 
     def update(
         self,

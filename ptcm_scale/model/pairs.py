@@ -1,6 +1,6 @@
 """Scores and matrices for many words at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,11 +13,23 @@ MOST_WORDS = 20_000  # of a dense matrix, which then takes 3.2 GB
 _MOST_ENTRIES = 1 << 29  # of the columns of S that are held for their distances
 _AT_ONCE = 4096  # words whose scores with each other are found together
 _BATCH = 64
+_MOST_COSINES = 1 << 25  # held at once
 
 
 def scores(fitted: Fitted, words: Sequence[int], measure: str) -> np.ndarray:
     """Every word's score (row) against each of `words` (column)."""
     return responses(fitted, words) if measure == "association" else fitted.scores(words, measure)
+
+
+def rows(fitted: Fitted, words: Sequence[int], measure: str, size: int) -> Iterator[np.ndarray]:
+    """For each of `words`, the scores of the `size` commonest."""
+    if measure not in ("cosine", "meaning"):
+        for at in slices(len(words), _BATCH):
+            yield from scores(fitted, words[at], measure)[:size].T
+        return
+    directions = fitted.directions_under(measure)
+    for at in slices(len(words), max(_BATCH, _MOST_COSINES // max(1, size))):
+        yield from directions[words[at]] @ directions[:size].T
 
 
 def among(fitted: Fitted, words: np.ndarray, measure: str) -> np.ndarray:

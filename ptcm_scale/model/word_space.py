@@ -272,6 +272,38 @@ class WordSpace:
                 scores = (each * [sign for _, sign in terms]).mean(1)
         return top(scores, self._vocabulary.words, topn, words)
 
+    def neighbours(
+        self,
+        words: Iterable[str],
+        *,
+        topn: int = 10,
+        min_count: int | None = None,
+        measure: str | None = None,
+        restrict_vocab: int | None = None,
+    ) -> dict[str, Ranking]:
+        """`most_similar` for each of many words, at the speed of one matrix product.
+
+        Parameters
+        ----------
+        words : list of str
+        topn, min_count, measure, restrict_vocab
+            As for `most_similar`.
+
+        Examples
+        --------
+        >>> from ptcm_scale import train
+        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
+        >>> model.neighbours(["cat", "dog"], topn=1)["dog"][0][0]
+        'cat'
+        """
+        words = [words] if isinstance(words, str) or not isinstance(words, Iterable) else list(words)
+        ids, measure = self._ids(words).tolist(), choose_measure(self._fitted.measures, measure)
+        rows = pairs.rows(self._fitted, ids, measure, how_many_words(self.counts, min_count, restrict_vocab))
+        return {
+            word: top(scores, self._vocabulary.words, topn, [own])
+            for word, own, scores in zip(words, ids, rows, strict=True)
+        }
+
     @overload
     def similarity(self, first: str, second: str, *, measure: str | None = None) -> float: ...  # type: ignore[overload-overlap]
 
