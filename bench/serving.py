@@ -9,9 +9,10 @@ from bench.judgements import judge
 from ptcm_scale.runtime import Pool
 
 _SMALL: dict[str, Result] = {
-    "`--dim 500 --dtype float16`": {"dim": 500, "dtype": "float16"},
-    "`--dim 500`": {"dim": 500},
+    "`--dtype float16`": {"dtype": "float16"},
+    "`--dtype int8`": {"dtype": "int8"},
     "The defaults": {},
+    "`--dtype int8 --dim 256`": {"dtype": "int8", "dim": 256},
     "`--dim 128`": {"dim": 128},
     "`--words 50000`": {"words": 50_000},
 }

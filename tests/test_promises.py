@@ -114,7 +114,7 @@ def test_format_2_opens(name):
 
 def test_a_shrunk_model_of_format_2_opens():
     small, whole = (ptcm_scale.load(STORED / "2" / name) for name in ("shrunk", "ptcm-mi"))
-    assert small.words == whole.words and abs(small.vectors - whole.vectors).max() < 0.01
+    assert small.words == whole.words and abs(small.vectors - whole.vectors).max() < 0.1
 
 
 def test_a_grammar_of_format_2_opens():

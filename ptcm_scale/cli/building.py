@@ -157,8 +157,8 @@ def derive(arguments: Arguments) -> None:
 @command(
     "shrink model -o small",
     MODEL + destination("MODEL") + number("--words", "keep only the commonest so many"),
-    number("--dim", "the most dimensions", 256),
-    flag("--dtype", help="how each number is stored (int8)", choices=NUMBER_TYPES, default="int8"),
+    number("--dim", "the most dimensions", 512),
+    flag("--dtype", help="how each number is stored (int4)", choices=NUMBER_TYPES, default="int4"),
 )
 def shrink(arguments: Arguments) -> None:
     """Make a small model for serving, which answers neighbour queries only."""

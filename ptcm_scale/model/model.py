@@ -68,7 +68,7 @@ class Model(Predictive):
         """
         folders.save(path, self._fitted.stored(slim))
 
-    def shrink(self, *, words: int | None = None, dim: int = 256, dtype: str = "int8") -> "Model":
+    def shrink(self, *, words: int | None = None, dim: int = 512, dtype: str = "int4") -> "Model":
         """A slim copy that is small when saved, and compares words by cosine only.
 
         Parameters
@@ -77,7 +77,7 @@ class Model(Predictive):
             Keep only the commonest so many.
         dim : int
             Longer vectors are put on so many principal axes, which changes their coordinates.
-        dtype : {"int8", "float16"}
+        dtype : {"int4", "int8", "float16"}
             How each number is stored.
 
         Examples

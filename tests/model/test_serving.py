@@ -33,11 +33,24 @@ def test_a_shrunk_model_has_the_cosines_of_the_truncated_svd(any_model, dtype, e
 
 
 def test_shrinking_keeps_the_coordinates_of_vectors_that_are_short_enough(model):
-    np.testing.assert_allclose(model.shrink().vectors, model.vectors, atol=0.005)
-    np.testing.assert_allclose(model.shrink().embed(model.words[5]), model.embed(model.words[5]), atol=0.005)
+    small = model.shrink(dtype="int8")
+    np.testing.assert_allclose(small.vectors, model.vectors, atol=0.005)
+    np.testing.assert_allclose(small.embed(model.words[5]), model.embed(model.words[5]), atol=0.005)
 
 
-@pytest.mark.parametrize("bad", [{"words": 0}, {"dim": 1.5}, {"dtype": "int4"}])
+@pytest.mark.parametrize("dim", [1, 64, 301])
+def test_four_bits_keep_directions_and_zeros(dim, tmp_path):
+    vectors = np.random.default_rng(0).standard_normal((50, dim))
+    vectors[3], vectors[4, 0] = 0, 1000
+    lines = (" ".join([f"w{i}", *map(str, row)]) for i, row in enumerate(vectors))
+    (tmp_path / "in.vec").write_text("\n".join([f"50 {dim}", *lines]))
+    ptcm_scale.load_vectors(tmp_path / "in.vec").shrink().save(tmp_path / "small")
+    found = ptcm_scale.load(tmp_path / "small").vectors
+    assert ((found * vectors).sum(1) >= 0.985 * np.linalg.norm(vectors, axis=1)).all() and not found[3].any()
+    assert np.load(next(tmp_path.rglob("packed.npy"))).nbytes == 50 * ((dim + 1) // 2)
+
+
+@pytest.mark.parametrize("bad", [{"words": 0}, {"dim": 1.5}, {"dtype": "int2"}])
 def test_shrinking_refuses_bad_sizes(model, bad):
     with pytest.raises(PtcmError, match=next(iter(bad))):
         model.shrink(**bad)
@@ -48,7 +61,7 @@ def test_every_command_answers_for_a_shrunk_model_or_says_why_not(any_model, ptc
     word, other, third = any_model.words[5:8]
     assert "in 12 dimensions" in ptcm("shrink", "model", "-o", "small", "--dim", 12).err
     assert "--force" in refused("shrink", "model", "-o", "small")
-    assert "int8" in ptcm("info", "small").out
+    assert "int4" in ptcm("info", "small").out
     for command in (["neighbours", word], ["analogy", word, other, third], ["compare", "model"]):
         assert ptcm(command[0], "small", *command[1:]).out
     for command, name in (("export", "small.vec"), ("report", "small.html")):
