@@ -29,7 +29,7 @@ def _answer(model: Model, words: list[str], arguments: Arguments) -> None:
     """Answer for the words that are known, and then fail if some were not."""
     guessed = {word for word in words if arguments.guess and word not in model}
     options, found, unknown = _ranking_options(arguments), {}, []
-    known = model.neighbours([word for word in words if word in model], **options)
+    known = model.neighbours([word for word in words if word in model], **options) if words[1:] else {}
     for word in words:
         try:
             query = model.vector(word, guess=True) if word in guessed else word
