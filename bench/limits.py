@@ -61,10 +61,9 @@ def _second_core() -> float:
 
 
 def _stages(bench: Bench) -> None:
-    from ptcm_scale.counting.counted import MATRICES
     from ptcm_scale.linalg.products import padded
-    from ptcm_scale.methods import Information, open_fitted, recipe
-    from ptcm_scale.runtime import Pool
+    from ptcm_scale.methods import Information, open_fitted, recipe, surroundings_of
+    from ptcm_scale.runtime import running
     from ptcm_scale.store import folders
 
     corpus, limit = bench.corpus(), _machine(bench)
@@ -72,23 +71,24 @@ def _stages(bench: Bench) -> None:
         output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)
     ]
     fitted_model, plan = open_fitted(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
-    census, (drift, adjacent) = fitted_model.census, map(fitted_model.counted.matrix, MATRICES)
+    census = fitted_model.census
     plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
-    with Pool(bench.threads) as pool:
-        information = Information(drift, adjacent, plan, pool)
-        entries = [make().entries for make in information.blocks()]
-    tokens, counted, width = census.tokens, drift.entries, padded(census.settings.dim)
-    fitted, vectors = sum(entries[: information.fitted_blocks]), fitted_model.arrays["vectors"].nbytes
+    with running(bench.threads) as run:
+        information = Information(surroundings_of(fitted_model.counted, run.pool), plan)
+        fitted, others = (
+            sum(make().rows.entries for make in information.blocks(spans, run))
+            for spans in (information.fitted_spans, information.other_spans)
+        )
+    tokens, width, vectors = census.tokens, padded(census.settings.dim), fitted_model.stored_vectors.nbytes
     dense = 3 * width**2 * (plan.passes * plan.fitted + sum(information.widths))
     work = {
         "read": ("memory", corpus.stat().st_size + 4 * tokens),
-        "vocabulary": ("memory", 8 * tokens),
-        "count": ("memory", 4 * tokens * (len(census.drift.weights(tokens)) + 4) + 8 * counted),
-        "weight": ("memory", 8 * counted + 16 * drift.indptr[plan.fitted] + 8 * fitted),
+        "vocabulary": ("memory", 14 * tokens),
+        "weight": ("memory", 4 * tokens * (len(census.drift.weights(tokens)) + 3) + 8 * fitted),
         "factorise": ("flops", 4 * plan.passes * fitted * width + dense),
-        "project": ("flops", 2 * sum(entries) * width),
-        "spelling": ("memory", 5 * vectors),
-        "save": ("disk", vectors),
+        "project": ("flops", 2 * (fitted + others) * width),
+        "spelling": ("memory", 14 * vectors),
+        "save": ("disk", 2 * vectors),
     }
     rows: list[list[Any]] = []
     for stage, (kind, amount) in work.items():

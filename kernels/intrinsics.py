@@ -7,13 +7,24 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ptcm_scale.kernels import LANES, PANEL
+from ptcm_scale.kernels import AHEAD, LANES, PANEL
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I16, _I32, _I64 = map(ir.IntType, (16, 32, 64))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+def _prefetch(builder: Any, pointer: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)])
+
+
+def _repeated(builder: Any, value: Any, count: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, count)(None), value, _I32(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_I32, count)(None))
 
 
 @intrinsic
@@ -21,10 +32,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. An index out of bounds is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
+        _prefetch(builder, _address(context, builder, array, *arguments))
 
     return types.void(array, types.int64), generate
 
@@ -50,8 +58,7 @@ def bytes_between(typing: Any, array: Any, index: Any, low: Any, high: Any) -> A
         values = builder.load(builder.bitcast(place, vector.as_pointer()), align=1)
 
         def repeated(value: Any) -> Any:
-            one = builder.insert_element(vector(None), builder.trunc(value, ir.IntType(8)), ir.IntType(32)(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)(None))
+            return _repeated(builder, builder.trunc(value, ir.IntType(8)), 64)
 
         first, span = repeated(arguments[2]), repeated(builder.sub(arguments[3], arguments[2]))
         return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(values, first), span), ir.IntType(64))
@@ -76,38 +83,61 @@ def add_panel_rows(
     """`out.flat[at : at + PANEL] += sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
 
     Written as a Numba loop, the sum is loaded and stored for every j. Here it stays in registers.
-    A uint32 panel is packed: each number's halves are the top 16 bits of two floats, PANEL / 2 apart.
     """
-    floats, halves = ir.VectorType(ir.FloatType(), PANEL), ir.VectorType(_I32, PANEL // 2)
-    lanes, fused = ir.VectorType(_I32, PANEL), ("contract",)
+    floats = ir.VectorType(ir.FloatType(), PANEL)
+    fused = ("contract",)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def address(argument: int, index: Any) -> Any:
             return _address(context, builder, signature.args[argument], arguments[argument], index)
 
-        def panel_row(row: Any, kind: Any) -> Any:
-            pointer = address(4, builder.mul(builder.zext(row, _I64), _I64(kind.count)))
-            return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
-
         target = builder.bitcast(address(5, arguments[6]), floats.as_pointer())
         total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
         with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
-            row = builder.load(address(0, loop.index))
-            if panel.dtype == types.uint32:
-                high = panel_row(row, halves)  # the low half stays in, as noise below the precision
-                low = builder.shl(high, ir.Constant(halves, [16] * halves.count))
-                values = builder.shuffle_vector(low, high, ir.Constant(lanes, list(range(PANEL))))
-                values = builder.bitcast(values, floats)
-            else:
-                values = panel_row(row, floats)
+            row = builder.mul(builder.zext(builder.load(address(0, loop.index)), _I64), _I64(PANEL))
+            values = builder.load(builder.bitcast(address(4, row), floats.as_pointer()), align=4)
             weight = context.cast(builder, builder.load(address(1, loop.index)), data.dtype, types.float32)
-            weights = builder.insert_element(ir.Constant(floats, None), weight, _I32(0))
-            weights = builder.shuffle_vector(weights, weights, ir.Constant(lanes, None))
-            product = builder.fmul(weights, values, flags=fused)
+            product = builder.fmul(_repeated(builder, weight, PANEL), values, flags=fused)
             builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
         builder.store(builder.load(total), target, align=4)
 
     return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate
+
+
+@intrinsic
+def add_byte_rows(
+    typing: Any, indices: Any, weights: Any, start: Any, stop: Any, panel: Any, out: Any
+) -> Any:
+    """`out[:PANEL] += sum(weights[j] * panel[indices[j]] // 65536 for j in range(start, stop))`, in int16.
+
+    A row of the panel has PANEL / 2 numbers. Each stands for two columns: shifted up by a byte for one in
+    the first half, and as it is for one in the second. The weights' sizes must add up to under 32768, and
+    `indices` must go on for AHEAD more entries.
+    """
+    half = PANEL // 2
+    shorts, longs, floats = (ir.VectorType(kind, half) for kind in (_I16, _I32, ir.FloatType()))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(argument: int, index: Any) -> Any:
+            return _address(context, builder, signature.args[argument], arguments[argument], index)
+
+        def row(entry: Any) -> Any:
+            return address(4, builder.mul(builder.zext(builder.load(address(0, entry)), _I64), _I64(half)))
+
+        totals = [cgutils.alloca_once_value(builder, shorts(None)) for _ in range(2)]
+        with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
+            _prefetch(builder, row(builder.add(loop.index, _I64(AHEAD))))
+            pairs = builder.load(builder.bitcast(row(loop.index), shorts.as_pointer()), align=2)
+            weight = builder.sext(_repeated(builder, builder.load(address(1, loop.index)), half), longs)
+            for total, values in zip(totals, (builder.shl(pairs, shorts([8] * half)), pairs), strict=True):
+                product = builder.lshr(builder.mul(builder.sext(values, longs), weight), longs([16] * half))
+                builder.store(builder.add(builder.load(total), builder.trunc(product, shorts)), total)
+        for number, total in enumerate(totals):
+            target = builder.bitcast(address(5, _I64(number * half)), floats.as_pointer())
+            found = builder.sitofp(builder.load(total), floats)
+            builder.store(builder.fadd(builder.load(target, align=4), found), target, align=4)
+
+    return types.void(indices, weights, types.int64, types.int64, panel, out), generate
 
 
 @intrinsic
@@ -125,8 +155,7 @@ def add_lanes(typing: Any, target: Any, to: Any, source: Any, start: Any, weight
             )
             for i in (0, 2)
         )
-        weights = builder.insert_element(vector(None), arguments[4], _I32(0))
-        weights = builder.shuffle_vector(weights, weights, ir.VectorType(_I32, LANES)(None))
+        weights = _repeated(builder, arguments[4], LANES)
         product = builder.fmul(weights, builder.load(read, align=4), flags=("contract",))
         builder.store(
             builder.fadd(builder.load(written, align=4), product, flags=("contract",)), written, align=4

@@ -99,7 +99,7 @@ def test_stored_counts_merge_with_new_ones():
     assert_same_counts(alike, ptcm_scale.load(RELEASE / "plain"))
 
 
-@pytest.mark.parametrize("name", ["ptcm-mi", "ptcm", "counts"])
+@pytest.mark.parametrize("name", ["ptcm-mi", "compact", "ptcm", "counts"])
 def test_format_2_opens(name):
     model = (
         ptcm_scale.derive(STORED / "2" / name) if name == "counts" else ptcm_scale.load(STORED / "2" / name)

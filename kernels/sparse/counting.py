@@ -6,11 +6,11 @@ touched and gives them back in order, so nothing is hashed or sorted.
 
 import numpy as np
 
+from ptcm_scale.kernels import AHEAD
 from ptcm_scale.kernels.intrinsics import lowest_bit, prefetch
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
 _ONE = np.uint64(1)
-_AHEAD = 12  # positions between a prefetch and its use
 
 
 def scratch_row(size: int) -> tuple[Array, Array, Array]:
@@ -92,7 +92,7 @@ def count_rows(
         # A row that touches most columns is read off the scratch row, without the bitmap.
         crowded = len(word_rho) == 0 and (starts[row + 1] - starts[row]) * lags > size
         for j in range(starts[row], starts[row + 1]):
-            soon = positions[np.uintp(min(j + _AHEAD, last))]
+            soon = positions[np.uintp(min(j + AHEAD, last))]
             prefetch(ids, soon - 1)
             prefetch(ids, soon - lags)
             at = positions[np.uintp(j)] - 1

@@ -53,26 +53,6 @@ def add_to_buckets(
 
 
 @kernel
-def pack_halves(bits: Array, panels: Array, first_row: int) -> None:
-    """Pack float32 rows, given as their bits, two to a uint32. Each reads back as near as it can.
-
-    Above a non-zero low half, a zero would read back as a subnormal number, which makes a product eight
-    times slower on Intel processors. So it is stored as about 2 ** -24 times the low half.
-    """
-    half = PANEL // 2
-    for row in range(len(bits)):
-        for number in range(len(panels)):
-            source, target = bits[row, number * PANEL :], panels[number, first_row + row]
-            for i in range(half):
-                low, high = (source[i] + 0x8000) >> 16, source[half + i]
-                if high & 0x7F800000:
-                    target[i] = (max(high + 0x8000 - low, high & 0x80000000) & 0xFFFF0000) | low
-                else:
-                    exponent = (low & 0x7F80) - (24 << 7)
-                    target[i] = (exponent << 16) | low if exponent > 0 else 0
-
-
-@kernel
 def add_margins(indptr: Array, indices: Array, data: Array, row_sums: Array, column_sums: Array) -> None:
     for row in range(len(indptr) - 1):
         total = 0.0

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
-from ptcm_scale.counting import Cluster, Counted, count_tokens, merge_counts, tokenize_text
+from ptcm_scale.counting import Counted, count_tokens, merge_counts, tokenize_text
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.methods import DEFAULT_METHOD, History, check_use, fit, open_fitted, refit, rules_for
 from ptcm_scale.model import Counts, Model, watching, with_gensim_keywords
-from ptcm_scale.runtime import PathLike, running
+from ptcm_scale.runtime import Cluster, PathLike, running
 from ptcm_scale.settings import Settings
 from ptcm_scale.store import folders
 
@@ -115,7 +115,7 @@ def train(
     progress : bool
         Show bars on a terminal.
     client : distributed.Client, optional
-        Tokenize and count on this Dask cluster.
+        Tokenize, count and, for a large text, factorise on this Dask cluster.
     callback : callable, optional
         For "ptcm", is called with the model as it stands.
     callback_every : int
@@ -140,7 +140,7 @@ def train(
     )  # fmt: skip
     watcher = watching(callback, callback_every, function)
     with running(threads, memory, tmp, progress) as run:
-        rules = rules_for(asked, function, run.progress)
+        rules = rules_for(asked, function, run.progress, compact=True)
         check_use(rules, client is not None, watcher is not None)
         text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
         counted = count_tokens(tokenize_text(text, rules, run, client), rules, run)

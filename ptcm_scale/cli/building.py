@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 
 from ptcm_scale.api import load, opened
@@ -14,7 +14,6 @@ from ptcm_scale.corpora import Text, read_records
 from ptcm_scale.counting import (
     Counted,
     Rules,
-    connect,
     count_tokens,
     merge_counts,
     tokenize_text,
@@ -29,13 +28,13 @@ from ptcm_scale.methods import (
     rules_for,
     rules_for_update,
 )
-from ptcm_scale.runtime import Run
+from ptcm_scale.runtime import Run, connect
 from ptcm_scale.settings import COUNTING, DERIVING, Settings
 from ptcm_scale.store import Checkpoints, Output, fingerprint, folders
 
 _SLIM = flag("--slim", help="keep only what neighbour queries need")
 _LONG_RUN = inputs() + RUNNING + flag("--resume", None, "go on with a run that was stopped", "running")
-_LONG_RUN += flag("--scheduler", "ADDRESS", "tokenize and count on this Dask cluster", "running")
+_LONG_RUN += flag("--scheduler", "ADDRESS", "share the work with this Dask cluster", "running")
 _COUNTS = partial(flag, "counts", "COUNTS", "what count, merge or train wrote")
 
 
@@ -56,9 +55,10 @@ def text_of(arguments: Arguments, run: Run) -> Text:
     return Text(arguments.source, None, reading_of(arguments), run.progress.note)
 
 
+@contextmanager
 def _counted(
     arguments: Arguments, rules: Rules, run: Run, output: Output, base: object = None
-) -> tuple[Counted, Checkpoints]:
+) -> Iterator[tuple[Counted, Checkpoints]]:
     """A run is known by its inputs, its settings, what its side files held, and any other `base`."""
     text, census = text_of(arguments, run), rules.census
     choices = [arguments.command.__name__, vars(text.options), Settings.as_json(census.requested)]
@@ -71,19 +71,19 @@ def _counted(
     ]
     onto = folders.peek(arguments.model).get("checksum") if "model" in arguments else ""
     checkpoints = output.begin(fingerprint(text.inputs, choices), arguments.resume, onto)
-    with connect(arguments.scheduler) if arguments.scheduler else nullcontext() as client:
+    with connect(arguments.scheduler) as client:
         tokens = tokenize_text(text, rules, run, client, checkpoints)
-        return count_tokens(tokens, rules, run, checkpoints), checkpoints
+        yield count_tokens(tokens, rules, run, checkpoints), checkpoints
 
 
 @command("train books/ reviews.csv.gz -o model", destination("MODEL"), _SLIM, setting_flags(), _LONG_RUN)
 def train(arguments: Arguments) -> None:
     """Learn a model from text."""
     with writing_to(arguments, "model") as (run, output):
-        rules = rules_for(chosen(arguments), None, run.progress)
+        rules = rules_for(chosen(arguments), None, run.progress, compact=True)
         check_use(rules, bool(arguments.scheduler))
-        counted, checkpoints = _counted(arguments, rules, run, output)
-        output.save(fit(counted, run, History(None, checkpoints)).stored(arguments.slim))
+        with _counted(arguments, rules, run, output) as (counted, checkpoints):
+            output.save(fit(counted, run, History(None, checkpoints)).stored(arguments.slim))
 
 
 @command(
@@ -104,8 +104,8 @@ def update(arguments: Arguments) -> None:
         check_use(rules := rules_for_update(earlier, None, arguments.min_count), bool(arguments.scheduler))
         in_place = os.path.realpath(arguments.model) == os.path.realpath(arguments.output)
         base = None if in_place else folders.peek(arguments.model).get("checksum")
-        counted, checkpoints = _counted(arguments, rules, run, output, [base, arguments.min_count])
-        output.save(fit(counted, run, History(earlier, checkpoints)).stored())
+        with _counted(arguments, rules, run, output, [base, arguments.min_count]) as (counted, checkpoints):
+            output.save(fit(counted, run, History(earlier, checkpoints)).stored())
 
 
 @command("calibrate model held-out.txt", MODEL, inputs(), RUNNING)
@@ -128,7 +128,8 @@ def count(arguments: Arguments) -> None:
     """Tokenize and count text, to merge or derive later."""
     with writing_to(arguments, "counts") as (run, output):
         rules = rules_for(chosen(arguments), None, run.progress)
-        output.save(_counted(arguments, rules, run, output)[0].stored())
+        with _counted(arguments, rules, run, output) as (counted, _):
+            output.save(counted.stored())
 
 
 @command("merge counts1 counts2 -o counts", _COUNTS(nargs="+"), destination("COUNTS"), RUNNING)

@@ -39,7 +39,7 @@ def bench(arguments: Arguments) -> None:
     texts = None if arguments.source else list(installed_docstrings())
     started, clock = time.perf_counter(), time.process_time()
     with running_as(arguments) as run, tempfile.TemporaryDirectory(dir=run.scratch.folder) as folder:
-        rules = rules_for(chosen(arguments), None, run.progress)
+        rules = rules_for(chosen(arguments), None, run.progress, compact=True)
         text = Text(arguments.source or None, texts, reading_of(arguments), run.progress.note)
         with Output(os.path.join(folder, "model"), "model", False, run) as output:
             output.begin()

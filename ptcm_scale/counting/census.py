@@ -21,12 +21,14 @@ from ptcm_scale.counting import phrases
 from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import given_rho, rho_by_frequency
 from ptcm_scale.errors import NoWordsError, PtcmError, option, whole
-from ptcm_scale.runtime import Note, Progress, Run
+from ptcm_scale.runtime import Note, Progress, Run, Scratch
 from ptcm_scale.settings import Choices, Settings, Words
 from ptcm_scale.store import Arrays, flattened
 
 _AUTO_STOPWORDS, _AUTO_FROM = 100, 10_000
 _SHORT_TEXT = 100  # tokens: a few sentences, which are given for the sake of their words
+COMPACT_FROM = 10_000_000  # tokens
+_MOST_KEPT = 2_000_000_000  # tokens; with a boundary after each, their positions still fit in 32 bits
 
 
 def recounted(census: Census, chosen: Lexicon, seen: Lexicon) -> Counted:
@@ -62,6 +64,7 @@ class FirstRules:
         self.census = replace(blank, tokenizer_version=tokenizer.version, separate_rates=several)
         self.known = list[Lexicon]()
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
+        self.may_keep_text = False
 
     def _stop_rule(self, seen: Lexicon, note: Note) -> Words:
         settings = self.census.settings
@@ -114,6 +117,7 @@ class UpdateRules:
                 f"{option('min_count')} cannot add words to a model with a fixed {option('vocabulary')}"
             )
         self.census, self.known = earlier.census, [earlier.seen]
+        self.may_keep_text = earlier.is_compact
         self.tokenizer = self.census.settings.make_tokenizer(function, self.census.tokenizer_version)
         self.phrases: phrases.Rule = self.census.phrase_rounds
 
@@ -145,3 +149,10 @@ class UpdateRules:
 
 
 Rules = FirstRules | UpdateRules
+
+
+def keeps_text(rules: Rules, census: Census, scratch: Scratch) -> bool:
+    """Whether the text stands in for its counts. It is read all over, so it must fit in memory."""
+    one_drift = not (census.word_rho or census.settings.carry or census.separate_rates)
+    most = min(_MOST_KEPT, scratch.working_memory / 3)
+    return rules.may_keep_text and one_drift and COMPACT_FROM <= census.tokens <= most

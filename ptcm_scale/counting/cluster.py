@@ -1,14 +1,9 @@
-"""Tokenize and count on a Dask cluster.
-
-Everything on the workers is the result of a task, so Dask can make it again if a worker is lost.
-"""
+"""Tokenize and count on a Dask cluster."""
 
 import operator
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,37 +19,22 @@ from ptcm_scale.corpora import (
     share_out,
     tokenize_part,
 )
-from ptcm_scale.counting.census import Rules
+from ptcm_scale.counting.census import Rules, keeps_text
 from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import Drift
+from ptcm_scale.counting.kept_text import KeptText
 from ptcm_scale.counting.matrices import count_shard, count_type
-from ptcm_scale.errors import PtcmError, import_extra, option
+from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Rows, add_block
-from ptcm_scale.runtime import SERIAL, Run, Scratch, balanced_slices, running, slices
-from ptcm_scale.store import Json
+from ptcm_scale.runtime import SERIAL, Run, Scratch, Workers, balanced_slices, running, slices
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Future
 
 _SMALLEST_PART, _LARGEST_PART = 1 << 18, 1 << 27  # bytes of text
 _MOST_BLOCKS, _BLOCK_ENTRIES = 512, 1 << 23
-_PATIENCE = 20  # seconds, for the scheduler, and for a worker whenever there is none
 
-Cluster: TypeAlias = "Client | None"
 Block = dict[str, Rows]  # the same rows of each matrix
-
-
-@contextmanager
-def connect(address: str) -> Iterator["Client"]:
-    distributed = import_extra("distributed", "cluster")
-    try:
-        client = distributed.Client(address, timeout=_PATIENCE / 2, set_as_default=False)
-    except (OSError, ValueError, ImportError):
-        raise PtcmError(f"--scheduler {address}: no Dask scheduler answers there") from None
-    try:
-        yield client
-    finally:
-        client.close()
 
 
 class _Read(NamedTuple):
@@ -93,59 +73,36 @@ def _reduce(*blocks: Block, size: int) -> Block:
 class RemoteTokens:
     """A text whose tokens stay on the workers. They are read when they are first needed."""
 
-    def __init__(self, client: "Client", text: Text, tokenizer: Tokenizer) -> None:
-        self._dask = import_extra("distributed", "cluster")
-        if not isinstance(client, self._dask.Client):
-            raise PtcmError("client must be a dask.distributed.Client")
+    def __init__(self, workers: Workers, text: Text, tokenizer: Tokenizer) -> None:
         if not text.inputs:
             raise PtcmError(f"{text.name}: a cluster needs files that its workers can open")
-        self._client, self._text, self._tokenizer = client, text, tokenizer
+        self.workers, self._text, self._tokenizer = workers, text, tokenizer
 
     def count(self, rules: Rules, run: Run) -> Counted:
         for name, used in {"phrases": rules.phrases, "carry": rules.census.settings.carry}.items():
             if used:
                 raise PtcmError(f"{option(name)} cannot be used on a cluster")
-        failures = (self._dask.KilledWorker, self._dask.CancelledError, OSError, ImportError)
-        try:
-            counted, streams = self._streams(rules, run)
+        counted, streams = self._streams(rules, run)
+        if not keeps_text(rules, counted.census, run.scratch):
             return counted.with_matrices(self._matrices(counted.census, streams, run))
-        except failures as error:
-            raise PtcmError(f"the cluster failed: {error}") from None
-
-    @cached_property
-    def _workers(self) -> int:
-        try:
-            self._client.wait_for_workers(1, timeout=_PATIENCE)
-        except TimeoutError:
-            raise PtcmError(f"{option('scheduler')}: the cluster has no workers") from None
-        return int(sum(self._client.nthreads().values()))
-
-    def _submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
-        return self._client.submit(partial(function, **fixed), *futures, pure=False)
-
-    def _result(self, future: "Future") -> Json:
-        """Dask itself would wait for ever for another worker."""
-        deadline = time.monotonic() + _PATIENCE
-        while not future.done():
-            with suppress(TimeoutError):
-                future.exception(timeout=1)
-            if future.done() or self._client.nthreads():
-                deadline = time.monotonic() + _PATIENCE
-            elif time.monotonic() > deadline:
-                raise PtcmError(f"the cluster lost all its workers, and none came back within {_PATIENCE} s")
-        return future.result()
+        pieces = run.progress.track("gather", map(self.workers.result, streams), len(streams))
+        return replace(counted, arrays=counted.arrays | KeptText.arrays_of(pieces, run.scratch))
 
     def _streams(self, rules: Rules, run: Run) -> tuple[Counted, list["Future"]]:
         """The census, and each part's ids in its vocabulary."""
-        text, submit, total = self._text, self._submit, sum(source.size or 0 for source in self._text.inputs)
-        part_bytes = min(_LARGEST_PART, max(_SMALLEST_PART, total // (4 * self._workers)))
+        text, submit, total = (
+            self._text,
+            self.workers.submit,
+            sum(source.size or 0 for source in self._text.inputs),
+        )
+        part_bytes = min(_LARGEST_PART, max(_SMALLEST_PART, total // (4 * self.workers.threads)))
         parts = share_out(text.inputs, part_bytes, text.options, self._tokenizer, run.progress)
         reads = [submit(_read, part=part, options=text.options, tokenizer=self._tokenizer) for part in parts]
         lexicons, structured = [], False
         for report in run.progress.track(
             "read", [submit(operator.attrgetter("report"), r) for r in reads], len(reads)
         ):
-            found, notes, held_fields = self._result(report)
+            found, notes, held_fields = self.workers.result(report)
             lexicons += [Lexicon(*run.scratch.spill(*lexicon)) for lexicon in found]
             structured |= held_fields
             for note in notes:
@@ -154,21 +111,24 @@ class RemoteTokens:
         with run.progress.stage("vocabulary"):
             mends = find_mends(lexicons, self._tokenizer, rules.known)
             counted = rules.take([mended(lexicon, mends) for lexicon in lexicons], text.name, run)
-        words = submit(partial(Lexicon, *(np.array(array) for array in counted.census.vocabulary.lexicon)))
-        shared = submit(partial(dict, mends))
+        words, shared = map(self.workers.share, (counted.census.vocabulary.lexicon, mends))
         return counted, [submit(_renumber, read, words, shared) for read in reads]
 
     def _matrices(self, census: Census, streams: list["Future"], run: Run) -> dict[str, Rows]:
-        submit, words, lags = self._submit, census.vocabulary, census.drift.lags(census.tokens)
-        ends = list(map(self._result, [submit(operator.itemgetter(slice(-lags, None)), s) for s in streams]))
+        submit, words, lags = self.workers.submit, census.vocabulary, census.drift.lags(census.tokens)
+        ends = list(
+            map(self.workers.result, [submit(operator.itemgetter(slice(-lags, None)), s) for s in streams])
+        )
         costs, dtype = np.minimum(words.counts * lags, words.size), count_type(words.counts)
-        block_cost = max(costs.sum() / _MOST_BLOCKS, min(_BLOCK_ENTRIES, costs.sum() / (2 * self._workers)))
+        block_cost = max(
+            costs.sum() / _MOST_BLOCKS, min(_BLOCK_ENTRIES, costs.sum() / (2 * self.workers.threads))
+        )
         spans, before = balanced_slices(costs, block_cost), np.zeros(0, np.int32)
         drifts = census.drifts
         totals: list[list[Future]] = [[] for _ in spans]
         with run.progress.stage("count", len(streams)):
             # In waves, so that the workers hold the running totals and only a few parts' counts.
-            for wave in slices(len(streams), 2 * self._workers):
+            for wave in slices(len(streams), 2 * self.workers.threads):
                 for stream, end in zip(streams[wave], ends[wave], strict=True):
                     shard = submit(_count, stream, before=before, drifts=drifts, spans=spans)
                     before = np.concatenate([before, end])[-lags:]
@@ -176,11 +136,11 @@ class RemoteTokens:
                         blocks.append(submit(operator.itemgetter(number), shard))
                 del shard
                 totals = [[submit(_reduce, *blocks, size=words.size)] for blocks in totals]
-                list(map(self._result, [submit(len, total) for (total,) in totals]))
+                list(map(self.workers.result, [submit(len, total) for (total,) in totals]))
                 run.progress.advance(wave.stop - wave.start)
 
         def fetch(name: str) -> Rows:
-            blocks = (self._result(submit(operator.itemgetter(name), total)) for (total,) in totals)
+            blocks = (self.workers.result(submit(operator.itemgetter(name), total)) for (total,) in totals)
             return Rows.stacked(blocks, dtype, run.scratch, lasting=True)
 
         return {name: fetch(name) for name in run.progress.track("gather", drifts, len(drifts))}

@@ -10,14 +10,16 @@ import numpy as np
 
 from ptcm_scale.corpora import TOKENIZER_VERSION, Lexicon, Vocabulary
 from ptcm_scale.counting.drift import ADJACENT, Drift
+from ptcm_scale.counting.kept_text import KEPT, KeptText
+from ptcm_scale.counting.matrices import count_stream
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.linalg import Rows
-from ptcm_scale.runtime import PathLike
+from ptcm_scale.runtime import PathLike, Run, Workers, running
 from ptcm_scale.settings import Choices, Settings
 from ptcm_scale.store import FORMAT_VERSION, Arrays, Json, Stored, flattened, folders
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
-CONTEXTS = (*MATRICES, "rates")  # and at each of several
+CONTEXTS = (*MATRICES, "rates", KEPT)  # and at each of several; or the text in their place
 GROUPS = ("words", "seen", *CONTEXTS)
 
 
@@ -74,6 +76,7 @@ class Counted:
     slim: bool = False  # most of them were left out on saving
     stream: np.ndarray | None = None  # the text's ids, just after it was counted here
     format_version: int = FORMAT_VERSION  # of the folder that it came from
+    workers: Workers | None = None  # that have just read the text
 
     @classmethod
     def of(cls, stored: Stored) -> Self:
@@ -118,7 +121,31 @@ class Counted:
         self.require_full()
         return self.arrays.group("seen", Lexicon)
 
+    @property
+    def is_compact(self) -> bool:
+        """Whether it keeps the text, and not the matrices."""
+        return KEPT in self.arrays.groups
+
+    @property
+    def text(self) -> KeptText:
+        return KeptText(self.arrays, self.census.vocabulary.size)
+
+    def expanded(self, run: Run) -> Self:
+        """With matrices."""
+        if not self.is_compact:
+            return self
+        stream = run.scratch.joined(self.text.pieces(), np.int32)
+        matrices = count_stream(stream, self.census.vocabulary.counts, self.census.drifts, run)
+        return replace(self, arrays=self.arrays.without([KEPT])).with_matrices(matrices)
+
+    @cached_property
+    def _for_queries(self) -> Self:
+        with running(bars=True) as run:
+            return self.expanded(run)
+
     def matrix(self, name: str) -> Rows:
+        if self.is_compact:
+            return self._for_queries.matrix(name)
         if f"{name}.indptr" not in self.arrays:
             self.require_full()
         return self.arrays.matrix(name, self.census.vocabulary.size)

@@ -8,6 +8,7 @@ import numpy as np
 from ptcm_scale.corpora import combine, with_counts
 from ptcm_scale.counting.census import recounted
 from ptcm_scale.counting.counted import Counted
+from ptcm_scale.counting.kept_text import KeptText
 from ptcm_scale.counting.matrices import count_type
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Rows, sums
@@ -16,9 +17,13 @@ from ptcm_scale.settings import COUNTING
 
 
 def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
-    """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
+    """`total`, whose vocabulary stays, with the sums of the parts' matrices, or their texts."""
     words = total.census.vocabulary
     names, dtype = [words.ids_of(part.census.vocabulary) for part in parts], count_type(words.counts)
+    if total.is_compact:
+        joined = KeptText.joined(zip((part.text for part in parts), names, strict=True), run.scratch)
+        return replace(total, arrays=total.arrays | joined)
+    parts = [part.expanded(run) for part in parts]
 
     def add(name: str) -> Rows:
         terms = [(part.matrix(name), ids) for part, ids in zip(parts, names, strict=True)]

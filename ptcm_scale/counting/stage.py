@@ -6,11 +6,12 @@ import numpy as np
 
 from ptcm_scale.corpora import Lexicon, Text, Tokens
 from ptcm_scale.counting import phrases
-from ptcm_scale.counting.census import Rules
-from ptcm_scale.counting.cluster import Cluster, RemoteTokens
+from ptcm_scale.counting.census import Rules, keeps_text
+from ptcm_scale.counting.cluster import RemoteTokens
 from ptcm_scale.counting.counted import Counted
+from ptcm_scale.counting.kept_text import STEP, KeptText
 from ptcm_scale.counting.matrices import count_stream
-from ptcm_scale.runtime import Run, Scratch, slices
+from ptcm_scale.runtime import Cluster, Run, Scratch, Workers, slices
 from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flattened
 
 
@@ -22,7 +23,7 @@ def tokenize_text(
     checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> Tokens | RemoteTokens:
     if client is not None:
-        return RemoteTokens(client, text, rules.tokenizer)
+        return RemoteTokens(Workers(client), text, rules.tokenizer)
 
     def read() -> Stored:
         tokens = text.tokens(rules.tokenizer, run, known=rules.known)
@@ -58,7 +59,7 @@ def count_tokens(
     if isinstance(tokens, RemoteTokens):
         count = tokens.count
         stored = checkpoints.once("counts", lambda: _noted(count(rules, run), run.progress.notes).stored())
-        return Counted.of(stored)
+        return replace(Counted.of(stored), workers=tokens.workers)
     joined, rounds = phrases.apply(rules.phrases, tokens, run)
     with run.progress.stage("vocabulary"):
         counted = rules.take(joined.lexicons, tokens.name, run)
@@ -68,5 +69,9 @@ def count_tokens(
     from_lists = rules.census.from_lists if rules.census.tokens else tokens.from_lists
     pairs, longer = (rounds + [[], []])[:2]
     census = replace(counted.census, phrase_list=pairs, longer_phrase_list=longer, from_lists=from_lists)
+    if keeps_text(rules, census, run.scratch):
+        with run.progress.stage("vocabulary"):
+            kept = KeptText.arrays_of(map(stream.__getitem__, slices(len(stream), STEP)), run.scratch)
+        return _noted(replace(counted, census=census, arrays=counted.arrays | kept), run.progress.notes)
     matrices = count_stream(stream, words.counts, census.drifts, run, checkpoints)
     return _noted(replace(counted, census=census, stream=stream).with_matrices(matrices), run.progress.notes)

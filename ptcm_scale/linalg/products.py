@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
 from ptcm_scale.kernels import PANEL
@@ -14,7 +15,7 @@ from ptcm_scale.runtime import Pool, Scratch, balanced_slices, slices
 SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
 _CACHED_BYTES = 1 << 19  # of a panel, in use at one time
 _RUN = 64  # entries of a row that a step of columns should hold
-_LINE = 16  # float32 numbers in a cache line
+_LINE = 64  # bytes in a cache line
 
 
 def padded(width: int) -> int:
@@ -26,27 +27,24 @@ def dense_slices(matrix: np.ndarray) -> list[slice]:
     return slices(len(matrix), max(256, (1 << 19) // max(1, matrix.shape[1])))
 
 
-def panels_of(
-    dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None, rough: bool = False
-) -> np.ndarray:
-    """A dense operand with its rows scaled, cut into panels of PANEL columns and aligned to cache lines.
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, scratch: Scratch) -> np.ndarray:
+    """An array that starts at a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    flat = scratch.empty((size + _LINE,), np.uint8)
+    return flat[-flat.ctypes.data % _LINE :][:size].view(dtype).reshape(shape)
 
-    `rough` panels keep 8 bits of each mantissa, which halves the traffic that limits a product.
-    """
-    rough = rough and dense.size > SMALL
-    shape = (padded(dense.shape[1]) // PANEL, len(dense), PANEL // 2 if rough else PANEL)
-    flat = scratch.empty((math.prod(shape) + _LINE,), np.uint32 if rough else np.float32)
-    panels = flat[-flat.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
+
+def panels_of(
+    dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None
+) -> np.ndarray:
+    """A dense operand with its rows scaled, cut into panels of PANEL columns."""
+    panels = aligned((padded(dense.shape[1]) // PANEL, len(dense), PANEL), np.float32, scratch)
 
     def pack(rows: slice) -> None:
         block = dense[rows] if scales is None else dense[rows] * scales[rows, None].astype(np.float32)
         if block.shape[1] % PANEL:
             block = np.pad(block, ((0, 0), (0, -block.shape[1] % PANEL)))
-        block = np.ascontiguousarray(block, np.float32)
-        if rough:
-            kernels.products.pack_halves(block.view(np.uint32), panels, rows.start)
-        else:
-            panels[:, rows] = block.reshape(len(block), -1, PANEL).swapaxes(0, 1)
+        panels[:, rows] = block.reshape(len(block), -1, PANEL).swapaxes(0, 1)
 
     pool.each(pack, dense_slices(dense))
     return panels
@@ -60,15 +58,10 @@ def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
 
 
 def multiply(
-    matrix: Rows,
-    dense: np.ndarray,
-    pool: Pool,
-    scratch: Scratch,
-    scales: np.ndarray | None = None,
-    rough: bool = False,
+    matrix: Rows, dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None
 ) -> np.ndarray:
     """`matrix @ diag(scales) @ dense`."""
-    panels = panels_of(dense, pool, scratch, scales, rough)
+    panels = panels_of(dense, pool, scratch, scales)
     out = scratch.empty((matrix.size, len(panels) * PANEL))
     entries = min(2 * BLOCK_ENTRIES, max(1 << 17, matrix.entries // 16))  # more rows reuse more of a panel
     pool.each(lambda rows: multiply_block(matrix.block(rows), panels, out[rows]), matrix.slices(entries))
@@ -111,13 +104,16 @@ class Strip(NamedTuple):
 
 
 def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Strip]:
-    """For consecutive ranges of columns from 0 on. The matrix's rows must be sorted.
+    """For consecutive ranges of columns. The matrix's rows must be sorted.
 
     Finding a strip is quick; transposing it is left to any thread.
     """
     starts = matrix.indptr[:-1]
-    for span in spans:
+    for number, span in enumerate(spans):
         stops = starts.copy()
+        if span.start and not number:
+            kernels.products.advance(matrix.indptr, matrix.indices, stops, span.start)
+            starts = stops.copy()
         kernels.products.advance(matrix.indptr, matrix.indices, stops, span.stop)
         yield Strip(matrix, span, starts, stops)
         starts = stops

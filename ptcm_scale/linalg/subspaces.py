@@ -1,8 +1,11 @@
 """The steps of subspace iteration on tall dense matrices."""
 
+from functools import partial
+
 import numpy as np
 
 from ptcm_scale import kernels
+from ptcm_scale.linalg.held import Held, filled
 from ptcm_scale.linalg.products import SMALL, dense_slices
 from ptcm_scale.linalg.rows import Rows
 from ptcm_scale.linalg.scaling import reciprocal
@@ -62,15 +65,15 @@ def random_start(rows: int, width: int, pool: Pool, scratch: Scratch) -> np.ndar
     return start
 
 
-def sketch(matrix: Rows, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
-    """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
-    columns = int(matrix.indices.max(initial=0)) + 1
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
-    buckets, out = np.arange(columns, dtype=np.int32) % width, scratch.empty((matrix.size, width))
-
-    def fill(rows: slice) -> None:
-        out[rows] = 0
-        kernels.products.add_to_buckets(*matrix.block(rows), buckets, signs, out[rows])
-
-    pool.each(fill, matrix.slices())
+def _in_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block: Rows) -> np.ndarray:
+    out = np.zeros((block.size, width), np.float32)
+    kernels.products.add_to_buckets(*block, buckets, signs, out)
     return out
+
+
+def sketch(matrix: Held, columns: int, width: int, scratch: Scratch) -> np.ndarray:
+    """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
+    return filled(
+        matrix, partial(_in_buckets, np.arange(columns, dtype=np.int32) % width, signs, width), width, scratch
+    )

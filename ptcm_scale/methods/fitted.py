@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ptcm_scale.counting import CONTEXTS, Counted
-from ptcm_scale.linalg import Csr, Factored, Operator, reciprocal, summing_to_one, unit
+from ptcm_scale.linalg import Csr, Factored, Operator, products, reciprocal, summing_to_one, unit
+from ptcm_scale.methods.packing import PACKED, pack, unpack
 from ptcm_scale.store import Arrays, Json, Lazy, Stored
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
@@ -27,20 +28,36 @@ class Fitted:
     def __init__(
         self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json] | None = None
     ) -> None:
-        """`arrays` holds at least "vectors". `report` is stored too, and shown by `info`."""
-        self.counted, self.census = replace(counted, stream=None), counted.census
+        """`arrays` holds at least "vectors", or PACKED. `report` is stored too, and shown by `info`."""
+        self.counted, self.census = replace(counted, stream=None, workers=None), counted.census
         self.report = dict(report or {})
         self.arrays, self.size = Arrays(arrays, counted.arrays.origin), counted.census.vocabulary.size
+        if PACKED in self.arrays:
+            self.arrays |= {"vectors": partial(unpack, self.arrays, self.size, self.census.settings.dim)}
+
+    @property
+    def _lasting(self) -> Arrays:
+        return self.arrays.without(["vectors"]) if PACKED in self.arrays else self.arrays
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.counted, self.arrays, self.report)
+        return type(self), (replace(self.counted), self._lasting, self.report)  # a copy has no caches
+
+    @property
+    def stored_vectors(self) -> np.ndarray:
+        """Their directions, unless it was shrunk, without the memory that unpacking takes."""
+        return self.arrays[PACKED if PACKED in self.arrays else "vectors"]
 
     def revised(self, vectors: np.ndarray, report: Mapping[str, Json]) -> "Fitted":
-        return type(self)(self.counted, self.arrays | {"vectors": vectors}, report)
+        if not self.counted.is_compact:
+            return type(self)(self.counted, self.arrays | {"vectors": vectors}, report)
+        packed = np.empty(vectors.shape, np.int8)
+        for rows in products.dense_slices(vectors):
+            packed[rows] = pack(vectors[rows], "int8")
+        return type(self)(self.counted, self.arrays.without(["vectors"]) | {PACKED: packed}, report)
 
     def stored(self, slim: bool = False) -> Stored:
         _, meta, arrays = replace(self.counted, slim=slim or self.counted.slim).stored()
-        kept = (arrays | self.arrays).without(("seen", *self.not_in_slim) if slim else ())
+        kept = (arrays | self._lasting).without(("seen", *self.not_in_slim) if slim else ())
         return Stored("model", meta | {"fit": self.report}, kept)
 
     @property

@@ -36,6 +36,7 @@ class Method(Protocol):
     own_settings: tuple[str, ...] = ()  # that other methods refuse
     drops_common_words: bool = False  # under stopwords="auto"
     sequential: bool = False  # it learns from `Counted.stream`, and not from the counts alone
+    reads_text: bool = False  # it can learn from `Counted.text`, so a large one needs no matrices
     from_one_use: bool = False  # a short update adds all its words
     fitted: type[Fitted] = Fitted
 

@@ -7,7 +7,7 @@ from ptcm_scale.counting import GROUPS, Counted, FirstRules, Rules, UpdateRules,
 from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.methods.fitted import CALIBRATION, IMPORTED, Fitted
 from ptcm_scale.methods.protocol import History
-from ptcm_scale.methods.shrinking import PACKED, Shrunk
+from ptcm_scale.methods.shrinking import SHRUNK, Shrunk
 from ptcm_scale.methods.steadying import steadied
 from ptcm_scale.methods.table import METHODS, method_named, resolve
 from ptcm_scale.runtime import Progress, Run, flush_in_background
@@ -15,13 +15,20 @@ from ptcm_scale.settings import COUNTING, Choices, Settings
 from ptcm_scale.store import FORMAT_VERSION, Stored
 
 
-def rules_for(asked: Choices, function: TokenizerFunction | None, progress: Progress) -> FirstRules:
+def rules_for(
+    asked: Choices, function: TokenizerFunction | None, progress: Progress, compact: bool = False
+) -> FirstRules:
+    """With `compact`, a large text may be kept in place of its counts."""
     settings = resolve(asked)
     if settings.tokenizer == "callable" and function is None:
         refuse("tokenizer", "callable", "one of words, whitespace, nltk, or in Python a function")
     asked = {**asked, "method": settings.method} if "method" in asked else asked
-    drops_common = method_named(settings.method).drops_common_words
-    return FirstRules(asked, settings, settings.make_tokenizer(function), drops_common, progress)
+    method = method_named(settings.method)
+    rules = FirstRules(
+        asked, settings, settings.make_tokenizer(function), method.drops_common_words, progress
+    )
+    rules.may_keep_text = compact and method.reads_text
+    return rules
 
 
 def rules_for_update(
@@ -60,15 +67,13 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
     counted = replace(counted, census=replace(census, settings=settings), format_version=FORMAT_VERSION)
     if history.earlier:
         counted = summed([history.earlier.counted, counted], counted, run)
+    counted = counted if method.reads_text else counted.expanded(run)
     run.scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words")
     flush_in_background(counted.arrays.sources.values())
     fitted = method.fit(counted, run, history)
     if history.earlier and CALIBRATION in history.earlier.report:
         fitted.report[CALIBRATION] = history.earlier.report[CALIBRATION]
-    if (
-        history.earlier is None
-        or fitted.arrays["vectors"].shape[1] < history.earlier.arrays["vectors"].shape[1]
-    ):
+    if history.earlier is None or fitted.stored_vectors.shape[1] < history.earlier.stored_vectors.shape[1]:
         return fitted
     with run.progress.stage("steady"):
         vectors = steadied(fitted, history.earlier, run.pool, run.scratch)
@@ -93,7 +98,7 @@ def refit(counted: Counted, changes: Choices, run: Run) -> Fitted:
 
 def open_fitted(stored: Stored) -> Fitted:
     counted = Counted.of(stored)
-    if PACKED in stored.arrays:
+    if SHRUNK in stored.meta["fit"]:
         return Shrunk(counted, stored.arrays.without(GROUPS), stored.meta["fit"])
     if (name := counted.census.settings.method) == IMPORTED:
         return Fitted(counted, stored.arrays.without(GROUPS))

@@ -33,7 +33,7 @@ def steadied(model: Fitted, earlier: Fitted, pool: Pool, scratch: Scratch) -> np
     places, dim = words.ids_of(earlier.census.vocabulary), vectors.shape[1]
 
     def old(rows: slice | np.ndarray) -> np.ndarray:
-        directions = unit(earlier.arrays["vectors"][rows])
+        directions = unit(earlier.stored_vectors[rows].astype(np.float32))
         return np.pad(directions, ((0, 0), (0, dim - directions.shape[1])))
 
     anchors = slice(0, min(len(places), _MOST_ANCHORS))

@@ -14,7 +14,10 @@ class Counts:
     """What `count` and `merge` return, and `derive` turns into a model."""
 
     def __init__(self, counted: Counted) -> None:
-        self._counted, self._words = replace(counted, stream=None), Lent(counted.census.vocabulary)
+        self._counted, self._words = (
+            replace(counted, stream=None, workers=None),
+            Lent(counted.census.vocabulary),
+        )
 
     @property
     def words(self) -> list[str]:

@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
-from ptcm_scale.counting import Cluster, count_tokens, tokenize_text
+from ptcm_scale.counting import count_tokens, tokenize_text
 from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.methods import NUMBER_TYPES, SIDES, History, Watcher, check_use, fit, rules_for_update, shrunk
 from ptcm_scale.model.contexts import Passage
 from ptcm_scale.model.predictive import Predictive
-from ptcm_scale.runtime import PathLike, Pool, running
+from ptcm_scale.runtime import Cluster, PathLike, Pool, running
 from ptcm_scale.settings import one_of
 from ptcm_scale.store import Json, folders
 from ptcm_scale.tables import Table

@@ -61,6 +61,16 @@ def map_file(
     return np.asarray(_Mapping(file, size, writable))[offset:].view(dtype)
 
 
+def let_go(*arrays: np.ndarray) -> None:
+    """Take contiguous arrays out of the resident set, if they are mapped from files."""
+    with _lock:
+        ranges = [mapping.range for mapping in _mappings]
+    for array in arrays:
+        start = array.ctypes.data // mmap.PAGESIZE * mmap.PAGESIZE
+        if any(address <= start < address + size for address, size in ranges):
+            _libc().madvise(start, array.ctypes.data + array.nbytes - start, mmap.MADV_DONTNEED)
+
+
 def release_mapped_pages(above: float) -> None:
     """Take mapped files out of a resident set of over so many bytes. They are paged in again when needed."""
     if resident_memory() > above:
@@ -68,3 +78,5 @@ def release_mapped_pages(above: float) -> None:
             mappings = list(_mappings)
         for mapping in mappings:
             _libc().madvise(*mapping.range, mmap.MADV_DONTNEED)
+        if hasattr(_libc(), "malloc_trim"):  # glibc keeps what threads have freed
+            _libc().malloc_trim(0)

@@ -66,7 +66,6 @@ class Pool:
     def __init__(self, threads: int | None = None) -> None:
         self.threads = available_cores() if threads is None else whole("threads", threads, 1, MOST_THREADS)
         self._pool = ThreadPoolExecutor(max(1, self.threads - 1), "ptcm")
-        self._spare: Iterator[None] = iter(())  # each step starts a task that is needed only later
 
     def __enter__(self) -> Self:
         _blas.hold()
@@ -77,7 +76,6 @@ class Pool:
         _blas.release()
 
     def close(self) -> None:
-        self._spare = iter(())
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -104,25 +102,11 @@ class Pool:
             pending.append((self._pool.submit(work, item), item))
             if len(pending) > 2 * self.threads:
                 yield oldest_result()
-        next(self._spare, None)
         while pending:
             yield oldest_result()
 
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         return _done_now(work, item) if self.threads == 1 else self._pool.submit(work, item)
-
-    def early(self, tasks: Iterator[Callable[[], Result]], most: int) -> Iterator[Callable[[], Result]]:
-        """The same tasks. Until they are asked for, up to `most` are done in the lulls between maps."""
-        started: deque[Future[Result]] = deque()
-        self._spare = map(started.append, map(self._pool.submit, itertools.islice(tasks, most)))
-
-        def in_turn() -> Iterator[Callable[[], Result]]:
-            self._spare = iter(())
-            while started:
-                yield started.popleft().result
-            yield from tasks
-
-        return in_turn()
 
 
 SERIAL = Pool(1)  # does all on the caller's thread, and needs no opening

@@ -19,7 +19,7 @@ Advance = Callable[[int], object]  # moves a bar on
 
 log = logging.getLogger("ptcm_scale")
 
-_LARGE = 1536 * MB
+_LARGE = 256 * MB
 
 
 class Progress:

@@ -8,6 +8,8 @@ from distributed import Client
 
 import ptcm_scale
 from ptcm_scale.counting.counted import Counted
+from ptcm_scale.linalg import Spread
+from ptcm_scale.methods import recipe
 from ptcm_scale.runtime.progress import Progress
 from tests.samples import assert_same_counts, story
 
@@ -97,9 +99,27 @@ def test_a_worker_may_be_killed_halfway(client, workers, ptcm, zipf_file, monkey
     assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors) and workers[0].poll()
 
 
+def test_workers_factorise_a_large_text_as_one_machine_does(client, workers, zipf_file, monkeypatch):
+    monkeypatch.setattr("ptcm_scale.counting.census.COMPACT_FROM", 0)
+    monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(1500, 2500, 900, 0.5, 1, 0.45))
+    monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 100_000)
+    expected, each = ptcm_scale.train(zipf_file, dim=400, phi=0), Spread.each
+
+    def losing_a_worker(matrix, work):
+        workers[0].kill()
+        return each(matrix, work)
+
+    monkeypatch.setattr(Spread, "each", losing_a_worker)
+    model = ptcm_scale.train(zipf_file, dim=400, phi=0, client=client)
+    assert np.array_equal(model.vectors, expected.vectors) and workers[0].wait(5)
+    assert np.array_equal(
+        *(m.update(zipf_file, client=c).vectors for m, c in [(model, client), (expected, None)])
+    )
+
+
 def test_without_workers_it_gives_up(client, workers, refused, zipf_file, monkeypatch):
     kill_after_the_first_wave(workers, monkeypatch)
-    monkeypatch.setattr("ptcm_scale.counting.cluster._PATIENCE", 2)
+    monkeypatch.setattr("ptcm_scale.runtime.workers._PATIENCE", 2)
     assert "none came back within 2 s" in refused(
         "count", zipf_file, "-o", "c", "--scheduler", client.scheduler.address
     )

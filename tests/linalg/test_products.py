@@ -2,32 +2,40 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from ptcm_scale.linalg import products
+from ptcm_scale.linalg import Here, Operand, products, rough_product
 from ptcm_scale.linalg.rows import Rows
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.scratch import Scratch
 
 
-@pytest.mark.parametrize("rough, tolerance", [(False, 1e-5), (True, 5e-3)])
-def test_products_and_transposes_equal_scipy(rough, tolerance):
+def test_products_and_transposes_equal_scipy():
     matrix = scipy.sparse.random(700, 9000, 0.1, "csr", np.float32, np.random.default_rng(0))
     operand = np.random.default_rng(1).standard_normal((9000, 70), np.float32)
     rows = Rows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     with Pool(2) as pool:
-        found, expected = products.multiply(rows, operand, pool, Scratch(), rough=rough), matrix @ operand
-        assert np.linalg.norm(found - expected) < tolerance * np.linalg.norm(expected)
+        found, expected = products.multiply(rows, operand, pool, Scratch()), matrix @ operand
+        assert np.linalg.norm(found - expected) < 1e-5 * np.linalg.norm(expected)
         assert (
             products.transposed(rows, np.full(9000, 400), pool, Scratch()).to_scipy(700) != matrix.T
         ).nnz == 0
 
 
-def test_zeros_in_rough_panels_are_not_subnormal():
-    operand = np.random.default_rng(2).standard_normal((9000, 108), np.float32)  # 20 columns of padding
+@pytest.mark.parametrize("worst", [False, True])
+def test_a_rough_product_is_as_good_as_bytes_allow(worst):
+    """Rounding to 126 steps leaves 1 / (126 * 12 ** 0.5) of a row's largest entry, which is about 3 sigma."""
+    random = np.random.default_rng(2)
+    matrix = scipy.sparse.random(300, 9000, 0.1, "csr", np.float32, random)
+    operand = random.standard_normal((9000, 108), np.float32)  # 20 columns of padding
+    if worst:  # for overflow: every term as large as can be, and of one sign
+        matrix.data[:], operand = 1, np.ones_like(operand) * np.sign(operand[0])
+    else:
+        matrix.data -= 0.3
+        operand *= np.logspace(-6, 6, 108) * random.uniform(0.01, 1, (9000, 1))
     operand[:, 40:50] = operand[::7] = 0
-    operand[:, 10:14] = -0.0
     with Pool(2) as pool:
-        packed = products.panels_of(operand, pool, Scratch(), rough=True)
-    read = np.hstack(np.concatenate([packed << 16, packed], axis=2).view(np.float32))
-    assert np.abs(read[read != 0]).min() > 1e-20  # nor are their products with a weight
-    np.testing.assert_allclose(read, np.pad(operand, ((0, 0), (0, 20))), rtol=2**-7, atol=1e-6)
-    assert not read[::7].any()
+        held = Here(Rows.of(matrix), pool, Scratch())
+        found, expected = rough_product(held, operand, pool, Scratch()), matrix @ operand
+        alone = Operand.of(operand, pool, Scratch()).times(Rows.of(matrix[17:18]))
+        turned = rough_product(held.transposed(np.full(9000, 4000)), np.eye(300), pool, Scratch())
+    assert (np.linalg.norm(found - expected, axis=0) <= 0.009 * np.linalg.norm(expected, axis=0)).all()
+    assert np.array_equal(alone[0], found[17]) and np.allclose(turned, matrix.T.toarray())

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.counting.counted import MATRICES
 from ptcm_scale.linalg.rows import Rows
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.method import weighted_row
+from ptcm_scale.methods.mi.surroundings import surroundings_of
 from ptcm_scale.methods.mi.weighting import Information
 from ptcm_scale.methods.table import METHODS
-from ptcm_scale.runtime.pool import Pool
+from ptcm_scale.runtime import running, slices
 from ptcm_scale.runtime.scratch import Scratch
 from ptcm_scale.settings import Settings
 from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
@@ -30,14 +30,19 @@ def dense_information(model, contexts, order_contexts):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True) ** PLAN.evenness
 
 
-def test_the_weighted_matrix_equals_dense_mutual_information(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 2000)
+@pytest.mark.parametrize("from_text", [False, True])
+def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch):
+    monkeypatch.setattr("ptcm_scale.counting.census.COMPACT_FROM", 0 if from_text else 10**9)
+    monkeypatch.setattr("ptcm_scale.methods.mi.surroundings._MOST_ADDITIONS", 500)
     plan = recipe.Recipe(50, 90, 40, 0, 2, 0, taken_out=TAKEN_OUT)
     monkeypatch.setitem(recipe.RECIPES, "default", plan)
-    model = ptcm_scale.train([zipf_tokens(6000, 120)], min_count=1, dim=20)
-    with Pool(2) as pool:
-        blocks = (make() for make in Information(*map(model._counted.matrix, MATRICES), plan, pool).blocks())
-        found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
+    tokens = zipf_tokens(6000, 120)
+    model = ptcm_scale.train([tokens[:7], [], tokens[7:8], tokens[8:900], tokens[900:]], min_count=1, dim=20)
+    assert model._counted.is_compact == from_text
+    with running(2) as run:
+        information, spans = Information(surroundings_of(model._counted, run.pool), plan), slices(120, 17)
+        blocks = [make().rows for some in (spans[:3], spans[3:]) for make in information.blocks(some, run)]
+    found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
     np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
     nearby, before, after = weighted_row(model._fitted, 100)
     row = np.concatenate([nearby[:90], before[:40], after[:40]])
@@ -71,7 +76,7 @@ def test_automatic_phi_falls():
 def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
     assert PLAN.grown(10**6) == PLAN
     assert PLAN.grown(64 * 10**6)[:3] == tuple(2 * cap for cap in PLAN[:3])
-    assert PLAN.grown(10**10)[:3] == tuple(3 * cap for cap in PLAN[:3])
+    assert PLAN.grown(10**10)[:3] == (3 * PLAN.fitted, 65_534, 3 * PLAN.order_contexts)
     counts = ptcm_scale.count(zipf_file, max_vocab=520)
     tokens = counts.info()["tokens"]
     monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (tokens, tokens + 1))

@@ -56,16 +56,3 @@ def test_few_items_are_taken_ahead():
     with closing(Pool(2)) as pool:
         next(pool.map(abs, items))
     assert next(items) <= 5
-
-
-@pytest.mark.parametrize(("threads", "maps", "early"), [(1, 9, 0), (2, 0, 0), (2, 2, 2), (2, 9, 4)])
-def test_early_tasks_run_once_and_keep_their_order(threads, maps, early):
-    done = []
-    with closing(Pool(threads)) as pool:
-        tasks = pool.early((lambda i=i: done.append(i) or i for i in range(10)), 4)
-        for _ in range(maps):
-            list(pool.map(abs, range(3)))
-        pool.submit(abs, 0).result()
-        assert done == list(range(early))
-        assert list(pool.map(lambda task: task(), tasks)) == list(range(10))
-    assert sorted(done) == list(range(10))

@@ -1,6 +1,5 @@
 """One web page, with its data inside, for exploring a model."""
 
-import itertools
 import json
 from importlib import resources
 from pathlib import Path
@@ -10,26 +9,33 @@ import numpy as np
 from ptcm_scale.analysis.pictures import layout
 from ptcm_scale.counting import Counted
 from ptcm_scale.linalg import neighbour_graph
-from ptcm_scale.methods import Information, recipe
+from ptcm_scale.methods import Information, recipe, surroundings_of
 from ptcm_scale.model import Model
-from ptcm_scale.runtime import Pool, Progress
+from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
 from ptcm_scale.store import writing
 
 _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
+_ROWS = 200  # weighted at once
 
 
 def _contexts(counted: Counted, size: int, pool: Pool) -> list[list[list[int]]]:
     """For each word and side, its contexts of highest mutual information among the page's words."""
     if counted.slim:
         return []
-    plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
-    information, found = Information(counted.matrix("drift"), counted.matrix("adjacent"), plan, pool), []
-    for block in pool.map(
-        lambda make: make(), itertools.islice(information.blocks(), information.fitted_blocks)
-    ):
+    plan = (
+        recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0).grown(0)
+    )
+    information, found = Information(surroundings_of(counted, pool), plan), []
+    blocks, width = (
+        information.blocks(slices(size, _ROWS), Run(pool, Scratch(), Progress())),
+        information.widths[0],
+    )
+    for block in pool.map(lambda make: make().rows, blocks):
         for columns, weights in map(block.row, range(block.size)):
             ranked = columns[np.argsort(-weights, kind="stable")]
-            found.append([(ranked[ranked // size == side][:_CONTEXTS] % size).tolist() for side in range(3)])
+            found.append(
+                [(ranked[ranked // width == side][:_CONTEXTS] % width).tolist() for side in range(3)]
+            )
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.methods import Information, embed, recipe, spelling
+from ptcm_scale.methods import FromCounts, Information, Local, embed, recipe, spelling
 from ptcm_scale.runtime import Run, slices
 
 DIMENSIONS = 64
@@ -25,8 +25,8 @@ _RECIPE = recipe.Recipe(
 
 def _word_vectors(corpus: Corpus, run: Run) -> np.ndarray:
     """With a last row of zeros for the edge of a sentence."""
-    information = Information(corpus.pairs.matrix, corpus.adjacent, _RECIPE, run.pool)
-    vectors = embed(information, min(DIMENSIONS, corpus.lexis.size), 0.0, run)[0]
+    information = Information(FromCounts(corpus.pairs.matrix, corpus.adjacent, run.pool), _RECIPE)
+    vectors = embed(Local(information, run), min(DIMENSIONS, corpus.lexis.size), 0.0, run)[0]
     spelling.centre(vectors, run.pool)
     return np.pad(vectors, ((0, 1), (0, 0)))
 

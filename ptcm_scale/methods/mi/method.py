@@ -12,8 +12,11 @@ from ptcm_scale.linalg import products, reciprocal, unit
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.mi import recipe, spelling
 from ptcm_scale.methods.mi.embedding import embed
+from ptcm_scale.methods.mi.placing import Local, Remote
+from ptcm_scale.methods.mi.surroundings import surroundings_of
 from ptcm_scale.methods.mi.weighting import Information
 from ptcm_scale.methods.mi.word_forms import Forms
+from ptcm_scale.methods.packing import PACKED
 from ptcm_scale.methods.protocol import History, Method
 from ptcm_scale.methods.steadying import needs_replay
 from ptcm_scale.runtime import Run
@@ -37,7 +40,7 @@ class Weighted(Fitted):
     def meanings(self) -> np.ndarray:
         """The unit vectors before spelling was blended in."""
         if "meanings" in self.arrays:
-            self.arrays.require(self.arrays["meanings"].shape == self.directions.shape, "meanings")
+            self.arrays.require(self.arrays["meanings"].shape == self.stored_vectors.shape, "meanings")
             return unit(self.arrays["meanings"].astype(np.float32))
         if self.census.settings.spelling:
             raise PtcmError(
@@ -59,7 +62,7 @@ class Weighted(Fitted):
 
 class MutualInformation(Method):
     name, fitted, own_settings = "ptcm-mi", Weighted, ("spelling",)
-    defaults = {"spelling": 0.5}
+    defaults, reads_text = {"spelling": 0.5}, True
     presets = {"fast": {"dim": 180, "tail": 0.15}, "default": {}, "best": {"dim": 380, "spelling": 0.6}}
 
     def dimensions(self, settings: Settings, tokens: int) -> int:
@@ -71,41 +74,51 @@ class MutualInformation(Method):
         census, plan = counted.census, recipe.RECIPES[counted.census.settings.preset]
         plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
 
-        def weighted(counted: Counted) -> Information:
+        def weighted(counted: Counted) -> Local:
             with run.progress.stage("weight"):
-                return Information(counted.matrix("drift"), counted.matrix("adjacent"), plan, run.pool)
+                information = Information(surroundings_of(counted, run.pool), plan)
+                if counted.workers and counted.is_compact:
+                    return Remote(information, counted.workers, run)
+                return Local(information, run)
 
-        finish, information = _finishing(census, run), weighted(counted)
-        embedding = embed(information, census.settings.dim, float(census.settings.phi), run)
+        earlier = history.earlier
+        packed = counted.is_compact and not earlier  # an update is packed once it is steadied
+        finish, site = _finishing(census, packed, run), weighted(counted)
+        replaying, information = bool(earlier and needs_replay(earlier, census)), site.information
+        vectors, axes, passes = embed(site, census.settings.dim, float(census.settings.phi), run, replaying)
         arrays = {"m.sums": information.drift_sums, "mi.sums": information.sums}
-        used = plan._asdict() | {"least": information.least, "passes": embedding.passes}
-        del used["more_passes"]
-        model = Weighted(counted, arrays | finish(embedding.vectors), {"recipe": used})
-        if (earlier := history.earlier) and needs_replay(earlier, census):
+        used = plan._asdict() | {"least": information.least, "passes": passes}
+        del used["more_passes"], used["ample"]
+        model = Weighted(counted, arrays | finish(vectors), {"recipe": used})
+        if earlier and axes:
             places = census.vocabulary.ids_of(earlier.census.vocabulary)
-            model.replayed = _finishing(earlier.census, run)(
-                embedding.of(weighted(earlier.counted), places, run)
-            )["vectors"]
+            vectors = axes.vectors_of(weighted(earlier.counted), places, run)
+            model.replayed = _finishing(earlier.census, False, run)(vectors)["vectors"]
         return model
 
 
-def _finishing(census: Census, run: Run) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+def _finishing(census: Census, packed: bool, run: Run) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
     """The last step. The words' spellings are compared meanwhile, on a spare thread."""
     words, weight = census.vocabulary, census.settings.spelling
     forms = run.pool.submit(Forms.of, words.lexicon) if weight else None
+
+    def quantised(vectors: np.ndarray) -> np.ndarray:
+        out = run.scratch.empty(vectors.shape, np.int8)
+        run.pool.each(
+            lambda rows: kernels.word_forms.quantise(vectors[rows], out[rows]), products.dense_slices(vectors)
+        )
+        return out
 
     def finish(vectors: np.ndarray) -> dict[str, np.ndarray]:
         with run.progress.stage("spelling"):
             spelling.centre(vectors, run.pool)
             if not (forms and weight):
-                return {"vectors": vectors}
-            meanings = run.scratch.empty(vectors.shape, np.int8)
-            run.pool.each(
-                lambda rows: kernels.word_forms.quantise(vectors[rows], meanings[rows]),
-                products.dense_slices(vectors),
+                return {PACKED: quantised(vectors)} if packed else {"vectors": vectors}
+            dtype = np.int8 if packed else np.float32
+            blended = spelling.blended(
+                vectors, forms.result(), words.counts, weight, run.pool, run.scratch, dtype
             )
-            blended = spelling.blended(vectors, forms.result(), words.counts, weight, run.pool, run.scratch)
-            return {"vectors": blended, "meanings": meanings}
+            return {PACKED if packed else "vectors": blended, "meanings": quantised(vectors)}
 
     return finish
 

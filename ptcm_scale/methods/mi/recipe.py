@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ptcm_scale.kernels import ESCAPE_CODE
+
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEAREST, CANDIDATES = 30, 10_000  # the sparse S: neighbours kept, among so many of the commonest words
 _CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
+_AMPLE_FROM = 10e6  # tokens
 
 
 class Recipe(NamedTuple):
@@ -23,12 +26,15 @@ class Recipe(NamedTuple):
     sigma_power: float = 0.35  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
     taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
+    ample: float = 3e7  # with fewer entries than this, each counts and `least` shrinks
 
     def grown(self, tokens: int) -> "Recipe":
         """With the caps for a text of this size."""
         growth = min(_MOST_GROWTH, max(1, tokens / _CAPS_GROW_FROM) ** 0.5)
-        fitted, contexts, order_contexts = (int(round(growth * cap, -1)) for cap in self[:3])
-        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts)
+        caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
+        fitted, contexts, order_contexts = (min(cap, ESCAPE_CODE) for cap in caps)  # rarer ids share a code
+        ample = 1 if tokens >= _AMPLE_FROM else self.ample
+        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts, ample=ample)
 
 
 RECIPES = {

@@ -9,6 +9,7 @@ Both fade as its own evidence grows.
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
 from ptcm_scale.linalg import Rows, offsets_of, products, unit
@@ -89,9 +90,15 @@ class _Kin(NamedTuple):
 
 
 def blended(
-    vectors: np.ndarray, forms: Forms, counts: np.ndarray, spelling: float, pool: Pool, scratch: Scratch
+    vectors: np.ndarray,
+    forms: Forms,
+    counts: np.ndarray,
+    spelling: float,
+    pool: Pool,
+    scratch: Scratch,
+    dtype: DTypeLike = np.float32,
 ) -> np.ndarray:
-    kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape), len(vectors)
+    kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape, dtype), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
     sums = _product(
@@ -107,11 +114,14 @@ def blended(
 
     def blend(rows: slice) -> None:
         given = (tuple(kin.forms.block(rows)), to_forms[rows], tuple(kin.rules.block(rows)), to_steps[rows])
-        kernels.word_forms.blend(vectors, rows.start, *given, kin.steps, out[rows])
+        block = out[rows] if out.dtype == np.float32 else np.empty_like(vectors[rows])
+        kernels.word_forms.blend(vectors, rows.start, *given, kin.steps, block)
         if by_character.block(rows).entries:
             alike = -own_shares[rows, None].astype(np.float32) * vectors[rows]
             kernels.word_forms.add_rows(*by_character.block(rows), sums, alike)
-            out[rows] = unit(out[rows] + to_characters[rows, None] * unit(alike))
+            block[:] = unit(block + to_characters[rows, None] * unit(alike))
+        if out.dtype == np.int8:
+            kernels.word_forms.quantise(block, out[rows])
 
     pool.each(blend, slices(size, 1 << 11))
     return out
