@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench import harness, peers
 from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table
+from bench.scoreboard import text_of
 
 OURS = {
     "fast": ["--preset", "fast"],
@@ -17,7 +18,7 @@ OURS = {
     "ptcm": ["--method", "ptcm"],
 }
 TITLES = {name: f"ptcm-mi, {name}" for name in ("fast", "default", "best")} | peers.TITLES
-SIZES = {"whole": None, "2M": SMALL_BYTES}
+SIZES = {"whole": "english", "2M": None, "wikipedia": "en"}  # their names on the scoreboard
 
 
 def run_peer(bench: Bench, name: str, corpus: Path) -> Result:
@@ -28,7 +29,7 @@ def run_peer(bench: Bench, name: str, corpus: Path) -> Result:
 
 def run_ours(bench: Bench, name: str, corpus: Path) -> Result:
     bench.train(bench.corpus(0, 200_000), *OURS[name])  # warms the kernel cache
-    result = median(bench.train(corpus, *OURS[name]) for _ in range(3 if name in TITLES else 1))
+    result = median(bench.train(corpus, *OURS[name]) for _ in range(5 if name in TITLES else 1))
     info = output_of([*PTCM, "info", bench.work / "model", "--json"])
     return result | bench.scores(bench.work / "model") | {"info": info}
 
@@ -63,6 +64,12 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
             bench.target(
                 f"{ours}, times faster than {peer}", whole[peer]["wall"] / whole[ours]["wall"], least
             )
+    for size, least in {"whole": 100, "wikipedia": 100, "2M": 30}.items():
+        walls = [results.get(size, {}).get(name, {}).get("wall") for name in ("skip-gram", "default")]
+        if all(walls):
+            bench.target(
+                f"the goal: default, times faster than skip-gram, {size}", walls[0] / walls[1], least
+            )
     for ours, floors in {"default": (0.72, 0.44, 0.48), "best": (0.74, 0.46, 0.55)}.items():
         for score, floor in zip(("wordsim", "simlex", "analogies"), floors, strict=True):
             if ours in whole:
@@ -88,7 +95,7 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=[*OURS, *peers.TITLES], help="measure just these")
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["whole", "2M"])
     parser.add_argument(
         "--resume", action="store_true", help="keep the other rows of an earlier run in --work"
     )
@@ -98,7 +105,10 @@ def main() -> None:
     results = json.loads(saved.read_text()) if arguments.resume and saved.exists() else {}
     print(f"{harness.hardware()}; {bench.threads} threads")
     for size in arguments.sizes:
-        rows, corpus = results.setdefault(size, {}), bench.corpus(0, SIZES[size])
+        rows, corpus = (
+            results.setdefault(size, {}),
+            text_of(bench, name) if (name := SIZES[size]) else bench.corpus(0, SMALL_BYTES),
+        )
         everyone = [*OURS, "cbow", "skip-gram"]
         for name in arguments.only or [name for name in everyone if name not in rows]:
             run: Callable[[], Result] = partial(run_ours if name in OURS else run_peer, bench, name, corpus)

@@ -1,78 +1,69 @@
-"""Our time from 1M to 170M tokens, and the memory budget."""
+"""Time, memory and size on disk, from a million tokens to a billion."""
 
+import json
+import shlex
 import shutil
 import sys
 from pathlib import Path
 
 from bench import harness
-from bench.harness import PTCM, SMALL_BYTES, Bench, median, output_of, print_table, timed
-
-_ZIPF_TOKENS, _ZIPF_WORDS, _ONE_OFFS = 170_000_000, 500_000, 25_000_000
-
-
-def write_zipf(path: str) -> None:
-    """Independent draws with probability 1 / rank. With no structure, they give the most distinct pairs."""
-    import numpy as np
-
-    random, shares = np.random.default_rng(0), np.cumsum(1 / np.arange(1, _ZIPF_WORDS + 1))
-    words = np.array([np.base_repr(rank + 36, 36).lower() + " " for rank in range(_ZIPF_WORDS)], "S5")
-    with open(path, "wb") as out:
-        for _ in range(_ZIPF_TOKENS // 10**6):
-            ranks = np.searchsorted(shares, random.random(10**6) * shares[-1])
-            out.write(words[ranks].tobytes().replace(b"\0", b"") + b"\n")
+from bench.generated import generated
+from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table, timed
+from bench.scoreboard import text_of
 
 
-def write_one_offs(path: str) -> None:
-    with open(path, "w") as out:
-        for start in range(0, _ONE_OFFS, 10**5):
-            out.write("".join(f"x{number} " for number in range(start, start + 10**5)) + "a common phrase\n")
+def stored_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def _generated(bench: Bench, name: str) -> Path:
-    path = bench.work / f"{name}.txt"
-    if not path.exists():
-        timed([sys.executable, "-c", f"from bench import scaling; scaling.write_{name}({f'{path}.part'!r})"])
-        Path(f"{path}.part").rename(path)
-    return path
+def _streamed(bench: Bench, corpus: Path, *flags: str) -> Result:
+    command = [*PTCM, "train", "-", "-o", bench.work / "model", "-q", "--force", "--threads", bench.threads]
+    line = shlex.join(map(str, [*command, *flags]))
+    return timed(["bash", "-c", f"exec {line} < <(cat {shlex.quote(str(corpus))})"])
 
 
-def _count_checksums(model: Path) -> dict[str, int]:
-    from ptcm_scale.store.folders import peek
+def measure(bench: Bench, repeats: int = 5) -> None:
+    rows, model = [], bench.work / "model"
 
-    arrays = peek(model)["arrays"]
-    return {
-        name: arrays[name]["checksum"] for name in arrays if name.startswith(("drift", "adjacent", "words"))
-    }
-
-
-def measure(bench: Bench) -> None:
-    rows = []
-
-    def run(title: str, corpus: Path, *flags: str, repeats: int = 3) -> harness.Result:
-        result = median(bench.train(corpus, *flags) for _ in range(repeats))
-        info = output_of([*PTCM, "info", bench.work / "model", "--json"])
-        stored = sum(file.stat().st_size for file in (bench.work / "model").rglob("*.npy")) / (1 << 20)
-        sizes = [f"{value:,.0f}" for value in (result["peak"], result["private"], stored)]
-        size = [f"{info['tokens'] / 1e6:.0f}M", f"{info['vocabulary']:,}", info["settings"]["phi"]]
-        rows.append([" ".join([title, *flags]), *size, f"{result['wall']:.1f}", *sizes])
-        return result | {"counts": _count_checksums(bench.work / "model")}
+    def run(title: str, corpus: Path, *flags: str, repeats: int = repeats, piped: bool = False) -> Result:
+        result = median((_streamed if piped else Bench.train)(bench, corpus, *flags) for _ in range(repeats))
+        info = output_of([*PTCM, "info", model, "--json"])
+        megabytes = (
+            corpus.stat().st_size / 2**20,
+            stored_bytes(model) / 2**20,
+            result["peak"],
+            result["private"],
+        )
+        size = [f"{info['tokens'] / 1e6:,.0f}M", f"{info['vocabulary']:,}", f"{result['wall']:.1f}"]
+        rows.append([" ".join([title, *flags]), *size, *(f"{value:,.0f}" for value in megabytes)])
+        arrays = json.loads((model / "manifest.json").read_text())["arrays"]
+        return result | {"stored": stored_bytes(model), "arrays": arrays}
 
     for stop in (SMALL_BYTES // 2, SMALL_BYTES, 3 * SMALL_BYTES):
         run(f"first {stop // 10**6} MB", bench.corpus(0, stop))
     whole, tight = run("whole", bench.corpus()), run("whole", bench.corpus(), "--memory", "1G", repeats=1)
-    large = run("Zipfian", _generated(bench, "zipf"), "--memory", "6G", repeats=1)
-    rare = run("25M one-off words", _generated(bench, "one_offs"), "--memory", "600M", repeats=1)
-    shutil.rmtree(bench.work / "model")
-    print_table(["Corpus", "Tokens", "Words", "φ", "Wall s", "Peak MB", "Private MB", "Model MB"], rows)
-    bench.target("170M tokens, times the benchmark corpus's time", large["wall"] / whole["wall"], most=12)
-    bench.target("170M tokens under 6G, private MB", large["private"], most=6 << 10)
+    wikipedia = run("English Wikipedia", text_of(bench, "en"))
+    large, huge = (
+        run("generated", generated(bench, "growing", tokens), "--memory", "3500M", repeats=times, piped=True)
+        for tokens, times in ((10**8, min(3, repeats)), (10**9, 1))
+    )
+    rare = run("one-off words", generated(bench, "one_offs", 25 * 10**6), "--memory", "600M", repeats=1)
+    shutil.rmtree(model)
+    print_table(["Corpus", "Tokens", "Words", "Wall s", "Text MB", "Model MB", "Peak MB", "Private MB"], rows)
+    bench.target("benchmark corpus, peak MB", whole["peak"], most=500e6 / 2**20)
+    bench.target(
+        "Wikipedia, model over text", wikipedia["stored"] / text_of(bench, "en").stat().st_size, most=1
+    )
+    bench.target("a billion tokens, peak MB", huge["peak"], most=4e9 / 2**20)
+    bench.target("a billion tokens, time per token over 100M's", huge["wall"] / 10 / large["wall"], most=1.3)
+    bench.target("100M tokens, times the benchmark corpus's time", large["wall"] / whole["wall"], most=7)
     bench.target("one-off words under 600M, private MB", rare["private"], most=600)
     bench.target("under 1G, private MB", tight["private"], most=1 << 10)
-    bench.target(
-        "under 1G, count arrays that differ", len(whole["counts"].items() ^ tight["counts"].items()), most=0
-    )
+    differing = sum(entry != tight["arrays"].get(name) for name, entry in whole["arrays"].items())
+    bench.target("under 1G, arrays that differ", differing, most=0)
 
 
 if __name__ == "__main__":
-    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    (parser := harness.parser(__doc__)).add_argument("--repeats", type=int, default=5)
+    measure(run := Bench(arguments := parser.parse_args()), arguments.repeats)
     sys.exit(run.missed > 0)

@@ -25,7 +25,7 @@ from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.placing import Local, Projected
 from ptcm_scale.runtime import Pool, Run
 
-_FEW_ENTRIES = 10**7
+_FEW_ENTRIES = 3 * 10**6
 
 
 def _product(matrix: Held, run: Run) -> Product:
@@ -44,7 +44,7 @@ def _scaled_axes(basis: np.ndarray, dim: int, power: float, pool: Pool) -> np.nd
 
 def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
     """(1 - phi) I + phi S' (eq. 26) on the columns that have vectors, and I on the rest."""
-    vectors, words = unit(vectors), len(vectors)
+    vectors, words = unit(vectors[:, : recipe.LEADING]), len(vectors)
     names, cosines = nearest(vectors, vectors[: recipe.CANDIDATES], recipe.NEAREST, pool)
     names = np.column_stack([names, np.arange(words, dtype=np.int32)])
     weights = np.column_stack([phi * summing_to_one(np.maximum(cosines, 1e-6)), np.full(words, 1 - phi)])

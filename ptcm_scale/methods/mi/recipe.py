@@ -8,7 +8,8 @@ from ptcm_scale.kernels import ESCAPE_CODE
 
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
-NEAREST, CANDIDATES = 30, 10_000  # the sparse S: neighbours kept, among so many of the commonest words
+NEAREST, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
+LEADING = 128  # dimensions, by which they are found
 _CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
 _AMPLE_FROM = 10e6  # tokens
 
