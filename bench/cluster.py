@@ -4,8 +4,6 @@ import shutil
 import sys
 import time
 
-import numpy as np
-
 import ptcm_scale
 from bench import harness
 from bench.generated import generated
@@ -33,7 +31,7 @@ def measure(bench: Bench) -> None:
     bench.target("the largest worker's peak, MB", max(peaks.values()) / 2**20, most=cap / 2**20)
     alone = ptcm_scale.train(corpus, threads=bench.threads)
     bench.target(
-        "numbers that differ from one machine's", np.count_nonzero(spread.vectors != alone.vectors), most=0
+        "numbers that differ from one machine's", int((spread.vectors != alone.vectors).sum()), most=0
     )
 
 

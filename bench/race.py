@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import harness, peers
 from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table
-from bench.scoreboard import text_of
+from bench.scoreboard import text_of, vectors_path
 
 OURS = {
     "fast": ["--preset", "fast"],
@@ -22,8 +22,9 @@ SIZES = {"whole": "english", "2M": None, "wikipedia": "en"}  # their names on th
 
 
 def run_peer(bench: Bench, name: str, corpus: Path) -> Result:
-    vectors = bench.work / "peer.vec"
-    result = peers.train(name, peers.tokens_of(corpus), vectors, bench.threads)
+    tokens = peers.tokens_of(corpus)
+    vectors = vectors_path(bench, tokens, name)  # where the scoreboard looks for them
+    result = peers.train(name, tokens, vectors, bench.threads)
     return result | bench.scores(vectors)
 
 
@@ -65,11 +66,9 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
                 f"{ours}, times faster than {peer}", whole[peer]["wall"] / whole[ours]["wall"], least
             )
     for size, least in {"whole": 100, "wikipedia": 100, "2M": 30}.items():
-        walls = [results.get(size, {}).get(name, {}).get("wall") for name in ("skip-gram", "default")]
+        walls = [results.get(size, {}).get(name, {}).get("wall", 0) for name in ("skip-gram", "default")]
         if all(walls):
-            bench.target(
-                f"the goal: default, times faster than skip-gram, {size}", walls[0] / walls[1], least
-            )
+            bench.target(f"default against skip-gram, {size}, the goal", walls[0] / walls[1], least)
     for ours, floors in {"default": (0.72, 0.44, 0.48), "best": (0.74, 0.46, 0.55)}.items():
         for score, floor in zip(("wordsim", "simlex", "analogies"), floors, strict=True):
             if ours in whole:
@@ -105,10 +104,8 @@ def main() -> None:
     results = json.loads(saved.read_text()) if arguments.resume and saved.exists() else {}
     print(f"{harness.hardware()}; {bench.threads} threads")
     for size in arguments.sizes:
-        rows, corpus = (
-            results.setdefault(size, {}),
-            text_of(bench, name) if (name := SIZES[size]) else bench.corpus(0, SMALL_BYTES),
-        )
+        rows, known = results.setdefault(size, {}), SIZES[size]
+        corpus = text_of(bench, known) if known else bench.corpus(0, SMALL_BYTES)
         everyone = [*OURS, "cbow", "skip-gram"]
         for name in arguments.only or [name for name in everyone if name not in rows]:
             run: Callable[[], Result] = partial(run_ours if name in OURS else run_peer, bench, name, corpus)

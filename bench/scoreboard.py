@@ -63,13 +63,17 @@ def trained(bench: Bench, name: str, preset: str = "default", **settings: Any) -
     return ptcm_scale.train(tokens_of(bench, name), preset=preset, **settings)
 
 
+def vectors_path(bench: Bench, tokens: Path, peer: str) -> Path:
+    (bench.work / "peers").mkdir(exist_ok=True)
+    return bench.work / "peers" / f"{peer}.{_digest(tokens)[:12]}.vec"
+
+
 def peer_vectors(bench: Bench, name: str, peer: str, words: list[str], train: bool) -> np.ndarray | None:
     tokens = tokens_of(bench, name)
-    path = bench.work / "peers" / f"{name}.{peer}.{_digest(tokens)[:12]}.vec"
+    path = vectors_path(bench, tokens, peer)
     if not path.exists():
         if not (train and peers.is_installed(peer)):
             return None
-        path.parent.mkdir(exist_ok=True)
         peers.train(peer, tokens, path, bench.threads)
     theirs, vectors = read_vectors(str(path))
     place = {word: i for i, word in enumerate(theirs)}

@@ -41,24 +41,13 @@ def measure(bench: Bench) -> None:
         spent = int(1e6 * (time.perf_counter() - started))
         whole.update({stages.pop(): spent, stages[-1]: -spent})
 
-    started = time.perf_counter()
+    corpus, started = str(text_of(bench, "en")), time.perf_counter()
     with (
         patch.object(Progress, "stage", stage),
         patch.object(Pool, "map", lambda pool, work, items: usual_map(pool, partial(timed, work), items)),
         patch.object(Pool, "submit", lambda pool, work, item: usual_submit(pool, partial(timed, work), item)),
     ):
-        main(
-            [
-                "train",
-                str(text_of(bench, "en")),
-                "-o",
-                f"{bench.work}/model",
-                "--force",
-                "-q",
-                "--threads",
-                "1",
-            ]
-        )
+        main(["train", corpus, "-o", f"{bench.work}/model", "--force", "-q", "--threads", "1"])
     whole["other"] += int(1e6 * (time.perf_counter() - started))
     rows = []
     for name, total, part in [
