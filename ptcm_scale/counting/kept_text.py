@@ -7,7 +7,7 @@ import numpy as np
 
 from ptcm_scale.kernels import BOUNDARY_CODE, ESCAPE_CODE, RESET_ID
 from ptcm_scale.linalg import offsets_of
-from ptcm_scale.runtime import Scratch, slices
+from ptcm_scale.runtime import Scratch, disk_array, let_go, slices
 from ptcm_scale.store import Arrays
 
 KEPT = "kept"  # the group of its arrays
@@ -19,7 +19,7 @@ class KeptText:
 
     def __init__(self, arrays: Arrays, size: int) -> None:
         self.codes, self._rare, self.size = arrays[f"{KEPT}.codes"], arrays[f"{KEPT}.rare"], size
-        self._arrays = arrays.without(arrays.groups - {KEPT})
+        self._arrays = arrays.without(arrays.groups)  # for its complaints
         self._rare_before = offsets_of([self._escapes(span) for span in slices(len(self.codes), STEP)])
         arrays.require(  # kernels trust it
             (self.codes.dtype, self._rare.dtype) == (np.uint16, np.int32)
@@ -48,6 +48,13 @@ class KeptText:
                 yield from map(np.append(names, np.int32(RESET_ID)).take, text.pieces())
 
         return cls.arrays_of(pieces(), scratch)
+
+    def move_to_disk(self) -> None:
+        moved = disk_array(self.codes.shape, np.uint16, None)
+        for span in slices(len(moved), STEP):
+            moved[span] = self.codes[span]
+            let_go(moved[span])
+        self.codes = moved
 
     def _escapes(self, span: slice) -> int:
         return int(np.count_nonzero(self.codes[span] == ESCAPE_CODE))

@@ -3,8 +3,8 @@
 Work on a row never depends on its block, so both give the same results.
 """
 
-import operator
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -12,12 +12,14 @@ import numpy as np
 from ptcm_scale.linalg import products
 from ptcm_scale.linalg.rough import Operand
 from ptcm_scale.linalg.rows import BLOCK_ENTRIES, Csr, Rows
-from ptcm_scale.runtime import Pool, Scratch, Workers, balanced_slices, let_go
+from ptcm_scale.runtime import Pool, Scratch, Workers, balanced_slices, let_go, slices
 
 if TYPE_CHECKING:
     from distributed import Future
 
 Work = Callable[[Rows], np.ndarray]  # gives a row for each row, and can be pickled
+
+_WORKER_ENTRIES = 1 << 22  # in a transposed block, which is in memory three times while it is made
 
 
 class Held(Protocol):
@@ -33,18 +35,20 @@ class Held(Protocol):
         """`costs` is roughly each column's number of entries."""
 
 
+def _worked(work: Work, block: Rows) -> np.ndarray:
+    found = work(block)
+    let_go(block.indices, block.data)
+    return found
+
+
 class Here:
     def __init__(self, matrix: Rows, pool: Pool, scratch: Scratch) -> None:
         self._matrix, self._pool, self._scratch = matrix, pool, scratch
         self.size, self.entries = matrix.size, matrix.entries
 
     def each(self, work: Work) -> Iterator[np.ndarray]:
-        def on(rows: slice) -> np.ndarray:
-            found = work(block := self._matrix.block(rows).trimmed())
-            let_go(block.indices, block.data)
-            return found
-
-        return self._pool.map(on, self._matrix.slices(min(BLOCK_ENTRIES, max(1 << 17, self.entries // 16))))
+        spans = self._matrix.slices(min(BLOCK_ENTRIES, max(1 << 17, self.entries // 16)))
+        return self._pool.map(lambda rows: _worked(work, self._matrix.block(rows).trimmed()), spans)
 
     def transposed(self, costs: np.ndarray) -> "Here":
         strips = products.strips(self._matrix, balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * self.size)))
@@ -54,13 +58,15 @@ class Here:
 
 
 def _columns(block: Rows, width: int, columns: slice) -> Csr:
-    return block.to_scipy(width)[:, columns]
+    piece = block.to_scipy(width)[:, columns]
+    let_go(block.indices, block.data)
+    return piece
 
 
 def _turned(*pieces: Csr) -> Rows:
     from scipy.sparse import vstack
 
-    return Rows.of(vstack(pieces, "csr").T.tocsr())
+    return Rows.stacked([Rows.of(vstack(pieces, "csr").T.tocsr())], np.float32, Scratch())
 
 
 class Spread(NamedTuple):
@@ -71,16 +77,16 @@ class Spread(NamedTuple):
 
     def each(self, work: Work) -> Iterator[np.ndarray]:
         shared = self.workers.share(work)
-        return self.workers.results(
-            self.workers.submit(operator.call, shared, block) for block in self.blocks
-        )
+        return self.workers.results(self.workers.submit(_worked, shared, block) for block in self.blocks)
 
     def transposed(self, costs: np.ndarray) -> "Spread":
-        submit, width = self.workers.submit, len(costs)
-        blocks = [
-            submit(_turned, *(submit(_columns, block, width=width, columns=span) for block in self.blocks))
-            for span in balanced_slices(costs + 1, (costs + 1).sum() / (2 * self.workers.threads))
-        ]
+        submit, threads, width, blocks = self.workers.submit, self.workers.threads, len(costs), []
+        spans = balanced_slices(costs + 1, min(_WORKER_ENTRIES, (costs + 1).sum() / (2 * threads)))
+        for wave in slices(len(spans), threads):  # so that the pieces don't pile up
+            for span in spans[wave]:
+                cut = partial(submit, _columns, width=width, columns=span)
+                blocks.append(submit(_turned, *map(cut, self.blocks)))
+            list(map(self.workers.result, [submit(len, block) for block in blocks[wave]]))
         return Spread(self.workers, blocks, width, self.entries)
 
 

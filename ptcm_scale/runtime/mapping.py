@@ -5,6 +5,8 @@ import mmap
 import os
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import IO
 
@@ -80,3 +82,19 @@ def release_mapped_pages(above: float) -> None:
             _libc().madvise(*mapping.range, mmap.MADV_DONTNEED)
         if hasattr(_libc(), "malloc_trim"):  # glibc keeps what threads have freed
             _libc().malloc_trim(0)
+
+
+@contextmanager
+def releasing_pages(above: float) -> Iterator[None]:
+    """Meanwhile, drop mapped pages whenever the resident set is over so many bytes."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            release_mapped_pages(above)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

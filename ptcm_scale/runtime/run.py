@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from ptcm_scale.runtime.mapping import releasing_pages
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.resources import available_cores, default_budget, parse_size
@@ -28,5 +29,7 @@ def running(
     budget = None if memory is None else parse_size(memory)
     if threads is None:  # leave most of a small budget to the data
         threads = min(available_cores(), max(1, (budget or default_budget()) // (8 * PER_THREAD)))
-    with Pool(threads) as pool, (scratch := Scratch(budget, pool.threads, tmp)).watched():
-        yield Run(pool, scratch, Progress(bars))
+    with Pool(threads) as pool:
+        scratch = Scratch(budget, pool.threads, tmp)
+        with releasing_pages(above=0.9 * scratch.budget):
+            yield Run(pool, scratch, Progress(bars))

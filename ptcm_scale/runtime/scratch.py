@@ -5,15 +5,13 @@ import os
 import threading
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError, option, plural
-from ptcm_scale.runtime.mapping import release_mapped_pages
 from ptcm_scale.runtime.resources import MB, default_budget, format_size
 from ptcm_scale.runtime.spool import Spool, disk_array
 
@@ -46,21 +44,6 @@ class Scratch:
                 f"{option('memory')} {format_size(self.budget)} is too small for {purpose}: "
                 f"the smallest that works is {least}"
             )
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        """Meanwhile, drop mapped pages whenever the resident set nears the budget."""
-        done = threading.Event()
-
-        def watch() -> None:
-            while not done.wait(0.05):
-                release_mapped_pages(above=0.9 * self.budget)
-
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
         """A large array: in memory while such arrays fill under half of it, and on disk after that."""

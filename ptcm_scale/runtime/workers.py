@@ -3,6 +3,7 @@
 Everything on them is the result of a task, so Dask can make it again if a worker is lost.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ptcm_scale.errors import PtcmError, import_extra, option
+from ptcm_scale.runtime.mapping import release_mapped_pages, releasing_pages
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -41,6 +43,16 @@ def _same(value: object) -> object:
     return value
 
 
+def _within_limit(task: Callable[..., object], *inputs: object) -> object:
+    """Dask counts mapped pages against a worker's memory limit, and restarts one that nears it."""
+    from distributed import get_worker
+
+    most = 0.6 * (get_worker().memory_manager.memory_limit or math.inf)
+    release_mapped_pages(most)
+    with releasing_pages(most):
+        return task(*inputs)
+
+
 class Workers:
     def __init__(self, client: "Client") -> None:
         self._dask, self._client = import_extra("distributed", "cluster"), client
@@ -65,7 +77,9 @@ class Workers:
 
     def submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
         with self._reporting():
-            return self._client.submit(partial(function, **fixed), *futures, pure=False)
+            return self._client.submit(
+                partial(_within_limit, partial(function, **fixed)), *futures, pure=False
+            )
 
     def share(self, value: object) -> "Future":
         """Dask would have a large value scattered, but then it could be lost."""

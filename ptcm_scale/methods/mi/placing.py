@@ -8,11 +8,12 @@ import numpy as np
 
 from ptcm_scale.linalg import Held, Here, Operand, Rows, Spread
 from ptcm_scale.methods.mi.weighting import Information, Weights
-from ptcm_scale.runtime import Run, Workers, running, slices
+from ptcm_scale.runtime import Run, Workers, balanced_slices, running
 
 Projected = tuple[np.ndarray, np.ndarray]  # of some rows with a dense matrix; and the rows' norms
 
 _MOST_SPANS = 32  # in a worker's task, which must search the whole text for their words
+_MOST_ROWS = 1 << 13  # in one too, since it holds their products
 
 
 def _stacked(information: Information, spans: list[slice], run: Run) -> Weights:
@@ -68,7 +69,8 @@ class Remote(Local):
 
     def _batches(self, spans: list[slice]) -> list[list[slice]]:
         size = max(1, min(_MOST_SPANS, len(spans) // (2 * self._workers.threads)))
-        return [spans[batch] for batch in slices(len(spans), size)]
+        costs = np.array([max(1 / size, (span.stop - span.start) / _MOST_ROWS) for span in spans])
+        return [spans[batch] for batch in balanced_slices(costs, 1)]
 
     def held(self, spans: list[slice]) -> tuple[Held, np.ndarray]:
         submit, batches, entries, lengths = self._workers.submit, self._batches(spans), 0, []

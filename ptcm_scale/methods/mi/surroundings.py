@@ -77,6 +77,11 @@ class FromText:
         self.margins[:2] *= self.margins[2:] > 0  # a word with no neighbour must get exactly nothing
         self.lengths = np.minimum(self._counts * len(weights), text.size)
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """On a cluster's worker, where the text should take memory only while a task reads it."""
+        vars(self).update(state)
+        self._text.move_to_disk()
+
     def costs(self, width: int) -> np.ndarray:
         additions = self._counts * len(self._weights)
         return np.minimum(additions, width) + additions // 16
