@@ -7,8 +7,7 @@ import time
 import ptcm_scale
 from bench import harness
 from bench.generated import generated
-from bench.harness import Bench
-from bench.scaling import stored_bytes
+from bench.harness import Bench, stored_bytes
 from ptcm_scale.runtime import peak_memory
 
 _WORKERS, _TOKENS = 4, 10**8

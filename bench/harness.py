@@ -101,6 +101,10 @@ class Bench:
         print(f"{'met   ' if met else 'MISSED'} {name}: {value:.4g} ({bound})", flush=True)
 
 
+def stored_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
 def output_of(command: Sequence[object]) -> Any:
     return json.loads(subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout)
 

@@ -1,6 +1,5 @@
 """Time, memory and size on disk, from a million tokens to a billion."""
 
-import json
 import shlex
 import shutil
 import sys
@@ -8,12 +7,19 @@ from pathlib import Path
 
 from bench import harness
 from bench.generated import generated
-from bench.harness import PTCM, SMALL_BYTES, Bench, Result, median, output_of, print_table, timed
+from bench.harness import (
+    PTCM,
+    SMALL_BYTES,
+    Bench,
+    Result,
+    median,
+    output_of,
+    print_table,
+    stored_bytes,
+    timed,
+)
 from bench.scoreboard import text_of
-
-
-def stored_bytes(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+from ptcm_scale.store.folders import peek
 
 
 def _streamed(bench: Bench, corpus: Path, *flags: str) -> Result:
@@ -36,8 +42,7 @@ def measure(bench: Bench, repeats: int = 5) -> None:
         )
         size = [f"{info['tokens'] / 1e6:,.0f}M", f"{info['vocabulary']:,}", f"{result['wall']:.1f}"]
         rows.append([" ".join([title, *flags]), *size, *(f"{value:,.0f}" for value in megabytes)])
-        arrays = json.loads((model / "manifest.json").read_text())["arrays"]
-        return result | {"stored": stored_bytes(model), "arrays": arrays}
+        return result | {"stored": stored_bytes(model), "arrays": peek(model)["arrays"]}
 
     for stop in (SMALL_BYTES // 2, SMALL_BYTES, 3 * SMALL_BYTES):
         run(f"first {stop // 10**6} MB", bench.corpus(0, stop))

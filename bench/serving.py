@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from bench import harness, scoreboard
-from bench.harness import Bench, Result, print_table
+from bench.harness import Bench, Result, print_table, stored_bytes
 from bench.judgements import judge
 from ptcm_scale.runtime import Pool
 
@@ -19,7 +19,7 @@ _SMALL: dict[str, Result] = {
 
 
 def _megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+    return stored_bytes(folder) / 1e6
 
 
 def measure(bench: Bench) -> None:

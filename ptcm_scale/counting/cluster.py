@@ -136,7 +136,7 @@ class RemoteTokens:
                         blocks.append(submit(operator.itemgetter(number), shard))
                 del shard
                 totals = [[submit(_reduce, *blocks, size=words.size)] for blocks in totals]
-                list(map(self.workers.result, [submit(len, total) for (total,) in totals]))
+                self.workers.wait(total for (total,) in totals)
                 run.progress.advance(wave.stop - wave.start)
 
         def fetch(name: str) -> Rows:

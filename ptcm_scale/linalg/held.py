@@ -86,7 +86,7 @@ class Spread(NamedTuple):
             for span in spans[wave]:
                 cut = partial(submit, _columns, width=width, columns=span)
                 blocks.append(submit(_turned, *map(cut, self.blocks)))
-            list(map(self.workers.result, [submit(len, block) for block in blocks[wave]]))
+            self.workers.wait(blocks[wave])
         return Spread(self.workers, blocks, width, self.entries)
 
 

@@ -103,6 +103,11 @@ class Workers:
                     )
             return future.result()
 
+    def wait(self, futures: Iterable["Future"]) -> None:
+        """Until they are made. Only their lengths are fetched."""
+        for length in [self.submit(len, future) for future in futures]:
+            self.result(length)
+
     def results(self, futures: Iterable["Future"]) -> Iterator[Fetched]:
         """In order. Only a few are taken ahead, so that results don't pile up on the workers."""
         pending: deque[Future] = deque()
