@@ -18,7 +18,7 @@ AHEAD = 16  # entries between a prefetch and its use
 LANES = 16  # columns added at once
 
 if TYPE_CHECKING:
-    from ptcm_scale.kernels.grammar import disjuncts, exchange, senses, trees
+    from ptcm_scale.kernels.grammar import disjuncts, exchange, roles, senses, trees, valence
     from ptcm_scale.kernels.sparse import counting, online, products, replay, rough, surroundings, weighting
     from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
     from ptcm_scale.kernels.vectors import layout, selection, uses, word_forms

@@ -1,15 +1,29 @@
 """The exchange algorithm: move each word to the class in which the text is likeliest."""
 
-import math
-
 import numpy as np
 
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
+_ROOT_HALF, _MANTISSA = 0x3FE6A09E667F3BCD, 52  # the bits of the root of a half
+
 
 @helper
 def _xlogx(x: float) -> float:
-    return x * math.log(x) if x > 1e-9 else 0.0
+    """By the series of artanh, to 1e-14, since a call to the library's logarithm stops vectorising."""
+    bits = np.float64(max(x, 1e-9)).view(np.int64)
+    exponent = (bits - _ROOT_HALF) >> _MANTISSA
+    near_one = np.int64(bits - (exponent << _MANTISSA)).view(np.float64)
+    z = (near_one - 1) / (near_one + 1)
+    s = z * z
+    series = 1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17)))))
+    log = np.int32(exponent) * 0.6931471805599453 + 2 * z * (1 + s * (1 / 3 + s * (1 / 5 + s * series)))
+    return x * log if x > 1e-9 else 0.0
+
+
+@helper
+def _add_gains(counts: Array, terms: Array, amount: float, weight: float, gains: Array) -> None:
+    for g in range(len(gains)):
+        gains[g] += weight * (_xlogx(counts[g] + amount) - terms[g])
 
 
 @helper
@@ -70,9 +84,7 @@ def exchange_words(
                 for g in range(classes):
                     gains[g] = 0
                 for row in touched[:kinds]:
-                    weight, amount = 1.0 if row < first_margin else -1.0, own[row]
-                    for g in range(classes):
-                        gains[g] += weight * (_xlogx(table[row, g] + amount) - terms[row, g])
+                    _add_gains(table[row], terms[row], own[row], 1.0 if row < first_margin else -1.0, gains)
                 for g in range(classes if sides else 0):  # both sides add to the pair (g, g)
                     now, before, after = table[g, g], own[g], own[classes + g]
                     gains[g] += _xlogx(now + before + after + itself) + terms[g, g]

@@ -90,9 +90,10 @@ def _where(first: Array, a: int, second: Array, b: int, value: int) -> int:
 
 
 @kernel
-def projective_trees(scores: Array, starts: Array, longest: int, heads: Array) -> None:
+def projective_trees(scores: Array, nearest: Array, starts: Array, longest: int, heads: Array) -> None:
     """Eisner's algorithm. `heads` gets each word's step to its head, and 0 for the root.
 
+    Unless it is empty, `nearest` is added to the score of a head's nearest dependent on each side.
     Entry (h, e) of `whole` is the best half-tree from head h to e; of `linked`, the best whose
     head is linked to e. `turned` is `whole` transposed, so that every maximum runs along rows.
     """
@@ -107,9 +108,16 @@ def projective_trees(scores: Array, starts: Array, longest: int, heads: Array) -
             for i in range(n - width):
                 j = i + width
                 ij, ji = np.uintp(i * n + j), np.uintp(j * n + i)
-                between = _best(whole, i * n + i, whole, j * n + i + 1, width)
-                linked[ij] = between + scores[at + i * n + j]
-                linked[ji] = between + scores[at + j * n + i]
+                if len(nearest):
+                    onward = whole[j * n + i + 1] + nearest[at + i * n + j]
+                    backward = whole[i * n + j - 1] + nearest[at + j * n + i]
+                    if width > 1:
+                        onward = max(onward, _best(whole, i * n + i + 1, whole, j * n + i + 2, width - 1))
+                        backward = max(backward, _best(whole, i * n + i, whole, j * n + i + 1, width - 1))
+                else:
+                    onward = backward = _best(whole, i * n + i, whole, j * n + i + 1, width)
+                linked[ij] = onward + scores[at + i * n + j]
+                linked[ji] = backward + scores[at + j * n + i]
                 whole[ij] = turned[ji] = _best(linked, i * n + i + 1, turned, j * n + i + 1, width)
                 whole[ji] = turned[ij] = _best(linked, j * n + i, turned, i * n + i, width)
         root, best = 0, _LOWEST
@@ -129,7 +137,10 @@ def projective_trees(scores: Array, starts: Array, longest: int, heads: Array) -
             heads[first + child] = head - child
             i, j = min(head, child), max(head, child)
             between = linked[head * n + child] - scores[at + head * n + child]
-            split = i + _where(whole, i * n + i, whole, j * n + i + 1, between)
+            split, low = i if head < child else j - 1, i + (len(nearest) > 0 and head < child)
+            bare = whole[i * n + split] + whole[j * n + split + 1]
+            if not len(nearest) or bare + nearest[at + head * n + child] != between:
+                split = low + _where(whole, i * n + low, whole, j * n + low + 1, between)
             stack[depth, 0], stack[depth, 1] = child, end
             stack[depth + 1, 0], stack[depth + 1, 1] = i, split
             stack[depth + 2, 0], stack[depth + 2, 1] = j, split + 1

@@ -331,7 +331,7 @@ def learn(
     features: str | None = None,
     links: str | None = None,
     crossing: bool | None = None,
-    rounds: int | None = None,
+    rounds: int | str | None = None,
     senses: int | None = None,
     sense_method: str | None = None,
     window: int | None = None,
@@ -363,8 +363,8 @@ def learn(
         How links are scored.
     crossing : bool, optional
         Let links cross.
-    rounds : int, optional
-        Of re-estimating link scores from the parses: 0.
+    rounds : int or "auto", optional
+        Of parsing again with the learned disjuncts: 0. "auto" goes on while held-out text grows likelier.
     senses : int, optional
         The most that a word gets: 3.
     sense_method : {"contexts", "projection"}, optional

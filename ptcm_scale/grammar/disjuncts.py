@@ -9,7 +9,7 @@ import numpy as np
 from ptcm_scale import kernels
 from ptcm_scale.corpora import Interner, Lexicon
 from ptcm_scale.linalg import Csr, Rows
-from ptcm_scale.runtime import Scratch
+from ptcm_scale.runtime import Scratch, slices
 
 Cut = tuple[np.ndarray, np.ndarray]  # disjuncts as bytes, and the start and end of each
 _SUMMED_AT_ONCE = 1 << 22
@@ -20,6 +20,12 @@ def cut(labels: np.ndarray, heads: np.ndarray, starts: np.ndarray) -> Cut:
     connectors, edges = np.empty(3 * len(labels), labels.dtype), np.empty(2 * len(labels), np.int64)
     kernels.disjuncts.cut_links(labels, heads, starts, connectors, edges)
     return connectors.view(np.uint8), edges
+
+
+def occurrences(stream: np.ndarray, size: int) -> np.ndarray:
+    """Of each number but the negative ones."""
+    counts = (np.bincount(stream[part] + 1, minlength=size + 1)[1:] for part in slices(len(stream), 1 << 22))
+    return sum(counts, np.zeros(size, np.int64))
 
 
 def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> Csr:

@@ -10,7 +10,7 @@ from ptcm_scale.corpora import Lexicon
 from ptcm_scale.grammar.disjuncts import Disjuncts
 from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.grammar.pairs import Pairs
-from ptcm_scale.grammar.parsing import LinkScores, Parser
+from ptcm_scale.grammar.parsing import LinkScores, Parser, Roles, Valence
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
 from ptcm_scale.linalg import Rows
@@ -103,4 +103,27 @@ class Learned:
             and links.groups.max() < groups,
             "link scores",
         )
-        return Parser(self.pairs, links, self.settings.crossing)
+        return Parser(self.pairs, links, self.settings.crossing, self._roles(groups), self._valence())
+
+    def _roles(self, groups: int) -> Roles | None:
+        if "roles" not in self.arrays.groups:
+            return None
+        roles = self.arrays.group("roles", Roles)
+        shapes = [array.shape for array in roles]
+        self.arrays.require(
+            shapes == [(groups, 5), (groups, 2), (2, 5, 5), (4,)] and abs(roles.weights[0]) == 1, "roles"
+        )
+        return roles
+
+    def _valence(self) -> Valence | None:
+        if "valence" not in self.arrays.groups:
+            return None
+        valence = self.arrays.group("valence", Valence)
+        number = len(valence.roots)
+        self.arrays.require(
+            (valence.classes.shape, valence.classes.dtype) == ((self.lexis.size,), np.uint16)
+            and valence.links.shape == (number, 2, 2, number)
+            and valence.classes.max() < number,
+            "valence",
+        )
+        return valence

@@ -1,6 +1,8 @@
 """Maximum spanning trees over the words of sentences (section 4.5)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +13,7 @@ from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.linalg import offsets_of
 
 _BATCH_TOKENS = 1 << 15
+_NO_SCORES = np.zeros(0, np.int32)
 
 
 class Batch(NamedTuple):
@@ -34,6 +37,12 @@ class Batch(NamedTuple):
         starts = np.append(firsts[owner] + lengths[owner] * within // pieces[owner], len(places))
         return cls(places, ids[places], np.cumsum(skipped)[places], starts, int((pieces > 1).sum()))
 
+    def only(self, sentences: np.ndarray) -> Self:
+        """Those that the mask marks."""
+        lengths = np.diff(self.starts)
+        places, words, pauses = (column[np.repeat(sentences, lengths)] for column in self[:3])
+        return type(self)(places, words, pauses, offsets_of(lengths[sentences]))
+
 
 def spans(stream: np.ndarray) -> Iterator[slice]:
     """Stretches of the stream that end where a sentence does, unless it is far too long."""
@@ -56,40 +65,79 @@ class LinkScores(NamedTuple):
     roots: np.ndarray
 
 
-def best_trees(scores: np.ndarray, starts: np.ndarray, crossing: bool) -> np.ndarray:
-    """Each word's step to its head, and 0 for a root."""
+class Roles(NamedTuple):
+    """What `kernels.roles.add_roles` adds to them."""
+
+    shares: np.ndarray  # of each group, in each of the five roles
+    cues: np.ndarray  # its factor on the odds that a noun follows, and how far it carries on a phrase
+    table: np.ndarray
+    weights: np.ndarray
+
+
+class Valence(NamedTuple):
+    """A class's disjuncts as a product over their connectors, in bits: see `kernels.valence`."""
+
+    classes: np.ndarray  # each word's
+    links: np.ndarray
+    roots: np.ndarray
+
+    def added(self, batch: Batch, scores: np.ndarray) -> np.ndarray:
+        """Adds to `scores`, and returns what a head's nearest dependents get besides."""
+        nearest, tables = np.empty_like(scores), (self.links, self.roots, kernels.trees.UNIT)
+        kernels.valence.add_valence(self.classes[batch.words], batch.starts, *tables, scores, nearest)
+        return nearest
+
+
+def best_trees(
+    scores: np.ndarray, starts: np.ndarray, crossing: bool, nearest: np.ndarray = _NO_SCORES
+) -> np.ndarray:
+    """Each word's step to its head, and 0 for a root. Crossing trees leave `nearest` out."""
     heads = np.empty(starts[-1], np.int8)
-    search = kernels.trees.crossing_trees if crossing else kernels.trees.projective_trees
-    search(scores, starts, LONGEST_SENTENCE, heads)
+    if crossing:
+        kernels.trees.crossing_trees(scores, starts, LONGEST_SENTENCE, heads)
+    else:
+        kernels.trees.projective_trees(scores, nearest, starts, LONGEST_SENTENCE, heads)
     return heads
 
 
+@dataclass(frozen=True)
 class Parser:
-    def __init__(self, pairs: Pairs, links: LinkScores, crossing: bool = False) -> None:
-        self.pairs, self.links, self.crossing = pairs, links, crossing
-        self._as_left = np.log2(np.maximum(pairs.as_left, 1) / max(pairs.as_left.sum(), 1))
-        self._as_right = np.log2(np.maximum(pairs.as_right, 1))
+    pairs: Pairs
+    links: LinkScores
+    crossing: bool = False
+    roles: Roles | None = None
+    valence: Valence | None = None
 
-    def scores(self, batch: Batch) -> np.ndarray:
+    @cached_property
+    def _margins(self) -> tuple[np.ndarray, np.ndarray]:
+        _, as_left, as_right = self.pairs
+        return np.log2(np.maximum(as_left, 1) / max(as_left.sum(), 1)), np.log2(np.maximum(as_right, 1))
+
+    def scores(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Of every link, and what it gets besides if it is its head's nearest."""
         links, scores = self.links, np.empty((np.diff(batch.starts) ** 2).sum(), np.int32)
-        words = (batch.words, links.groups[batch.words], batch.pauses, batch.starts)
+        words = (links.groups[batch.words], batch.pauses, batch.starts)
         tables = (links.weights, links.by_group, links.by_distance, links.roots)
-        kernels.trees.score_links(*words, *self.pairs.matrix, self._as_left, self._as_right, *tables, scores)
-        return scores
+        kernels.trees.score_links(batch.words, *words, *self.pairs.matrix, *self._margins, *tables, scores)
+        if self.roles:
+            kernels.roles.add_roles(*words, *self.roles, kernels.trees.UNIT, scores)
+        return scores, self.valence.added(batch, scores) if self.valence else _NO_SCORES
 
     def heads(self, batch: Batch) -> np.ndarray:
-        return best_trees(self.scores(batch), batch.starts, self.crossing)
+        scores, nearest = self.scores(batch)
+        return best_trees(scores, batch.starts, self.crossing, nearest)
 
     def rivals(self, batch: Batch) -> np.ndarray:
         """The best tree of one sentence, and the best without each of its links."""
-        n = len(batch.words)
-        scores, words = self.scores(batch).reshape(n, n), np.arange(n)
-        best = words + best_trees(scores.ravel(), batch.starts, self.crossing)
-        variants = np.repeat(scores[None], n, axis=0)
+        n, (scores, nearest) = len(batch.words), self.scores(batch)
+        words = np.arange(n)
+        best = words + best_trees(scores, batch.starts, self.crossing, nearest)
+        variants = np.repeat(scores.reshape(1, n, n), n, axis=0)
         linked = np.flatnonzero(best != words)  # the root's own variant stays the best tree
         variants[linked, linked, best[linked]] = kernels.trees.FORBIDDEN
         variants[linked, best[linked], linked] = kernels.trees.FORBIDDEN
-        heads = best_trees(variants.ravel(), np.arange(n + 1) * n, self.crossing).reshape(n, n)
+        starts = np.arange(n + 1) * n
+        heads = best_trees(variants.ravel(), starts, self.crossing, np.tile(nearest, n)).reshape(n, n)
         return np.unique(heads, axis=0) if n > 2 else heads[best == words]
 
 

@@ -7,7 +7,7 @@ from ptcm_scale.errors import plural, whole
 from ptcm_scale.settings import Options, one_of, or_word, setting, switch
 
 LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
-MOST_CLASSES, MOST_SENSES = 512, 8
+MOST_CLASSES, MOST_SENSES, MOST_ROUNDS = 512, 8, 100
 METHODS = ("exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf")
 FEATURES = ("neighbours", "connectors", "disjuncts")
 LINKS = ("content", "function", "mi", "distance")
@@ -22,7 +22,12 @@ class GrammarSettings(Options):
     features: str = setting(FEATURES[0], one_of(FEATURES), "NAME", f"what from: {', '.join(FEATURES)}")
     links: str = setting(LINKS[0], one_of(LINKS), "NAME", f"how links are scored: {', '.join(LINKS)}")
     crossing: bool = setting(False, switch, None, "let links cross")
-    rounds: int = setting(0, partial(whole, least=0, most=100), "N", "re-estimate link scores so often (0)")
+    rounds: int | str = setting(
+        0,
+        or_word("auto", partial(whole, least=0, most=MOST_ROUNDS)),
+        "N",
+        "parse again with the learned disjuncts so often (0); auto: while held-out text grows likelier",
+    )
     senses: int = setting(3, partial(whole, most=MOST_SENSES), "N", "most senses of a word (3)")
     sense_method: str = setting(
         "contexts", one_of(("contexts", "projection")), "NAME", "contexts or projection"

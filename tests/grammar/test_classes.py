@@ -94,17 +94,12 @@ def random_case(seed, sides, tempered, size=9):
         members, damped = np.eye(labels.max() + 1)[labels].T, features.matrix.toarray() ** 0.8
         total = conditional(members @ hint, 0.5)
         if not sides:
-            return total + conditional(members @ damped, 1 - exchange.thrift)
+            return total + conditional(members @ damped)
         left, right = (
             members @ np.column_stack([damped[:, side * size :][:, :size] @ members.T, damped[:, side - 2]])
             for side in (0, 1)
         )
-        return (
-            total
-            + conditional(left, 1 - exchange.thrift)
-            + conditional(right, 1 - exchange.thrift)
-            - conditional(left[:, :-1], 0)
-        )
+        return total + conditional(left) + conditional(right) - conditional(left[:, :-1], 0)
 
     exchange = Exchange(features, tempered)
     return exchange, objective if tempered else likelihood

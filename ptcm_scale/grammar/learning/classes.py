@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from ptcm_scale.grammar.learning import clusterings
-from ptcm_scale.grammar.learning.exchange import Exchange
+from ptcm_scale.grammar.learning.exchange import MOST_AUTOMATIC, Exchange
 from ptcm_scale.grammar.learning.features import Features, indicator
+from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.runtime import Run
 
 _METHODS = {
@@ -23,10 +24,13 @@ class Classes(NamedTuple):
     shares: sparse.csr_matrix  # of each word in each class
 
     @classmethod
-    def numbered(cls, shares: sparse.csr_matrix, known: np.ndarray, counts: np.ndarray) -> Self:
+    def numbered(
+        cls, shares: sparse.csr_matrix, known: np.ndarray, marks: np.ndarray, counts: np.ndarray
+    ) -> Self:
         """Words of which nothing is `known` go to the class with the most words. Empty classes go."""
         labels = np.asarray(shares.argmax(1)).ravel()
-        labels[~known] = np.bincount(labels[known], minlength=1).argmax()
+        labels[~known & ~marks] = np.bincount(labels[known & ~marks], minlength=1).argmax()
+        known = known | marks
         width = shares.shape[1]
         shares = sparse.diags(known * 1.0) @ shares + sparse.diags(~known * 1.0) @ indicator(labels, width)
         totals = np.bincount(labels, counts + 1e-9, width)
@@ -40,14 +44,25 @@ class Classes(NamedTuple):
         return self.shares.shape[1]
 
 
-def find_classes(features: Features, counts: np.ndarray, number: int | str, method: str, run: Run) -> Classes:
-    """With `number` "auto", the exchange algorithm's AIC chooses it for every method."""
+def find_classes(features: Features, lexis: Lexis, number: int | str, method: str, run: Run) -> Classes:
+    """With `number` "auto", the exchange algorithm's AIC chooses it for every method.
+
+    Punctuation has one of the classes to itself.
+    """
+    marks = lexis.silent & (lexis.counts[lexis.silent].any() and number != 1)
     with run.progress.stage("classes"):
-        if method == "exchange" or isinstance(number, str):
-            exchange = Exchange(features)
-            labels = exchange.automatic() if isinstance(number, str) else exchange.classes(number)
+        if isinstance(number, str):
+            labels = Exchange(features).automatic(MOST_AUTOMATIC - marks.any())
             number = int(labels.max()) + 1
-            shares = indicator(labels, number)
-        if method != "exchange":
-            shares = _METHODS[method](features, number, run.pool)
-        return Classes.numbered(shares, (features.totals > 0) & (np.diff(shares.indptr) > 0), counts)
+        else:
+            number -= int(marks.any())
+            if method == "exchange":
+                labels = Exchange(features).classes(number)
+        shares = (
+            indicator(labels, number)
+            if method == "exchange"
+            else _METHODS[method](features, number, run.pool)
+        )
+        known = (features.totals > 0) & (np.diff(shares.indptr) > 0)
+        shares = sparse.hstack([sparse.diags(~marks * 1.0) @ shares, marks[:, None] * 1.0], "csr")
+        return Classes.numbered(shares, known, marks, lexis.counts)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale.corpora import Lexicon, Splitter, Text, Tokenizer
-from ptcm_scale.grammar.learning.features import Features, spelling_hints
+from ptcm_scale.grammar.learning.features import Features, cases_of
 from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.grammar.pairs import Pairs, count_pairs
 from ptcm_scale.grammar.settings import GrammarSettings
@@ -21,6 +21,7 @@ class Corpus(NamedTuple):
     adjacent: Rows
     pairs: Pairs
     neighbours: Features
+    cases: np.ndarray
 
     def beside(self, places: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """The entry at each step (column) from each place (row). It is negative off the stream's ends."""
@@ -45,5 +46,6 @@ class Corpus(NamedTuple):
         run.scratch.require(needed, f"a grammar of {len(lexis.words):,} words")
         with run.progress.stage("neighbours"):
             neighbours = Features.of_pairs(adjacent.to_scipy(lexis.size), lexis.counts)
-            neighbours = neighbours._replace(hints=spelling_hints(lexis, neighbours))
-            return cls(lexis, stream, adjacent, Pairs.of(nearby, run.pool), neighbours)
+            return cls(
+                lexis, stream, adjacent, Pairs.of(nearby, run.pool), neighbours, cases_of(lexis, neighbours)
+            )

@@ -7,14 +7,15 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from ptcm_scale import kernels
-from ptcm_scale.grammar.learning.features import DAMPING, Features, indicator
+from ptcm_scale.grammar.learning.features import DAMPING, Features, Hint, indicator
 from ptcm_scale.runtime import balanced_slices
 
 MOST_AUTOMATIC = 256
 _FIXED_CONTEXTS = 20_000
 _SEEDING = ((2_000, 6), (10_000, 2))  # the commonest so many words, so many times
-_FINISHING = ((10_000, 2), (None, 2), (10_000, 3), (None, 1))
-_THRIFT = 0.05  # at most: a price on the entropy of the classes, without which nouns split by topic
+_PLACING = ((None, 2), (10_000, 2), (None, 1))
+_THRIFT = 0.05  # at most: a price on the entropy of the rarer words' classes, or nouns split by topic
+_COMMON = 300  # words that are spared it
 _SURPLUS = 64  # classes to start from, beyond those that are wanted
 _SPREAD_ONE_IN = 4
 
@@ -32,19 +33,23 @@ class Exchange:
         self._features, self._sides, size = features, features.sides, features.size
         contexts = features.matrix if features.sides else features.commonest(_FIXED_CONTEXTS)
         contexts, hints = (contexts.power(DAMPING), features.hints) if tempered else (contexts, ())
-        self._matrix = sparse.hstack([contexts, *(hint.matrix for hint in hints)], "csr", np.float64)
         self._fixed = contexts.shape[1] - features.sides * size  # columns, before the hints
-        # The side that each column is on. The edges of sentences come last: start, then end.
-        sides = np.zeros(contexts.shape[1], np.int64)
-        if features.sides:
-            sides = np.r_[np.repeat([0, 1], size), np.arange(self._fixed)]
-        by_side = (contexts @ indicator(sides, sides.max() + 1)).toarray()
-        self._totals = np.column_stack([by_side, *(np.asarray(h.margin * h.matrix.sum(1)) for h in hints)])
         self._order = np.argsort(-features.totals, kind="stable")
         self.usable = max(1, int(np.count_nonzero(features.totals)))
-        if tempered:
-            self.thrift = self._thrift()
-            self._totals[:, : by_side.shape[1]] *= 1 - self.thrift
+        self._lay_out(contexts, hints)
+        if tempered and self.usable > _COMMON:
+            prices = self._thrift() * np.asarray(contexts.sum(1))
+            prices[self._order[:_COMMON]] = 0
+            self.price = Hint(sparse.csr_matrix(prices), 0.0)
+            self._lay_out(contexts, (*hints, self.price))
+
+    def _lay_out(self, contexts: sparse.csr_matrix, hints: tuple[Hint, ...]) -> None:
+        self._matrix = sparse.hstack([contexts, *(hint.matrix for hint in hints)], "csr", np.float64)
+        sides = np.zeros(contexts.shape[1], np.int64)  # that each column is on
+        if self._sides:
+            sides = np.r_[np.repeat([0, 1], contexts.shape[0]), np.arange(self._fixed) % 2]
+        by_side = (contexts @ indicator(sides, sides.max() + 1)).toarray()
+        self._totals = np.column_stack([by_side, *(np.asarray(h.margin * h.matrix.sum(1)) for h in hints)])
 
     def _thrift(self) -> float:
         """The price of class entropy. Near what rough classes earn from it, all words would join one."""
@@ -124,16 +129,16 @@ class Exchange:
             loss[a] = loss[:, a] = losses(a)
             labels = np.where(labels == b, a, labels)
 
-    def classes(self, number: int) -> np.ndarray:
+    def _merged(self, classes: int) -> Iterator[np.ndarray]:
         """Merging from a surplus escapes the optima where one class holds two and two hold one."""
-        mergers = self.mergers(self.seeded(number + _SURPLUS))
-        return self.sweep(next(labels for labels in mergers if labels.max() < number), _FINISHING)
+        return self.mergers(self.sweep(self.seeded(classes + _SURPLUS), _PLACING))
 
-    def automatic(self) -> np.ndarray:
-        mergers = self.mergers(self.sweep(self.seeded(MOST_AUTOMATIC + _SURPLUS), ((None, 1),)))
-        plain = Exchange(self._features, tempered=False)
-        best = min((labels for labels in mergers if labels.max() < MOST_AUTOMATIC), key=plain.aic)
-        return self.sweep(best, _FINISHING)
+    def classes(self, number: int) -> np.ndarray:
+        return next(labels for labels in self._merged(number) if labels.max() < number)
+
+    def automatic(self, most: int) -> np.ndarray:
+        choices = (labels for labels in self._merged(most) if labels.max() < most)
+        return min(choices, key=Exchange(self._features, tempered=False).aic)
 
 
 def _within_the_pair(pairs: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from ptcm_scale.linalg import reciprocal
 
 DAMPING = 0.8  # the exponent on counts, so that a few set phrases don't decide a word's class
 _ENDING_WEIGHT = 3.0  # in tokens, for each word
+_MARKS = 12
 
 
 class Hint(NamedTuple):
@@ -20,7 +21,10 @@ class Hint(NamedTuple):
 
 
 class Features(NamedTuple):
-    """A row for each word. With `sides` 2, the first columns are the words before it and after it."""
+    """A row for each word. With `sides` 2, the first columns are the words before it and after it.
+
+    Any further columns then take turns: something before it, and something after it.
+    """
 
     matrix: sparse.csr_matrix
     sides: int
@@ -43,6 +47,15 @@ class Features(NamedTuple):
     def totals(self) -> np.ndarray:
         return np.asarray(self.matrix.sum(1)).ravel()
 
+    def with_marks_apart(self, silent: np.ndarray) -> Self:
+        """Punctuation gets no row. Its commonest marks stay as contexts, which need no class."""
+        words, marks = sparse.diags(~silent * 1.0), np.flatnonzero(silent)[:_MARKS]
+        columns = np.r_[~silent, ~silent, np.ones(self.matrix.shape[1] - 2 * self.size)]
+        fixed = self.matrix[:, np.column_stack([marks, marks + self.size]).ravel()]
+        matrix = words @ sparse.hstack([self.matrix @ sparse.diags(columns), fixed], "csr")
+        matrix.eliminate_zeros()
+        return self._replace(matrix=matrix)
+
     def commonest(self, contexts: int) -> sparse.csr_matrix:
         """The matrix without its rarer columns."""
         totals = np.asarray(self.matrix.sum(0)).ravel()
@@ -55,16 +68,21 @@ def indicator(labels: np.ndarray, width: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (len(labels), width))
 
 
-def spelling_hints(lexis: Lexis, neighbours: Features) -> tuple[Hint, ...]:
-    """Each word's ending, and how often it has a capital or none where no sentence starts."""
-    shapes = [shape.partition(":")[2][-2:] or shape for shape in lexis.shapes]
-    _, endings = np.unique(np.array([*endings_of(lexis.words), *shapes], object), return_inverse=True)
+def cases_of(lexis: Lexis, neighbours: Features) -> np.ndarray:
+    """How often each word has a capital where no sentence starts, and how often none."""
     inside = lexis.counts - neighbours.matrix[:, 2 * lexis.size].toarray().ravel()
     capitals = np.append(lexis.arrays["capitals"], [shape == "capital" for shape in lexis.shapes])
     capitals[len(lexis.words) :] *= lexis.counts[len(lexis.words) :]
     capitals = np.clip(capitals - (lexis.counts - inside), 0, inside)
-    damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(neighbours.totals)
+    return np.column_stack([capitals, inside - capitals])
+
+
+def spelling_hints(lexis: Lexis, cases: np.ndarray, neighbours: Features) -> tuple[Hint, ...]:
+    """Each word's ending, and its cases, which are damped as its neighbours are."""
+    shapes = [shape.partition(":")[2][-2:] or shape for shape in lexis.shapes]
+    _, endings = np.unique(np.array([*endings_of(lexis.words), *shapes], object), return_inverse=True)
+    damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(2.0 * lexis.counts)
     return (
         Hint(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5),
-        Hint(sparse.csr_matrix(damped[:, None] * np.column_stack([capitals, inside - capitals])), 1.0),
+        Hint(sparse.csr_matrix(damped[:, None] * cases), 1.0),
     )

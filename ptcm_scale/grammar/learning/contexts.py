@@ -1,0 +1,62 @@
+"""Count the contexts that word classes are found from: neighbours, connectors or disjuncts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ptcm_scale.grammar import disjuncts
+from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.grammar.learning.features import Features, spelling_hints
+from ptcm_scale.grammar.pairs import count_pairs
+from ptcm_scale.grammar.parsing import Batch, spans
+from ptcm_scale.runtime import Run
+
+_COMMON_WORDS = 100
+_SHORT = 3  # tokens that are added to each sentence's length
+_OTHER_WEIGHT = 0.1
+_SAMPLED_SPANS = 64
+
+
+def neighbours(corpus: Corpus, run: Run) -> Features:
+    """The half of the text that is richest in common words counts most: lists and tables waste classes."""
+    lexis, parts = corpus.lexis, list(spans(corpus.stream))
+    common = np.append(lexis.real & (np.cumsum(lexis.real) <= _COMMON_WORDS), False)
+
+    def richness(span: slice) -> np.ndarray:
+        ids = corpus.stream[span]
+        sentences = np.cumsum(ids < 0)
+        return (np.bincount(sentences, common[ids]) / (np.bincount(sentences, ids >= 0) + _SHORT))[sentences]
+
+    def prose(span: slice) -> np.ndarray:
+        return corpus.stream[span][richness(span) >= middle]
+
+    with run.progress.stage("neighbours"):
+        features = corpus.neighbours
+        if np.count_nonzero(lexis.real) > 10 * _COMMON_WORDS:  # else hardly any word is uncommon
+            middle = np.median(
+                np.concatenate([richness(span) for span in parts[:: -(-len(parts) // _SAMPLED_SPANS)]])
+            )
+            stream = run.scratch.joined(run.pool.map(prose, parts), np.int32)
+            counts = disjuncts.occurrences(stream, lexis.size)
+            rich = Features.of_pairs(count_pairs(stream, counts, [1], run)[0].to_scipy(lexis.size), counts)
+            features = Features(_OTHER_WEIGHT * features.matrix + (1 - _OTHER_WEIGHT) * rich.matrix, 2)
+        return features.with_marks_apart(lexis.silent)._replace(
+            hints=spelling_hints(lexis, corpus.cases, features)
+        )
+
+
+def of_parses(name: str, parses: Iterable[tuple[Batch, np.ndarray]], corpus: Corpus, run: Run) -> Features:
+    """Connectors or disjuncts, which here name words. Punctuation has neither."""
+    size, hints = corpus.lexis.size, spelling_hints(corpus.lexis, corpus.cases, corpus.neighbours)
+    if name == "disjuncts":
+        cuts = ((batch.words, disjuncts.cut(batch.words, heads, batch.starts)) for batch, heads in parses)
+        return Features(disjuncts.count(cuts, size, run.scratch)[1], 0, hints)
+
+    def linked(batch: Batch, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        places = np.flatnonzero(heads)
+        others = places + heads[places]
+        return batch.words[np.maximum(places, others)], batch.words[np.minimum(places, others)]
+
+    before = disjuncts.tally((linked(*parse) for parse in parses), size)
+    before.resize(size, size)
+    return Features.of_pairs(before)._replace(hints=hints)

@@ -1,0 +1,100 @@
+"""Close the loop: learn the classes' disjuncts from the parses, and parse again with them.
+
+Whole disjuncts are too sparse to give new text a probability, so they are factored: on each side a word
+takes a nearest dependent or none, and then farther ones until it stops. No treebank has a part in this.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.grammar.learning.classes import Classes
+from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.grammar.parsing import Batch, Parser, Valence, spans
+from ptcm_scale.grammar.settings import LONGEST_SENTENCE, MOST_ROUNDS
+from ptcm_scale.linalg import summing_to_one
+from ptcm_scale.runtime import Run
+
+_SAMPLED_SPANS = 32
+_HELD_OUT_ONE_IN = 10
+_LEAST_GAIN = 0.002  # bits a word
+_PRIOR = 10.0  # tokens, by which each estimate leans on a broader one
+
+
+def is_held_out(batch: Batch) -> np.ndarray:
+    return np.arange(1, len(batch.starts)) % _HELD_OUT_ONE_IN == 0
+
+
+class DisjunctModel(NamedTuple):
+    valence: Valence
+    by_word: np.ndarray  # the bits that a word adds to every tree: its own, and those of having no dependents
+
+    @classmethod
+    def of(cls, parses: Iterable[tuple[Batch, np.ndarray]], labels: np.ndarray, counts: np.ndarray) -> Self:
+        """`counts` has the tokens of each word that takes links."""
+        number = int(labels.max()) + 1
+        links, roots, tokens = np.zeros((number, 2, 2, number)), np.zeros(number), np.zeros(number)
+        for batch, steps in parses:
+            classes, places = labels[batch.words], np.flatnonzero(steps)
+            places = places[np.argsort(abs(steps[places]), kind="stable")]
+            heads, sides = places + steps[places], (steps[places] < 0) * 1
+            farther = np.ones(len(places), np.int64)
+            farther[np.unique(2 * heads + sides, return_index=True)[1]] = 0
+            np.add.at(links, (classes[heads], sides, farther, classes[places]), 1)
+            roots += np.bincount(classes[steps == 0], minlength=number)
+            tokens += np.bincount(classes, minlength=number)
+        shares = summing_to_one(np.bincount(labels, counts) + 1e-9)
+        taken = links.sum(3)
+        chances = np.stack([tokens[:, None].repeat(2, 1), taken.sum(2)], 2)
+        going_on = (taken + 0.5) / (chances + 1)
+        stops = np.log2(1 - going_on)
+        by_side = summing_to_one(links.sum(2, keepdims=True) + _PRIOR * shares)
+        links = np.log2(summing_to_one(links + _PRIOR * by_side) * going_on[..., None] / shares)
+        links[:, :, 0] += (stops[:, :, 1] - stops[:, :, 0])[..., None]  # it now stops after one or more
+        roots = np.log2(summing_to_one(roots + _PRIOR * shares) / shares)
+        by_word = np.log2((counts + 1e-9) / counts.sum()) + stops[labels, :, 0].sum(1)
+        return cls(Valence(labels, links, roots), by_word)
+
+    def log_likelihood(self, batch: Batch) -> float:
+        """In bits, summed over all the trees of each sentence."""
+        scores = np.zeros((np.diff(batch.starts) ** 2).sum(), np.int32)
+        nearest, limits = self.valence.added(batch, scores), (LONGEST_SENTENCE, kernels.trees.UNIT)
+        trees = kernels.valence.sum_over_trees(scores, nearest, batch.starts, *limits)
+        return trees + float(self.by_word[batch.words].sum())
+
+
+class Reparsed(NamedTuple):
+    parser: Parser
+    classes: Classes
+    held_out_bits: list[float]  # a word, after each round that was kept
+
+
+def reparse(
+    start: Parser, classify: Callable[[Parser], Classes], rounds: int | str, corpus: Corpus, run: Run
+) -> Reparsed:
+    """With `rounds` "auto", for as long as the held-out sentences grow likelier.
+
+    Each round's model is added to the scores of `start`, at equal weight.
+    """
+    parts, lexis = list(spans(corpus.stream)), corpus.lexis
+    sample = [
+        Batch.of(corpus.stream[part], lexis.silent) for part in parts[:: -(-len(parts) // _SAMPLED_SPANS)]
+    ]
+    seen = [batch.only(~is_held_out(batch)) for batch in sample]
+    unseen = [batch.only(is_held_out(batch)) for batch in sample]
+    words, kept = sum(len(batch.words) for batch in unseen), Reparsed(start, classify(start), [])
+    if rounds == "auto" and not words:
+        run.progress.note("the text has too few sentences to hold any out, so it was parsed only once")
+        return kept
+    for done in run.progress.track("links", range(MOST_ROUNDS if isinstance(rounds, str) else rounds)):
+        classes = classify(kept.parser) if done else kept.classes
+        parses = zip(seen, run.pool.map(kept.parser.heads, seen), strict=True)
+        model = DisjunctModel.of(parses, classes.labels, lexis.counts * ~lexis.silent)
+        bits = [-sum(run.pool.map(model.log_likelihood, unseen)) / words] if words else []
+        if rounds == "auto" and done and bits[0] > kept.held_out_bits[-1] - _LEAST_GAIN:
+            break
+        kept = Reparsed(replace(start, valence=model.valence), classes, kept.held_out_bits + bits)
+    return kept
