@@ -16,6 +16,7 @@ from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.grammar.api import Grammar, load, prepared
 from ptcm_scale.grammar.lexis import is_punctuation
 from ptcm_scale.grammar.query import dictionary
+from ptcm_scale.grammar.query.class_pairs import KINDS
 from ptcm_scale.grammar.query.dictionary import CONTRAST
 from ptcm_scale.grammar.query.rendering import as_conllu
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings, long_sentence_note
@@ -23,12 +24,14 @@ from ptcm_scale.runtime import log
 
 HELP = "Learn a grammar from text, parse with it, and export it to Link Grammar."
 _GRAMMAR = flag("grammar", "GRAMMAR", "a folder written by ptcm grammar learn")
+_CONNECTOR = flag("--connector", help="connector vectors, not disjunct vectors")
 _RERANK = flag("--rerank", help="choose among trees by disjunct MI")
 
 
 @command(
     "grammar learn books/ -o grammar",
-    destination("GRAMMAR"),
+    destination("GRAMMAR")
+    + flag("--slim", help="leave out the parsed text, which vector and similarity need"),
     setting_flags(of=GrammarSettings),
     inputs(),
     RUNNING,
@@ -39,7 +42,7 @@ def learn(arguments: Arguments) -> None:
     with writing_to(arguments, "grammar") as (run, output):
         text = text_of(arguments, run)
         output.begin()
-        output.save(learn_from(text, run).stored())
+        output.save(learn_from(text, run).stored(arguments.slim))
 
 
 def _inputs(arguments: Arguments) -> Iterator[tuple[str, Iterable[Record]]]:
@@ -77,6 +80,8 @@ def _sentences(
     'grammar parse grammar --text "The cat sat on the mat."',
     _GRAMMAR + inputs("*") + _RERANK,
     flag("--text", "TEXT", "parse this, in place of INPUT or standard input"),
+    flag("--disambiguate", help="choose the senses that suit the links"),
+    flag("--cycles", "BITS", "add to the tree each link with at least this MI", type=float),
     flag("--format", help="(diagram)", choices=("diagram", "conllu"), default="diagram"),
 )
 def parse(arguments: Arguments) -> None:
@@ -87,7 +92,9 @@ def parse(arguments: Arguments) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # as CoNLL-U demands
     for name, texts in _inputs(arguments):
         sentences, again = itertools.tee(_sentences(grammar, name, texts, arguments.plain))
-        parses = grammar._parsed((tokens for tokens, _ in again), arguments.rerank)
+        parses = grammar._parsed(
+            (tokens for tokens, _ in again), arguments.rerank, arguments.disambiguate, arguments.cycles
+        )
         for found, (tokens, given) in zip(parses, sentences, strict=True):
             sys.stdout.write(as_conllu(found, given) if as_table else found.diagram() + "\n\n")
             done += 1
@@ -99,16 +106,29 @@ def parse(arguments: Arguments) -> None:
         log.warning(long_sentence_note(long))
 
 
+def _members(grammar: Grammar) -> dict[int, list[str]]:
+    members = defaultdict(list)
+    for word, label in grammar.classes.items():
+        members[label].append(word)
+    return members
+
+
+def _connectors(left: Iterable[object], right: Iterable[object]) -> str:
+    sides = (("-", left), ("+", right))
+    return (
+        " & ".join(f"{'*' if name is None else name}{side}" for side, names in sides for name in names)
+        or "()"
+    )
+
+
 @command("grammar classes grammar -n 8", _GRAMMAR, TOP)
 def classes(arguments: Arguments) -> None:
     """List the word classes, each with its size and its commonest words."""
-    found, members = load(arguments.grammar).classes, defaultdict(list)
+    grammar = load(arguments.grammar)
     if arguments.json:
-        print_json(found)
+        print_json(grammar.classes)
         return
-    for word, label in found.items():
-        members[label].append(word)
-    most, rows = arguments.topn, sorted(members.items())
+    most, rows = arguments.topn, sorted(_members(grammar).items())
     print_table([(label, f"{len(w):,}", " ".join(w[:most]) + " ..." * (len(w) > most)) for label, w in rows])
 
 
@@ -152,8 +172,57 @@ def disjuncts(arguments: Arguments) -> None:
         return
     if not found:
         log.warning("it has no disjuncts: punctuation takes no links")
-    rows = [([*(f"{c}-" for c in d.left), *(f"{c}+" for c in d.right)], d) for d in found]
-    print_table([(" & ".join(connectors) or "()", f"{d.mi:.2f}", f"{d.times:,}") for connectors, d in rows])
+    print_table([(_connectors(d.left, d.right), f"{d.mi:.2f}", f"{d.times:,}") for d in found])
+
+
+@command("grammar vector grammar bread", _GRAMMAR, flag("word", "WORD"), _CONNECTOR, TOP)
+def vector(arguments: Arguments) -> None:
+    """List the largest counts in a word's disjunct vector, or in its connector vector."""
+    grammar = load(arguments.grammar)
+    of_word = grammar.connector_vector if arguments.connector else grammar.disjunct_vector
+    found = of_word(arguments.word, topn=arguments.topn)
+    if arguments.json:
+        print_json([section._asdict() for section in found])
+    elif found:
+        print_table([(f"{s.word}: {_connectors(s.left, s.right)}", f"{s.times:,}") for s in found])
+    else:
+        log.warning("its vector is empty: it took no links")
+
+
+@command("grammar similarity grammar bread cake", _GRAMMAR, flag("words", "WORD", nargs=2), _CONNECTOR, JSON)
+def similarity(arguments: Arguments) -> None:
+    """Compare two words' disjunct vectors, by their cosine and their mutual information in bits."""
+    kind = "connector" if arguments.connector else "disjunct"
+    cosine, mi = load(arguments.grammar).similarity(*arguments.words, vector=kind)
+    if arguments.json:
+        print_json({"cosine": cosine, "mi": mi if cosine else None})
+    else:
+        print_table([("cosine", f"{cosine:.4f}"), ("mi", f"{mi:.2f}")])
+
+
+@command(
+    "grammar class-pairs grammar",
+    _GRAMMAR + TOP,
+    flag(
+        "--of",
+        help="pair word classes with classes of disjuncts (the default), or with those they link to",
+        choices=KINDS,
+        default=KINDS[0],
+    ),
+)
+def class_pairs(arguments: Arguments) -> None:
+    """List the likeliest pairs of classes, with their joint probability. --json gives them all."""
+    grammar = load(arguments.grammar)
+    joint, members = grammar.class_pairs(of=arguments.of), _members(grammar)
+    groups = grammar.disjunct_classes(topn=3) if arguments.of == "disjuncts" else []
+    if arguments.json:
+        listed = {"disjunct_classes": [[d._asdict() for d in group] for group in groups]} if groups else {}
+        print_json({"joint": joint.tolist()} | listed)
+        return
+    rows = [" ".join(members[label][:3]) for label in range(len(joint))]
+    columns = [" or ".join(_connectors(d.left, d.right) for d in group) for group in groups] or rows
+    best = sorted(zip(*joint.nonzero(), strict=True), key=lambda pair: -joint[pair])[: arguments.topn]
+    print_table([(f"{joint[a, b]:.4f}", f"{a} ({rows[a]})", f"{b} ({columns[b]})") for a, b in best])
 
 
 @command(

@@ -1,29 +1,25 @@
 """The public side of the grammar: Grammar, learn and load."""
 
 import copy
-import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from ptcm_scale.corpora import Lexicon, ReadingOptions, Source, Splitter, Text, Texts, Vocabulary
-from ptcm_scale.errors import PtcmError, UnknownWordError, fraction, import_extra, whole
+from ptcm_scale.corpora import Lexicon, ReadingOptions, Source, Text, Texts, Vocabulary
+from ptcm_scale.errors import fraction, import_extra, whole
 from ptcm_scale.grammar.learned import Learned
-from ptcm_scale.grammar.query import dictionary, profiles, tagging
-from ptcm_scale.grammar.query.profiles import Disjunct, Pair, Sense
-from ptcm_scale.grammar.query.rendering import Parse
-from ptcm_scale.grammar.query.treebank import read_treebank
+from ptcm_scale.grammar.query import dictionary
+from ptcm_scale.grammar.query.sentence_queries import SentenceQueries
+from ptcm_scale.grammar.query.word_queries import WordQueries
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.model import Lent, near_spellings
-from ptcm_scale.runtime import PathLike, Progress, Run, log, running
+from ptcm_scale.model import Lent
+from ptcm_scale.runtime import PathLike, Run, log, running
 from ptcm_scale.settings import Choices
 from ptcm_scale.store import FORMAT_VERSION, Json, folders
 
-_SENTENCES_AT_ONCE = 500
 
-
-class Grammar:
+class Grammar(WordQueries, SentenceQueries):
     """A grammar from `learn` or `load`. Queries are safe from many threads."""
 
     def __init__(self, learned: Learned) -> None:
@@ -61,175 +57,6 @@ class Grammar:
         [0, 1, 2, 3]
         """
         return dict(zip(self._learned.lexis.words, self._learned.arrays["classes"].tolist(), strict=False))
-
-    def _id(self, word: str) -> int:
-        lexis = self._learned.lexis
-        if not isinstance(word, str):
-            raise UnknownWordError(f"{word!r} is not in the vocabulary: words are strings")
-        if (found := lexis.find(word)) is None:
-            advice = near_spellings(lexis.spelling(word), lexis.words, lexis.index)
-            raise UnknownWordError(f"{word!r} is not in the vocabulary{advice}")
-        return found
-
-    def membership(self, word: str) -> dict[int, float]:
-        """The word's share in each class, largest first: by its senses, or for "nmf" by the factors.
-
-        Parameters
-        ----------
-        word : str
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> grammar.membership("cat") == {grammar.classes["cat"]: 1.0}
-        True
-        """
-        return profiles.membership(self._learned, self._id(word))
-
-    def senses(self, word: str, *, topn: int = 8) -> list[Sense]:
-        """Each sense with its share, its class, its nearest words and its typical contexts.
-
-        Parameters
-        ----------
-        word : str
-        topn : int
-            The length of each list of words.
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> [(sense.name, sense.before[0]) for sense in grammar.senses("cat")]
-        [('cat', 'the')]
-        """
-        return profiles.senses(self._learned, self._id(word), whole("topn", topn, 0))
-
-    def pairs(
-        self, word: str | None = None, *, topn: int = 20, min_count: int | None = None, senses: bool = False
-    ) -> list[Pair]:
-        """Ordered pairs by falling MI (eq. 6), as (left, right, mi, times).
-
-        Parameters
-        ----------
-        word : str, optional
-            Only the pairs that it is in.
-        topn : int
-            How many to return.
-        min_count : int, optional
-            Hide rarer pairs. The default grows with the text.
-        senses : bool
-            Pairs of senses, not of words.
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> best = grammar.pairs("cat")[0]
-        >>> best.left, best.right, best.times
-        ('the', 'cat', 20)
-        """
-        entry = None if word is None else self._id(word)
-        least = None if min_count is None else whole("min_count", min_count, 0)
-        return profiles.pairs(self._learned, entry, whole("topn", topn, 0), least, senses)
-
-    def disjuncts(self, word: str, *, topn: int = 20) -> list[Disjunct]:
-        """The word's commonest disjuncts, as (left, right, mi, times).
-
-        Parameters
-        ----------
-        word : str
-        topn : int
-            How many to return.
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> [disjunct.times for disjunct in grammar.disjuncts("cat")]
-        [20]
-        """
-        return profiles.disjuncts(self._learned, self._id(word), whole("topn", topn, 0))
-
-    def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
-        if isinstance(text, str):
-            settings = self._learned.settings
-            splitter = Splitter(
-                settings.tokenizer, settings.boundary, self._learned.meta["tokenizer_version"]
-            )
-            return splitter.sentences(text, Progress().note, self._learned.lexis.count)
-        tokens = list(text) if isinstance(text, Iterable) else [text]
-        if not all(isinstance(token, str) and token for token in tokens):
-            raise PtcmError("a text must be a string, or a list of tokens, none of them empty")
-        return iter([tokens] * bool(tokens))
-
-    def _parsed(self, sentences: Iterator[list[str]], rerank: bool) -> Iterator[Parse]:
-        while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):
-            if rerank:
-                yield from (tagging.ranked(self._learned, tokens)[0] for tokens in some)
-            else:
-                yield from tagging.parse_all(self._learned, some)
-
-    def parse(self, text: str | Iterable[str], *, rerank: bool = False) -> list[Parse]:
-        """A parse for each sentence.
-
-        Parameters
-        ----------
-        text : str or list of str
-            A list of tokens is one sentence, and is kept as it is.
-        rerank : bool
-            Give the first of `rank` for each.
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> [parse.tokens for parse in grammar.parse("A cat eats. Hello!")]
-        [['A', 'cat', 'eats', '.'], ['Hello', '!']]
-        """
-        return list(self._parsed(self._sentences(text), rerank))
-
-    def rank(self, sentence: str | Iterable[str]) -> list[Parse]:
-        """The best tree and its nearest rivals, by falling sum of word-disjunct MI.
-
-        Parameters
-        ----------
-        sentence : str or list of str
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> best, *rivals = grammar.rank("the cat sleeps")
-        >>> best.disjunct_mi > rivals[-1].disjunct_mi
-        True
-        """
-        tokens = [token for part in self._sentences(sentence) for token in part]
-        return tagging.ranked(self._learned, tokens) if tokens else []
-
-    def evaluate(self, path: PathLike, *, rerank: bool = False) -> dict[str, Json]:
-        """Score the links and the classes against a treebank.
-
-        Parameters
-        ----------
-        path : path
-            A CoNLL-U file.
-        rerank : bool
-            As for `parse`.
-
-        Examples
-        --------
-        >>> from ptcm_scale.grammar import learn
-        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
-        >>> import tempfile
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> path = Path(folder.name, "own.conllu")
-        >>> _ = path.write_text(grammar.parse("a cat eats")[0].conllu())
-        >>> grammar.evaluate(path)["links"]["ud"]
-        1.0
-        >>> folder.cleanup()
-        """
-        return tagging.evaluate(self._learned, read_treebank(path), rerank)
 
     def export(self, folder: PathLike, *, min_count: int = 1, contrast: float = dictionary.CONTRAST) -> None:
         """Write a Link Grammar dictionary.
@@ -280,13 +107,15 @@ class Grammar:
         summary |= {"words_with_senses": int(np.count_nonzero(senses > 1)), **meta["fit"]}
         return copy.deepcopy(summary | {key: meta[key] for key in ("settings", "tokenizer_version", "notes")})
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, slim: bool = False) -> None:
         """Write a folder, atomically.
 
         Parameters
         ----------
         path : path
             An earlier grammar there is replaced; nothing else is.
+        slim : bool
+            Leave out the parsed text, which only the vectors of words and `similarity` need.
 
         Examples
         --------
@@ -297,7 +126,7 @@ class Grammar:
         >>> grammar.save(folder.name)
         >>> folder.cleanup()
         """
-        folders.save(path, self._learned.stored())
+        folders.save(path, self._learned.stored(slim))
 
 
 def load(path: PathLike) -> Grammar:
@@ -367,7 +196,7 @@ def learn(
         Of parsing again with the learned disjuncts: 0. "auto" goes on while held-out text grows likelier.
     senses : int, optional
         The most that a word gets: 3.
-    sense_method : {"contexts", "projection"}, optional
+    sense_method : {"contexts", "projection", "joint"}, optional
         How they are told apart.
     window : int, optional
         The farthest pair that is counted: 6.

@@ -1,15 +1,17 @@
 """Count disjuncts and connectors (sections 4.1 and 5.3), and weigh them (4.8 and 6.1)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora import Interner, Lexicon
+from ptcm_scale.grammar.information import indicator
+from ptcm_scale.grammar.parsing import Parses
 from ptcm_scale.linalg import Csr, Rows
-from ptcm_scale.runtime import Scratch, slices
+from ptcm_scale.runtime import Run, slices
 
 Cut = tuple[np.ndarray, np.ndarray]  # disjuncts as bytes, and the start and end of each
 _SUMMED_AT_ONCE = 1 << 22
@@ -49,17 +51,26 @@ def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> Csr:
     return flush()
 
 
-def count(cuts: Iterable[tuple[np.ndarray, Cut]], rows: int, scratch: Scratch) -> tuple[Lexicon, Csr]:
-    """The different disjuncts, and N(w, d). Each cut comes with the row of each of its words."""
+def numbered(labels: np.ndarray, parses: Parses, run: Run) -> tuple[Lexicon, np.ndarray]:
+    """The different disjuncts, and which of them each token has. Connectors are named by `labels`."""
     table = Interner(1 << 16)
 
-    def entries() -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        for owners, disjuncts in cuts:
-            scratch.require(table.footprint, f"the {table.size:,} disjuncts found so far")
-            yield owners, table.intern(*disjuncts)
+    def cut_part(part: tuple[slice, np.ndarray]) -> Cut:
+        span, starts = part
+        return cut(labels[span], parses.steps[span], starts)
 
-    matrix = tally(entries(), rows)
-    return table.lexicon(), matrix
+    def found() -> Iterator[np.ndarray]:
+        for disjuncts in run.pool.map(cut_part, parses.parts()):
+            run.scratch.require(table.footprint, f"the {table.size:,} disjuncts found so far")
+            yield table.intern(*disjuncts)
+
+    numbers = run.scratch.joined(found(), np.int32)
+    return table.lexicon(), numbers
+
+
+def count(owners: np.ndarray, numbers: np.ndarray, rows: int) -> Csr:
+    """N(w, d), from each token's row and disjunct."""
+    return tally(((owners[part], numbers[part]) for part in slices(len(owners), 1 << 20)), rows)
 
 
 def sparsity(matrix: Csr) -> float:
@@ -82,10 +93,7 @@ class Disjuncts:
 
     @cached_property
     def by_class(self) -> Csr:
-        from scipy.sparse import csr_matrix
-
-        senses = np.arange(len(self._classes))
-        members = csr_matrix((np.ones(len(senses)), (self._classes, senses)))
+        members = indicator(self._classes, int(self._classes.max()) + 1).T.tocsr()
         return (members @ self.matrix.to_scipy(self.kinds.size)).sorted_indices()
 
     @cached_property

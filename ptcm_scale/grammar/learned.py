@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ptcm_scale.corpora import Lexicon
+from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.grammar.disjuncts import Disjuncts
 from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.grammar.pairs import Pairs
-from ptcm_scale.grammar.parsing import LinkScores, Parser, Roles, Valence
+from ptcm_scale.grammar.parsing import LinkScores, Parser, Parses, Roles, Valence
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
 from ptcm_scale.linalg import Rows
@@ -27,8 +28,8 @@ class Learned:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Learned, (self.meta, self.arrays)
 
-    def stored(self) -> Stored:
-        return Stored("grammar", self.meta, self.arrays)
+    def stored(self, slim: bool = False) -> Stored:
+        return Stored("grammar", self.meta, self.arrays.without(["parses"] * slim))
 
     def _pairs(self, name: str, size: int) -> Pairs:
         margins = [self.arrays[f"{name}.{field}"] for field in Pairs._fields[1:]]
@@ -90,6 +91,23 @@ class Learned:
     @cached_property
     def shuffled(self) -> Rows:
         return self.arrays.matrix("shuffled", int(self.senses.classes.max()) + 1, self.disjuncts.kinds.size)
+
+    @cached_property
+    def parses(self) -> Parses:
+        if "parses" not in self.arrays.groups:
+            raise PtcmError(
+                f"{self.arrays.origin}: this grammar was stored without its parses, which the vectors of "
+                f"words need: learn it again, without {option('slim')}"
+            )
+        words, steps, starts = parses = self.arrays.group("parses", Parses)
+        self.arrays.require(
+            (words.dtype, steps.dtype, starts.dtype) == (np.int32, np.int8, np.int64)
+            and words.shape == steps.shape == tuple(starts[-1:])
+            and starts[0] == 0 < np.diff(starts).min(initial=1)
+            and 0 <= words.min() <= words.max() < self.lexis.size,
+            "parses",
+        )
+        return parses
 
     @cached_property
     def parser(self) -> Parser:

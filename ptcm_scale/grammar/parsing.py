@@ -12,7 +12,7 @@ from ptcm_scale.grammar.pairs import Pairs
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.linalg import offsets_of
 
-_BATCH_TOKENS = 1 << 15
+_BATCH_TOKENS, _PART_SENTENCES = 1 << 15, 1 << 11
 _NO_SCORES = np.zeros(0, np.int32)
 
 
@@ -42,6 +42,20 @@ class Batch(NamedTuple):
         lengths = np.diff(self.starts)
         places, words, pauses = (column[np.repeat(sentences, lengths)] for column in self[:3])
         return type(self)(places, words, pauses, offsets_of(lengths[sentences]))
+
+
+class Parses(NamedTuple):
+    """A whole text's, without its punctuation."""
+
+    words: np.ndarray
+    steps: np.ndarray  # from each word to its head
+    starts: np.ndarray
+
+    def parts(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """Stretches of whole sentences, each with where they start in it."""
+        for first in range(0, len(self.starts) - 1, _PART_SENTENCES):
+            starts = self.starts[first : first + _PART_SENTENCES + 1]
+            yield slice(starts[0], starts[-1]), starts - starts[0]
 
 
 def spans(stream: np.ndarray) -> Iterator[slice]:

@@ -30,7 +30,7 @@ class GrammarSettings(Options):
     )
     senses: int = setting(3, partial(whole, most=MOST_SENSES), "N", "most senses of a word (3)")
     sense_method: str = setting(
-        "contexts", one_of(("contexts", "projection")), "NAME", "contexts or projection"
+        "contexts", one_of(("contexts", "projection", "joint")), "NAME", "contexts, projection or joint"
     )
     window: int = setting(6, partial(whole, most=LONGEST_SENTENCE), "N", "farthest pair counted (6)")
     min_count: int = setting(5, partial(whole, most=1 << 62), "N", "rarer words go by their shape (5)")

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.metrics import v_measure_score
 
 from ptcm_scale.grammar import learn
-from ptcm_scale.grammar.learning import clusterings
+from ptcm_scale.grammar.learning import agglomeration
 from ptcm_scale.grammar.learning.exchange import Exchange
 from ptcm_scale.grammar.learning.features import Features, Hint
 from ptcm_scale.grammar.query.treebank import class_scores
@@ -128,13 +128,45 @@ def test_each_merger_loses_the_least_likelihood(seed, sides, tempered):
         )
 
 
-def test_symmetric_information_is_equation_12():
-    joint = np.random.default_rng(0).random((6, 11))
-    products = joint @ joint.T / (joint @ joint.T).sum()
-    expected = np.log2(products / np.outer(products.sum(1), products.sum(0)))
-    assert clusterings.symmetric_information(joint, joint, joint.sum(0)) == pytest.approx(expected)
-    rows = joint / joint.sum(1, keepdims=True)
-    assert clusterings.symmetric_information(rows, rows, rows.sum(0)) != pytest.approx(expected, abs=1e-4)
+def equation_12(first, second, joint):
+    everything = joint.sum(0)
+    return first @ second * (everything @ everything) / (first @ everything * (second @ everything))
+
+
+@settings(max_examples=20)
+@given(st.integers(0), st.booleans(), st.sampled_from([2, np.inf]))
+def test_agglomeration_follows_equations_12_and_13(seed, single, largest):
+    random = np.random.default_rng(seed)
+    joint = 9 * random.random((12, 30)) * (random.random((12, 30)) < 0.6)
+
+    def likeness(a, b):
+        if single:
+            return max(equation_12(joint[i], joint[j], joint) for i in a for j in b)
+        return equation_12(*(np.prod(1 + joint[list(c)], 0) ** (1 / len(c)) - 1 for c in (a, b)), joint)
+
+    expected = {frozenset([word]) for word in range(12)}
+    while len(expected) > 4:
+        pairs = [pair for pair in itertools.combinations(expected, 2) if sum(map(len, pair)) <= 3 * largest]
+        a, b = max(pairs, key=lambda pair: likeness(*pair))
+        expected = expected - {a, b} | {a | b}
+    shares = agglomeration.agglomerate(Features(sparse.csr_matrix(joint), 0), 4, single, largest)
+    assert partition(dict(enumerate(shares.toarray().argmax(1)))) == expected
+
+
+@pytest.mark.parametrize("method", ["agglomerative", "spanning-tree"])
+def test_the_papers_settings_do_not_collapse_on_sparse_disjuncts(method):
+    sentences, _ = evenly_used([60] * 8, 400)
+    options = {"links": "mi", "features": "disjuncts", "classes": 16, "min_count": 1}
+    sizes = Counter(learn(sentences, method=method, **options).classes.values())
+    assert len(sizes) == 16 and max(sizes.values()) <= sizes.total() / 4
+
+
+def test_a_word_with_no_disjunct_in_common_goes_by_its_neighbours(monkeypatch):
+    monkeypatch.setattr("ptcm_scale.grammar.learning.features.LEADERS", 4)
+    sentences = [[first, second] for first in ("cats", "dogs") for second in ("eat", "run")] * 9
+    sentences += [["dogs", "nap", "eat"], ["owls", "eat", "run", "hens"]]
+    classes = learn(sentences, method="agglomerative", features="disjuncts", classes=2, min_count=1).classes
+    assert classes["hens"] == classes["nap"] == classes["eat"] != classes["owls"] == classes["cats"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.sampled_from("NVA")), min_size=1))

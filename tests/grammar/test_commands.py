@@ -79,6 +79,13 @@ def test_a_diagram_draws_the_links(ptcm, saved):
     assert second.splitlines()[0].split() == ["Hello", "!"]
 
 
+def test_parse_passes_on_its_options(ptcm, saved):
+    text, grammar = "fish the old fish near fish", load(saved)
+    (expected,) = grammar.parse(text, disambiguate=True, cycles=-9)
+    out = ptcm("grammar", "parse", saved, "--text", text, "--disambiguate", "--cycles", -9).out
+    assert out.rstrip() == expected.diagram() and expected.extra_links
+
+
 def test_conllu_keeps_its_tokens_and_scores_in_full_against_itself(ptcm, saved):
     Path("in.conllu").write_text(TREEBANK)
     out = ptcm("grammar", "parse", saved, "in.conllu", "--format", "conllu").out
@@ -111,6 +118,9 @@ def test_function_words_become_heads():
         ("learn few.txt -o few.txt --force", "few.txt"),
         ("parse GRAMMAR empty.txt", "empty.txt"),
         ("parse GRAMMAR few.txt --text hello", "--text"),
+        ("parse GRAMMAR few.txt --cycles nan", "--cycles"),
+        ("learn few.txt -o g --rounds some", "--rounds"),
+        ("similarity GRAMMAR dog farmar", "farmer"),
         ("parse GRAMMAR bad.conllu", "bad.conllu, line 4"),
         ("evaluate GRAMMAR bad.conllu", "bad.conllu, line 4"),
         ("evaluate GRAMMAR headless.conllu", "HEAD"),

@@ -1,12 +1,19 @@
+import itertools
+import math
 from collections import Counter
 
+import numpy as np
 import pytest
+from scipy import sparse
 
 from ptcm_scale.grammar import learn
+from ptcm_scale.grammar.learning.disjunct_senses import share_out
+from ptcm_scale.runtime import running
+from tests.grammar.test_trees import disjuncts_of
 from tests.samples import PARTS_OF_SPEECH, ambiguous_language, known_language
 
 
-@pytest.fixture(scope="module", params=["contexts", "projection"])
+@pytest.fixture(scope="module", params=["contexts", "projection", "joint"])
 def grammar(request):
     return learn(ambiguous_language(5000)[0], classes=9, sense_method=request.param)
 
@@ -47,6 +54,61 @@ def test_sense_pairs_are_counted_from_the_tagged_text():
     assert {pair[:2]: pair.times for pair in grammar.pairs(senses=True, topn=9999, min_count=1)} == counts
 
 
-def test_words_of_one_meaning_are_not_split():
-    assert learn(known_language(5000), classes=8).info()["words_with_senses"] == 0
-    assert len(learn(ambiguous_language(2500)[0], senses=1).senses("fish")) == 1
+@pytest.mark.parametrize("method", ["contexts", "projection", "joint"])
+def test_words_of_one_meaning_are_not_split(method):
+    assert learn(known_language(5000), classes=8, sense_method=method).info()["words_with_senses"] == 0
+    assert len(learn(ambiguous_language(2500)[0], senses=1, sense_method=method).senses("fish")) == 1
+
+
+@pytest.mark.parametrize("method", ["projection", "joint"])
+def test_a_disjunct_vector_is_shared_out_among_the_classes(method):
+    """The last word is 6 parts noun and 4 parts verb. The one before it has too small a part of verb."""
+    noun, verb, other = np.kron(np.eye(3), [30, 10])
+    counts = sparse.csr_matrix([9 * noun, 9 * verb, 9 * other, 9 * noun + verb, 6 * noun + 4 * verb])
+    with running(1, None, None, False) as run:
+        found = share_out(counts, np.array([0, 1, 2, 0, 2]), [3, 4], method, 3, run)
+    assert found.tolist() == [0, 0, 1, 1, 2, 2, 0, 0, 0, 0, 0, 0, 1, 1]
+
+
+def test_a_sense_that_joins_a_class_draws_in_another():
+    """The third word's verb sense brings the last disjunct to the verbs, and so splits the fourth."""
+    counts = sparse.csr_matrix([[900.0, 0, 0], [0, 90, 1], [500, 250, 250], [700, 0, 300], [9000, 0, 0]])
+    labels = np.array([0, 1, 0, 0, 0])
+    with running(1, None, None, False) as run:
+        found = share_out(counts, labels, [2, 3], "joint", 2, run)
+    assert found.tolist() == [0, 1, 1, 0, 1, 1, 0, 1, 0]
+
+
+def test_disambiguation_finds_the_likeliest_senses_for_the_links():
+    sentences = ambiguous_language(2500)[0]
+    grammar, counts = learn(sentences, classes=9), Counter()
+    for (parse,) in map(grammar.parse, sentences):
+        counts.update(zip(parse.tokens, parse.senses, parse.classes, disjuncts_of(parse), strict=True))
+    seen = list(counts.elements())
+    senses, classes, kinds, pairs = (
+        Counter(map(part, seen))
+        for part in (lambda s: s[:3], lambda s: s[2], lambda s: s[3], lambda s: s[2:])
+    )
+
+    def bits(parse, choice):
+        total, parse = 0, parse._replace(classes=[sense[2] for sense in choice])
+        for sense, kind in zip(choice, disjuncts_of(parse), strict=True):
+            chance = max(kinds[kind], 1) / len(seen)
+            in_class = (pairs[sense[2], kind] + chance) / (classes[sense[2]] + 1)
+            likelihood = (counts[*sense, kind] + 20 * in_class) / (senses[sense] + 20)
+            total += math.log2(senses[sense] * likelihood / chance)
+        return total
+
+    random, changed = np.random.default_rng(0), 0
+    for tokens in [random.permutation(s).tolist() for s in sentences if s.count("fish") == 1][:40]:
+        (plain,), (found,) = grammar.parse(tokens), grammar.parse(tokens, disambiguate=True)
+        choices = itertools.product(*([sense for sense in senses if sense[0] == word] for word in tokens))
+        best = max(choices, key=lambda choice: bits(plain, choice))
+        assert (found.senses, found.heads) == ([sense[1] for sense in best], plain.heads)
+        changed += found.senses != plain.senses
+        (both,) = grammar.parse(tokens, rerank=True, disambiguate=True)
+        assert (
+            bits(both, list(zip(tokens, both.senses, both.classes, strict=True))) >= bits(plain, best) - 0.01
+        )
+    assert changed
+    assert grammar.parse("? Fish fish fish. !", disambiguate=True)[-1].tokens[-1] == "!"

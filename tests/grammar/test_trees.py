@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -136,3 +137,27 @@ def test_a_sentence_of_any_length_gets_one_tree(length, rerank):
     assert is_tree([head - 1 if head else at for at, head in enumerate(parse.heads)])
     assert grammar.info()["long_sentences"] == (length > 64) == ("pieces" in str(grammar.info()["notes"]))
     assert grammar.parse(["!", "?"], rerank=rerank)[0].heads == [0, 1]
+
+
+@pytest.mark.parametrize("crossing", [False, True])
+def test_cycles_add_the_strongest_links_that_fit(crossing):
+    sentences = [[*tokens[:2], ",", *tokens[2:]] for tokens in known_language(300)]
+    mi, added = pair_information(sentences, 4), 0
+    grammar = learn(sentences, links="mi", crossing=crossing, window=4, min_count=1)
+    for tokens in sentences[:40]:
+        (tree,), (graph,) = grammar.parse(tokens), grammar.parse(tokens, cycles=0.1)
+        pairs = [
+            (a, b) for a, b in itertools.combinations(range(len(tokens)), 2) if b - a <= 4 and 2 not in (a, b)
+        ]
+        links = set(tree.links)
+        for a, b in sorted(pairs, key=lambda pair: -mi[tokens[pair[0]], tokens[pair[1]]][0]):
+            planar = not any(a < c < b < d or c < a < d < b for c, d in links)
+            if mi[tokens[a], tokens[b]][0] >= 0.1 and (crossing or planar):
+                links.add((a, b))
+        assert (graph.links, graph.heads) == (sorted(links), tree.heads)
+        assert (graph == tree) == (not graph.extra_links) and pickle.loads(pickle.dumps(graph)) == graph
+        rows = [line.split("\t") for line in graph.conllu().splitlines() if line[:1].isdigit()]
+        written = {(int(row[0]), int(link.split(":")[0])) for row in rows for link in row[8].split("|")}
+        assert written == {*enumerate(tree.heads, 1), *((b + 1, a + 1) for a, b in graph.extra_links)}
+        added += len(graph.extra_links)
+    assert added > 20 and grammar.parse(["!"], cycles=0)[0].links == []

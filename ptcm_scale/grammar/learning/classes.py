@@ -5,17 +5,18 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from ptcm_scale.grammar.learning import clusterings
+from ptcm_scale.grammar.information import indicator, least_divergent
+from ptcm_scale.grammar.learning import agglomeration, factorising
+from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.exchange import MOST_AUTOMATIC, Exchange
-from ptcm_scale.grammar.learning.features import Features, indicator
-from ptcm_scale.grammar.lexis import Lexis
+from ptcm_scale.grammar.learning.features import Features
 from ptcm_scale.runtime import Run
 
 _METHODS = {
-    "co-clustering": clusterings.co_clustering,
-    "agglomerative": clusterings.agglomerative,
-    "spanning-tree": clusterings.spanning_tree,
-    "nmf": clusterings.factorisation,
+    "co-clustering": factorising.co_clustering,
+    "agglomerative": agglomeration.agglomerative,
+    "spanning-tree": agglomeration.spanning_tree,
+    "nmf": factorising.factorisation,
 }
 
 
@@ -24,15 +25,14 @@ class Classes(NamedTuple):
     shares: sparse.csr_matrix  # of each word in each class
 
     @classmethod
-    def numbered(
-        cls, shares: sparse.csr_matrix, known: np.ndarray, marks: np.ndarray, counts: np.ndarray
-    ) -> Self:
-        """Words of which nothing is `known` go to the class with the most words. Empty classes go."""
-        labels = np.asarray(shares.argmax(1)).ravel()
-        labels[~known & ~marks] = np.bincount(labels[known & ~marks], minlength=1).argmax()
-        known = known | marks
-        width = shares.shape[1]
-        shares = sparse.diags(known * 1.0) @ shares + sparse.diags(~known * 1.0) @ indicator(labels, width)
+    def of(cls, shares: sparse.csr_matrix, marks: np.ndarray, corpus: Corpus) -> Self:
+        """The `marks` get a class to themselves, and words with no share go by their neighbours."""
+        shares = sparse.hstack([sparse.diags(~marks * 1.0) @ shares, marks[:, None] * 1.0], "csr")
+        shares.eliminate_zeros()
+        labels, width, counts = np.asarray(shares.argmax(1)).ravel(), shares.shape[1], corpus.lexis.counts
+        if (unplaced := np.diff(shares.indptr) == 0).any():
+            labels[unplaced] = _by_neighbours(shares, unplaced, corpus)
+            shares += sparse.diags(unplaced * 1.0) @ indicator(labels, width)
         totals = np.bincount(labels, counts + 1e-9, width)
         order = np.argsort(-totals, kind="stable")
         shares = shares.tocsr()[:, order[totals[order] > 0]]
@@ -44,11 +44,22 @@ class Classes(NamedTuple):
         return self.shares.shape[1]
 
 
-def find_classes(features: Features, lexis: Lexis, number: int | str, method: str, run: Run) -> Classes:
+def _by_neighbours(shares: sparse.csr_matrix, unplaced: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """A rare word often has no disjunct in common with another. The last class is the marks'."""
+    beside = corpus.neighbours.matrix @ sparse.block_diag([shares, shares, sparse.eye(2)], "csr")
+    sizes = shares.getnnz(0)[:-1]
+    used = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # a tie goes to the largest
+    if not len(used):
+        return np.zeros(unplaced.sum(), np.int64)
+    return used[least_divergent(beside[unplaced], (shares.T @ beside).toarray()[used])]
+
+
+def find_classes(features: Features, corpus: Corpus, number: int | str, method: str, run: Run) -> Classes:
     """With `number` "auto", the exchange algorithm's AIC chooses it for every method.
 
     Punctuation has one of the classes to itself.
     """
+    lexis = corpus.lexis
     marks = lexis.silent & (lexis.counts[lexis.silent].any() and number != 1)
     with run.progress.stage("classes"):
         if isinstance(number, str):
@@ -63,6 +74,4 @@ def find_classes(features: Features, lexis: Lexis, number: int | str, method: st
             if method == "exchange"
             else _METHODS[method](features, number, run.pool)
         )
-        known = (features.totals > 0) & (np.diff(shares.indptr) > 0)
-        shares = sparse.hstack([sparse.diags(~marks * 1.0) @ shares, marks[:, None] * 1.0], "csr")
-        return Classes.numbered(shares, known, marks, lexis.counts)
+        return Classes.of(sparse.diags((features.totals > 0) * 1.0) @ shares, marks, corpus)

@@ -1,14 +1,12 @@
 """Count the contexts that word classes are found from: neighbours, connectors or disjuncts."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from ptcm_scale.grammar import disjuncts
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.features import Features, spelling_hints
 from ptcm_scale.grammar.pairs import count_pairs
-from ptcm_scale.grammar.parsing import Batch, spans
+from ptcm_scale.grammar.parsing import Parses, spans
 from ptcm_scale.runtime import Run
 
 _COMMON_WORDS = 100
@@ -45,18 +43,18 @@ def neighbours(corpus: Corpus, run: Run) -> Features:
         )
 
 
-def of_parses(name: str, parses: Iterable[tuple[Batch, np.ndarray]], corpus: Corpus, run: Run) -> Features:
+def of_parses(name: str, parses: Parses, corpus: Corpus, run: Run) -> Features:
     """Connectors or disjuncts, which here name words. Punctuation has neither."""
     size, hints = corpus.lexis.size, spelling_hints(corpus.lexis, corpus.cases, corpus.neighbours)
     if name == "disjuncts":
-        cuts = ((batch.words, disjuncts.cut(batch.words, heads, batch.starts)) for batch, heads in parses)
-        return Features(disjuncts.count(cuts, size, run.scratch)[1], 0, hints)
+        numbers = disjuncts.numbered(parses.words, parses, run)[1]
+        return Features(disjuncts.count(parses.words, numbers, size), 0, hints)
 
-    def linked(batch: Batch, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        places = np.flatnonzero(heads)
-        others = places + heads[places]
-        return batch.words[np.maximum(places, others)], batch.words[np.minimum(places, others)]
+    def linked(span: slice) -> tuple[np.ndarray, np.ndarray]:
+        places = span.start + np.flatnonzero(parses.steps[span])
+        others = places + parses.steps[places]
+        return parses.words[np.maximum(places, others)], parses.words[np.minimum(places, others)]
 
-    before = disjuncts.tally((linked(*parse) for parse in parses), size)
+    before = disjuncts.tally((linked(span) for span, _ in parses.parts()), size)
     before.resize(size, size)
     return Features.of_pairs(before)._replace(hints=hints)

@@ -30,6 +30,11 @@ class Corpus(NamedTuple):
             (others >= 0) & (others < len(self.stream)), self.stream.take(others, mode="clip"), -1
         )
 
+    def linked(self, span: slice) -> np.ndarray:
+        """Which of these tokens are in the parses."""
+        ids = self.stream[span]
+        return (ids >= 0) & ~self.lexis.silent[ids]
+
     @classmethod
     def read(cls, text: Text, settings: GrammarSettings, run: Run) -> Self:
         splitter = Splitter(settings.tokenizer, settings.boundary)

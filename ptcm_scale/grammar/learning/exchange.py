@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from ptcm_scale import kernels
-from ptcm_scale.grammar.learning.features import DAMPING, Features, Hint, indicator
+from ptcm_scale.grammar.information import indicator
+from ptcm_scale.grammar.learning.features import DAMPING, Features, Hint
 from ptcm_scale.runtime import balanced_slices
 
 MOST_AUTOMATIC = 256

@@ -5,12 +5,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from ptcm_scale.grammar.information import indicator
 from ptcm_scale.grammar.lexis import Lexis, endings_of
 from ptcm_scale.linalg import reciprocal
 
 DAMPING = 0.8  # the exponent on counts, so that a few set phrases don't decide a word's class
 _ENDING_WEIGHT = 3.0  # in tokens, for each word
 _MARKS = 12
+LEADERS = 2_000  # the commonest words, which the costlier methods are fitted to
 
 
 class Hint(NamedTuple):
@@ -47,6 +49,11 @@ class Features(NamedTuple):
     def totals(self) -> np.ndarray:
         return np.asarray(self.matrix.sum(1)).ravel()
 
+    @property
+    def leaders(self) -> np.ndarray:
+        totals = self.totals
+        return np.argsort(-totals, kind="stable")[: max(1, min(LEADERS, np.count_nonzero(totals)))]
+
     def with_marks_apart(self, silent: np.ndarray) -> Self:
         """Punctuation gets no row. Its commonest marks stay as contexts, which need no class."""
         words, marks = sparse.diags(~silent * 1.0), np.flatnonzero(silent)[:_MARKS]
@@ -61,11 +68,6 @@ class Features(NamedTuple):
         totals = np.asarray(self.matrix.sum(0)).ravel()
         order = np.argsort(-totals, kind="stable")[: max(1, min(contexts, np.count_nonzero(totals)))]
         return self.matrix[:, order]
-
-
-def indicator(labels: np.ndarray, width: int) -> sparse.csr_matrix:
-    """A row for each label, with a one in that column."""
-    return sparse.csr_matrix((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (len(labels), width))
 
 
 def cases_of(lexis: Lexis, neighbours: Features) -> np.ndarray:

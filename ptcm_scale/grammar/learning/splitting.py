@@ -1,15 +1,15 @@
-"""Split words into senses, and give each sense a class (sections 6.2.1 and 6.3.1)."""
+"""Our way to split words into senses: by the words round their tokens."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ptcm_scale import kernels
+from ptcm_scale.grammar.information import indicator
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.cues import BY_DISTANCE, find_cues
-from ptcm_scale.grammar.learning.features import indicator
+from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.grammar.senses import Senses
-from ptcm_scale.grammar.settings import GrammarSettings
 from ptcm_scale.linalg import lengths, offsets_of, summing_to_one, unit
 from ptcm_scale.runtime import Pool, Run, balanced_slices, slices
 
@@ -17,9 +17,8 @@ LEAST_TOKENS = 200  # of a word that may be split
 _MOST_SAMPLED, _SAMPLED_OF_RARE = 1000, 20
 _EXAMPLE_WORDS, _EXAMPLES = 3000, 40
 _ROUNDS = 10
-_LEAST_SHARE = 0.15
+LEAST_SHARE = 0.15  # of its word's tokens, for a sense
 _LEAST_GAIN = 0.07  # of the tokens' mean cosine with their sense, for each further sense
-_LEAST_COMPONENT = 0.3  # of a word's unit vector, along a further class
 _CLASS_MARGIN = 0.25  # nats a token, by which another class must beat the word's own
 
 
@@ -59,7 +58,7 @@ def _sums(tokens: np.ndarray, labels: np.ndarray, rounds: int = 0) -> np.ndarray
 
 
 def _is_balanced(labels: np.ndarray, number: int) -> bool:
-    return bool(np.bincount(labels, minlength=number).min() >= _LEAST_SHARE * len(labels))
+    return bool(np.bincount(labels, minlength=number).min() >= LEAST_SHARE * len(labels))
 
 
 def _main_axis(spread: np.ndarray) -> np.ndarray:
@@ -86,19 +85,6 @@ def _by_contexts(tokens: np.ndarray, most: int) -> np.ndarray:
     return labels
 
 
-def _by_projection(tokens: np.ndarray, most: int, directions: np.ndarray) -> np.ndarray:
-    """The word's vector gives its parallel part to the nearest class, and what is left goes on."""
-    rest, chosen, labels = unit(tokens.sum(0)), [], np.zeros(len(tokens), np.int64)
-    for number in range(1, most + 1):
-        components = directions @ rest
-        chosen.append(int(components.argmax()))
-        trial = (tokens @ directions[chosen].T).argmax(1)
-        if components.max() < _LEAST_COMPONENT or not _is_balanced(trial, number):
-            break
-        rest, labels = rest - components.max() * directions[chosen[-1]], trial
-    return labels
-
-
 class _ClassChooser:
     """The class under which the classes beside a sense's tokens are likeliest."""
 
@@ -121,44 +107,56 @@ class _ClassChooser:
         return int(scores.argmax())
 
 
-def find_senses(corpus: Corpus, labels: np.ndarray, settings: GrammarSettings, run: Run) -> Senses:
-    counts, sample = corpus.lexis.counts, Sample.of(corpus.stream, corpus.lexis.counts, run.pool)
-    cues, sizes = find_cues(corpus, sample.examples(), run), np.diff(sample.starts)
-    splittable = corpus.lexis.real & (counts >= LEAST_TOKENS) & (settings.senses > 1)
+class Surroundings:
+    """Some tokens of every word, as the vectors of `kernels.senses`."""
 
-    def described(places: np.ndarray) -> np.ndarray:
-        tokens = np.empty((len(places), cues.shape[2]), np.float32)
-        kernels.senses.describe(corpus.stream, places, cues, BY_DISTANCE, tokens)
+    def __init__(self, corpus: Corpus, run: Run) -> None:
+        self._stream, self.sample = corpus.stream, Sample.of(corpus.stream, corpus.lexis.counts, run.pool)
+        self.cues = find_cues(corpus, self.sample.examples(), run)
+
+    def described(self, places: np.ndarray) -> np.ndarray:
+        tokens = np.empty((len(places), self.cues.shape[2]), np.float32)
+        kernels.senses.describe(self._stream, places, self.cues, BY_DISTANCE, tokens)
         return unit(tokens)
 
-    def whole_words(words: slice) -> np.ndarray:
-        tokens = described(sample.places[sample.starts[words.start] : sample.starts[words.stop]])
-        owners = np.repeat(np.arange(words.stop - words.start), sizes[words])
-        return unit(indicator(owners, words.stop - words.start).T @ tokens).astype(np.float32)
+    def centroids(self, first: np.ndarray, tags: np.ndarray, run: Run) -> np.ndarray:
+        """Of each sense, given that of every token."""
+        places, starts = self.sample
+
+        def of_words(words: slice) -> np.ndarray:
+            own, (start, stop) = (
+                places[starts[words.start] : starts[words.stop]],
+                first[[words.start, words.stop]],
+            )
+            return unit(indicator(tags[own] - start, stop - start).T @ self.described(own)).astype(np.float32)
+
+        parts = balanced_slices(np.diff(starts), 1 << 16)
+        return np.vstack(list(run.progress.track("senses", run.pool.map(of_words, parts), len(parts))))
+
+
+def splittable(lexis: Lexis, most: int) -> list[int]:
+    return np.flatnonzero(lexis.real & (lexis.counts >= LEAST_TOKENS) & (most > 1)).tolist()
+
+
+def find_senses(corpus: Corpus, labels: np.ndarray, most: int, run: Run) -> Senses:
+    surroundings, chooser = Surroundings(corpus, run), _ClassChooser(corpus, labels)
+    sample, words = surroundings.sample, splittable(corpus.lexis, most)
 
     def split(word: int) -> tuple[np.ndarray, list[int]]:
         places = sample.places[sample.starts[word] : sample.starts[word + 1]]
-        tokens = described(places)
-        if settings.sense_method == "projection":
-            others = by_class.copy()  # a class of one would take the whole word
-            others[labels[word]] -= centroids[word] * np.float64(sizes[word])
-            found = _by_projection(tokens, settings.senses, unit(others * (lengths(others) > 1e-3)[:, None]))
-        else:
-            found = _by_contexts(tokens, settings.senses)
+        tokens = surroundings.described(places)
+        found = _by_contexts(tokens, most)
         order = np.argsort(-np.bincount(found), kind="stable")
         classes = [chooser.choose(word, places[found == sense]) for sense in order if len(order) > 1]
         return unit(_sums(tokens, found))[order], classes
 
-    parts, words = balanced_slices(sizes, 1 << 16), np.flatnonzero(splittable).tolist()
-    centroids = np.vstack(list(run.progress.track("senses", run.pool.map(whole_words, parts), len(parts))))
-    by_class = indicator(labels, labels.max() + 1).T @ (centroids * sizes[:, None])
-    chooser = _ClassChooser(corpus, labels)
+    centroids = surroundings.centroids(np.arange(len(labels) + 1), corpus.stream, run)
     splits = run.progress.track("senses", run.pool.map(split, words), len(words))
     found = {word: parted for word, parted in zip(words, splits, strict=True) if parted[1]}
-    numbers = np.ones(len(counts), np.int64)
+    numbers = np.ones(len(labels), np.int64)
     numbers[list(found)] = [len(classes) for _, classes in found.values()]
     repeated = (np.repeat(part, numbers, 0) for part in (labels, centroids))
-    senses = Senses(offsets_of(numbers), next(repeated), next(repeated), cues, BY_DISTANCE)
+    senses = Senses(offsets_of(numbers), next(repeated), next(repeated), surroundings.cues, BY_DISTANCE)
     for word, (own_centroids, classes) in found.items():
         senses.centroids[senses.of(word)], senses.classes[senses.of(word)] = own_centroids, classes
     return senses

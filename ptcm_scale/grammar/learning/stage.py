@@ -1,6 +1,5 @@
 """text -> pairs -> classes -> parses -> senses -> disjuncts, a function an arrow."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -9,32 +8,39 @@ import numpy as np
 from ptcm_scale.corpora import TOKENIZER_VERSION, Interner, Lexicon, Text
 from ptcm_scale.grammar import disjuncts
 from ptcm_scale.grammar.learned import Learned
-from ptcm_scale.grammar.learning import contexts, link_scores, splitting
+from ptcm_scale.grammar.learning import contexts, disjunct_senses, link_scores, splitting
 from ptcm_scale.grammar.learning.classes import Classes, find_classes
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.reparsing import Reparsed, is_held_out, reparse
 from ptcm_scale.grammar.pairs import Pairs, count_pairs
-from ptcm_scale.grammar.parsing import Batch, Parser, spans
+from ptcm_scale.grammar.parsing import Batch, Parser, Parses, spans
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import GrammarSettings, long_sentence_note
 from ptcm_scale.linalg import Rows
-from ptcm_scale.runtime import Run
+from ptcm_scale.runtime import Run, slices
 from ptcm_scale.store import Arrays, flattened
 
 LINK_CLASSES = 64  # the parser's own, so that its quality does not hang on the classes asked for
 _SHUFFLED_ONE_IN, _FEW_SPANS = 3, 50
 
 
-def parses(
-    corpus: Corpus, parser: Parser, run: Run, hold_out: bool = False
-) -> Iterator[tuple[Batch, np.ndarray]]:
+def parse_text(corpus: Corpus, parser: Parser, run: Run, hold_out: bool = False) -> tuple[Parses, int]:
+    """With the number of sentences that were parsed in pieces."""
+
     def parse(span: slice) -> tuple[Batch, np.ndarray]:
         batch = Batch.of(corpus.stream[span], corpus.lexis.silent)
         batch = batch.only(~is_held_out(batch)) if hold_out else batch
-        return batch._replace(places=batch.places + span.start), parser.heads(batch)
+        return batch, parser.heads(batch)
 
-    parts = list(spans(corpus.stream))
-    return run.progress.track("parse", run.pool.map(parse, parts), len(parts))
+    parts, done, long = list(spans(corpus.stream)), 0, 0
+    words, steps, starts = map(run.scratch.spool, (np.int32, np.int8, np.int64))
+    starts.append(np.zeros(1, np.int64))
+    for batch, found in run.progress.track("parse", run.pool.map(parse, parts), len(parts)):
+        words.append(batch.words)
+        steps.append(found)
+        starts.append(done + batch.starts[1:])
+        done, long = done + len(found), long + batch.long_sentences
+    return Parses(words.finish(), steps.finish(), starts.finish()), long
 
 
 def parser_and_classes(corpus: Corpus, settings: GrammarSettings, run: Run) -> Reparsed:
@@ -42,14 +48,14 @@ def parser_and_classes(corpus: Corpus, settings: GrammarSettings, run: Run) -> R
 
     @cache
     def by_neighbours(number: int | str, method: str) -> Classes:
-        return find_classes(neighbours(), corpus.lexis, number, method, run)
+        return find_classes(neighbours(), corpus, number, method, run)
 
     def classify(parser: Parser) -> Classes:
         if settings.features == "neighbours":
             return by_neighbours(settings.classes, settings.method)
-        parsed = parses(corpus, parser, run, bool(settings.rounds))
+        parsed, _ = parse_text(corpus, parser, run, bool(settings.rounds))
         features = contexts.of_parses(settings.features, parsed, corpus, run)
-        return find_classes(features, corpus.lexis, settings.classes, settings.method, run)
+        return find_classes(features, corpus, settings.classes, settings.method, run)
 
     if settings.links in link_scores.OURS:
         groups = by_neighbours(LINK_CLASSES, "exchange").labels
@@ -63,20 +69,16 @@ def parser_and_classes(corpus: Corpus, settings: GrammarSettings, run: Run) -> R
 
 
 def _disjuncts(
-    corpus: Corpus, parser: Parser, senses: Senses, tags: np.ndarray, run: Run
+    corpus: Corpus, parser: Parser, parses: Parses, senses: Senses, tags: np.ndarray, run: Run
 ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-    long = 0
-
-    def cuts() -> Iterator[tuple[np.ndarray, disjuncts.Cut]]:
-        nonlocal long
-        for batch, heads in parses(corpus, parser, run):
-            owners = tags[batch.places]
-            long += batch.long_sentences
-            yield owners, disjuncts.cut(senses.classes[owners], heads, batch.starts)
-
-    kinds, matrix = disjuncts.count(cuts(), len(senses.classes), run.scratch)
+    with run.progress.stage("disjuncts"):
+        parts = slices(len(tags), 1 << 20)
+        owners = run.scratch.joined((tags[part][corpus.linked(part)] for part in parts), np.int32)
+        classes = run.scratch.joined((senses.classes[owners[part]] for part in parts), np.uint16)
+        kinds, numbers = disjuncts.numbered(classes, parses, run)
+        matrix = disjuncts.count(owners, numbers, len(senses.classes))
     matrix.resize(len(senses.classes), kinds.size)
-    summary = {"disjuncts": kinds.size, "sparsity_bits": disjuncts.sparsity(matrix), "long_sentences": long}
+    summary = {"disjuncts": kinds.size, "sparsity_bits": disjuncts.sparsity(matrix)}
     shuffled = _shuffled(corpus, parser, senses, tags, kinds, run)
     return flattened(disjunct_kinds=kinds, disjuncts=Rows.of(matrix), shuffled=shuffled), summary
 
@@ -113,20 +115,26 @@ def learn_grammar(text: Text, settings: GrammarSettings, run: Run) -> Learned:
     lexis, (parser, classes, held_out_bits) = corpus.lexis, parser_and_classes(corpus, settings, run)
     if isinstance(settings.classes, int) and classes.number < settings.classes:
         run.progress.note(f"the text gave {classes.number} classes, of the {settings.classes} asked for")
-    senses = splitting.find_senses(corpus, classes.labels, settings, run)
-    tags = senses.tag_all(corpus.stream, run)
-    arrays, summary = _disjuncts(corpus, parser, senses, tags, run)
-    if long := summary["long_sentences"]:
-        run.progress.note(long_sentence_note(int(long)))
+    parses, long = parse_text(corpus, parser, run)
+    if long:
+        run.progress.note(long_sentence_note(long))
+    if settings.sense_method == "contexts":
+        senses = splitting.find_senses(corpus, classes.labels, settings.senses, run)
+        tags = senses.tag_all(corpus.stream, run)
+    else:
+        senses, tags = disjunct_senses.find_senses(corpus, parses, classes.labels, settings, run)
+    arrays, summary = _disjuncts(corpus, parser, parses, senses, tags, run)
+    summary["long_sentences"] = long
     arrays |= _sense_pairs(tags, len(senses.classes), settings.window, run)
     arrays |= flattened(pairs=corpus.pairs, links=parser.links, senses=senses, shares=Rows.of(classes.shares))
     arrays |= flattened(**{name: part for name in ("roles", "valence") if (part := getattr(parser, name))})
-    arrays |= {**lexis.arrays, "classes": classes.labels}
+    arrays |= {**flattened(parses=parses), **lexis.arrays, "classes": classes.labels}
     meta = {
         "settings": GrammarSettings.as_json(vars(settings)),
         "tokenizer_version": TOKENIZER_VERSION,
         "tokens": int(lexis.counts.sum()),
         "classes": classes.number,
+        "senses_by_disjuncts": settings.sense_method != "contexts",
         "fit": summary | ({"held_out_bits": held_out_bits} if held_out_bits else {}),
         "notes": list(run.progress.notes),
     }

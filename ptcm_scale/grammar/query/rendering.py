@@ -1,7 +1,8 @@
 """A parse, and how it is shown: as a diagram, or as CoNLL-U."""
 
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from ptcm_scale.corpora import conllu
 from ptcm_scale.errors import printable
@@ -74,19 +75,58 @@ class Parse(NamedTuple):
         return as_conllu(self, None)
 
 
+class Graph(Parse):
+    """A parse with cycles. `heads` is still its tree, and `links` has the `extra_links` too."""
+
+    extra_links: Sequence[tuple[int, int]] = ()
+
+    @classmethod
+    def of(cls, tree: Parse, extra_links: list[tuple[int, int]]) -> Self:
+        graph = cls(*tree)
+        graph.extra_links = extra_links
+        return graph
+
+    @property
+    def links(self) -> list[tuple[int, int]]:
+        return sorted([*super().links, *self.extra_links])
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, extra_links={self.extra_links})"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, tuple)
+            and tuple(self) == tuple(other)
+            and [*self.extra_links] == [*getattr(other, "extra_links", ())]
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def _all_heads(graph: Graph) -> list[list[int]]:
+    """An extra link hangs on its earlier word."""
+    heads = [[head] for head in graph.heads]
+    for left, right in graph.extra_links:
+        heads[right].append(left + 1)
+    return list(map(sorted, heads))
+
+
 def as_conllu(parse: Parse, given: conllu.Sentence | None) -> str:
     """Of a `given` sentence, everything stays but its links."""
     if given is None:
         tokens = list(map(printable, parse.tokens))
         rows = [[str(number), token, *"_" * 8] for number, token in enumerate(tokens, 1)]
         given = conllu.Sentence(0, ["# text = " + " ".join(tokens)], rows)
-    lines = list(given.comments)
+    lines, graph = list(given.comments), _all_heads(parse) if isinstance(parse, Graph) else None
     for row in map(list, given.rows):
         if row[conllu.ID].isdigit():
             token, head, number, sense = (column[int(row[conllu.ID]) - 1] for column in parse[:4])
             notes = [n for n in row[conllu.MISC].split("|") if n.split("=")[0] not in ("_", "Class", "Sense")]
             notes += [f"Class={number}", f"Sense={sense}"] if sense else [f"Class={number}"]
-            relation = "root" if not head else "punct" if is_punctuation(str(token)) else "dep"
-            row[conllu.HEAD :] = [str(head), relation, "_", "|".join(notes)]
+            relation = "punct" if is_punctuation(str(token)) else "dep"
+            heads = graph[int(row[conllu.ID]) - 1] if graph else []
+            links = "|".join(f"{other}:{relation if other else 'root'}" for other in heads) or "_"
+            row[conllu.HEAD :] = [str(head), relation if head else "root", links, "|".join(notes)]
         lines.append("\t".join(row))
     return "\n".join(lines) + "\n\n"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ptcm_scale.grammar import disjuncts
 from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.parsing import Batch, token_heads
+from ptcm_scale.grammar.query import disambiguation
 from ptcm_scale.grammar.query.rendering import Parse
 from ptcm_scale.grammar.query.treebank import Gold, class_scores, link_scores
 from ptcm_scale.store import Json
@@ -26,17 +26,27 @@ def _parse(
     return Parse(list(tokens), token_heads(len(tokens), places, steps), classes, letters)
 
 
-def parse_all(learned: Learned, sentences: Sequence[Sequence[str]]) -> list[Parse]:
+def _by_disjuncts(learned: Learned, asked: bool) -> bool:
+    """Senses that were split by their disjuncts are always chosen by them."""
+    return asked or bool(learned.meta.get("senses_by_disjuncts"))
+
+
+def parse_all(
+    learned: Learned, sentences: Sequence[Sequence[str]], disambiguate: bool = False
+) -> list[Parse]:
     batch, tags, starts = _tagged(learned, sentences)
     steps, firsts = learned.parser.heads(batch), np.searchsorted(batch.places, starts)
+    if _by_disjuncts(learned, disambiguate):
+        tags[batch.places] = disambiguation.best_senses(learned, tags[batch.places], steps, batch.starts)
     places = zip(sentences, starts, starts[1:] - 1, map(slice, firsts, firsts[1:]), strict=False)
     return [_parse(learned, s, tags[a:b], batch.places[own] - a, steps[own]) for s, a, b, own in places]
 
 
-def ranked(learned: Learned, tokens: Sequence[str]) -> list[Parse]:
+def ranked(learned: Learned, tokens: Sequence[str], disambiguate: bool = False) -> list[Parse]:
     """The best tree and its rivals, by the sum of word-disjunct MI (section 4.8).
 
-    In a sentence of several pieces, a rival differs from the best tree in one piece.
+    In a sentence of several pieces, a rival differs from the best tree in one piece. To `disambiguate`,
+    each has its own senses, whose shares count too.
     """
     batch, tags, _ = _tagged(learned, [tokens])
     senses, best = tags[batch.places], learned.parser.heads(batch)
@@ -48,12 +58,21 @@ def ranked(learned: Learned, tokens: Sequence[str]) -> list[Parse]:
         candidates += [np.concatenate([best[:start], rival, best[stop:]]) for rival in rivals]
     number, length = len(candidates), len(best)
     starts = np.append((batch.starts[:-1] + length * np.arange(number)[:, None]).ravel(), number * length)
-    cut = disjuncts.cut(np.tile(learned.senses.classes[senses], number), np.concatenate(candidates), starts)
-    sums = learned.disjuncts.information(np.tile(senses, number), cut).reshape(number, length).sum(1)
-    return [
-        _parse(learned, tokens, tags[:-1], batch.places, candidates[i])._replace(disjunct_mi=float(sums[i]))
-        for i in np.argsort(-sums, kind="stable")
-    ]
+    senses, steps = np.tile(senses, number), np.concatenate(candidates)
+    if _by_disjuncts(learned, disambiguate):
+        senses = disambiguation.best_senses(learned, senses, steps, starts)
+    order = sums = disambiguation.information(learned, senses, steps, starts).reshape(number, length).sum(1)
+    if disambiguate:
+        order = sums + disambiguation.commonness(learned, senses).reshape(number, length).sum(1)
+    found = []
+    for i in np.argsort(-order, kind="stable"):
+        tags[batch.places] = senses[i * length : (i + 1) * length]
+        found.append(
+            _parse(learned, tokens, tags[:-1], batch.places, candidates[i])._replace(
+                disjunct_mi=float(sums[i])
+            )
+        )
+    return found
 
 
 def evaluate(learned: Learned, treebank: Sequence[Gold], rerank: bool = False) -> dict[str, Json]:

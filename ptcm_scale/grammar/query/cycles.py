@@ -1,0 +1,30 @@
+"""Parses with cycles (section 5.3): a tree, and the further links that have enough MI."""
+
+import numpy as np
+
+from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.grammar.query.rendering import Graph, Parse
+
+
+def with_cycles(learned: Learned, parse: Parse, least: float) -> Graph:
+    """The strongest go in first. Unless the grammar's links may cross, one that would is left out."""
+    ids, (matrix, as_left, as_right) = learned.lexis.entries(parse.tokens), learned.pairs
+    places, reach = np.flatnonzero(~learned.lexis.silent[ids]), learned.settings.window
+    lefts = np.repeat(places, reach)
+    rights = lefts + np.tile(np.arange(1, reach + 1), len(places))
+    lefts, rights = (ends[np.isin(rights, places)] for ends in (lefts, rights))
+    counts = matrix.entries_at(ids[rights], ids[lefts]).astype(np.float64)
+    lefts, rights, counts = (column[counts > 0] for column in (lefts, rights, counts))
+    mi = np.log2(counts * as_left.sum() / (as_left[ids[lefts]] * as_right[ids[rights]]))
+    partners, extra = [{place} for place in range(len(ids))], []
+    for left, right in parse.links:
+        partners[left].add(right)
+        partners[right].add(left)
+    for pair in np.argsort(-mi, kind="stable")[: np.count_nonzero(mi >= least)]:
+        left, right = int(lefts[pair]), int(rights[pair])
+        crosses = any(min(inner) < left or max(inner) > right for inner in partners[left + 1 : right])
+        if right not in partners[left] and (learned.settings.crossing or not crosses):
+            partners[left].add(right)
+            partners[right].add(left)
+            extra.append((left, right))
+    return Graph.of(parse, sorted(extra))

@@ -1,0 +1,54 @@
+"""Choose the senses that suit a parse: those with the greatest sum of log p(s | w) + MI(s, d).
+
+That is the likelihood of the senses, given their words and disjuncts (sections 4.8 and 7.3.2).
+"""
+
+import numpy as np
+
+from ptcm_scale.grammar import disjuncts
+from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.linalg import offsets_of
+from ptcm_scale.runtime import balanced_slices
+
+_LEAST_GAIN = 1e-9
+
+
+def information(learned: Learned, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each token's MI with its disjunct."""
+    return learned.disjuncts.information(senses, disjuncts.cut(learned.senses.classes[senses], steps, starts))
+
+
+def commonness(learned: Learned, senses: np.ndarray) -> np.ndarray:
+    """log p(s | w), but for a constant."""
+    return np.log2(learned.sense_counts[senses] + 0.5)
+
+
+def _runs(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers from each of `firsts` on."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - offsets_of(lengths)[:-1], lengths)
+
+
+def best_senses(learned: Learned, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """A sense's class is in its neighbours' disjuncts too. So change one at a time, while that helps."""
+    senses, words, lengths = senses.copy(), learned.sense_words[senses], np.diff(starts)
+    numbers = np.diff(learned.senses.first)[words]
+    numbers[numbers == 1] = 0
+    places, others = np.repeat(np.arange(len(senses)), numbers), _runs(learned.senses.first[words], numbers)
+
+    def tried(places: np.ndarray, others: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        copied, firsts = _runs(starts[owners], lengths[owners]), offsets_of(lengths[owners])
+        trials = senses[copied]
+        trials[firsts[:-1] + places - starts[owners]] = others
+        bits = commonness(learned, trials) + information(learned, trials, steps[copied], firsts)
+        return np.add.reduceat(bits, firsts[:-1])
+
+    while len(places):
+        owners = np.searchsorted(starts, places, "right") - 1
+        parts = balanced_slices(lengths[owners], 1 << 18)
+        scores = np.concatenate([tried(places[part], others[part], owners[part]) for part in parts])
+        order = np.lexsort((-scores - _LEAST_GAIN * (senses[places] == others), owners))
+        best = order[np.flatnonzero(np.diff(owners, prepend=-1))]
+        best = best[senses[places[best]] != others[best]]
+        senses[places[best]], unsettled = others[best], np.isin(owners, owners[best])
+        places, others = places[unsettled], others[unsettled]
+    return senses

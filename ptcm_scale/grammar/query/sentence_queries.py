@@ -1,0 +1,127 @@
+"""What a `Grammar` answers about sentences."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from numbers import Real
+
+from ptcm_scale.corpora import Splitter
+from ptcm_scale.errors import PtcmError, refuse
+from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.grammar.query import tagging
+from ptcm_scale.grammar.query.cycles import with_cycles
+from ptcm_scale.grammar.query.rendering import Parse
+from ptcm_scale.grammar.query.treebank import read_treebank
+from ptcm_scale.runtime import PathLike, Progress
+from ptcm_scale.store import Json
+
+_SENTENCES_AT_ONCE = 500
+
+
+class SentenceQueries:
+    _learned: Learned
+
+    def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
+        if isinstance(text, str):
+            settings = self._learned.settings
+            splitter = Splitter(
+                settings.tokenizer, settings.boundary, self._learned.meta["tokenizer_version"]
+            )
+            return splitter.sentences(text, Progress().note, self._learned.lexis.count)
+        tokens = list(text) if isinstance(text, Iterable) else [text]
+        if not all(isinstance(token, str) and token for token in tokens):
+            raise PtcmError("a text must be a string, or a list of tokens, none of them empty")
+        return iter([tokens] * bool(tokens))
+
+    def _parsed(
+        self,
+        sentences: Iterator[list[str]],
+        rerank: bool,
+        disambiguate: bool = False,
+        cycles: float | None = None,
+    ) -> Iterator[Parse]:
+        if cycles is not None and (
+            isinstance(cycles, bool) or not isinstance(cycles, Real) or math.isnan(cycles)
+        ):
+            refuse("cycles", cycles, "a number of bits, such as 2")
+        while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):
+            if rerank:
+                trees = [tagging.ranked(self._learned, tokens, disambiguate)[0] for tokens in some]
+            else:
+                trees = tagging.parse_all(self._learned, some, disambiguate)
+            yield from (
+                tree if cycles is None else with_cycles(self._learned, tree, cycles) for tree in trees
+            )
+
+    def parse(
+        self,
+        text: str | Iterable[str],
+        *,
+        rerank: bool = False,
+        disambiguate: bool = False,
+        cycles: float | None = None,
+    ) -> list[Parse]:
+        """A parse for each sentence.
+
+        Parameters
+        ----------
+        text : str or list of str
+            A list of tokens is one sentence, and is kept as it is.
+        rerank : bool
+            Give the first of `rank` for each.
+        disambiguate : bool
+            Choose the senses that suit the links. With `rerank`, the tree is chosen together with them.
+        cycles : float, optional
+            Add to the tree each link with at least this MI, in bits. Those are its `extra_links`.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> [parse.tokens for parse in grammar.parse("A cat eats. Hello!")]
+        [['A', 'cat', 'eats', '.'], ['Hello', '!']]
+        """
+        return list(self._parsed(self._sentences(text), rerank, disambiguate, cycles))
+
+    def rank(self, sentence: str | Iterable[str]) -> list[Parse]:
+        """The best tree and its nearest rivals, by falling sum of word-disjunct MI.
+
+        Parameters
+        ----------
+        sentence : str or list of str
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> best, *rivals = grammar.rank("the cat sleeps")
+        >>> best.disjunct_mi > rivals[-1].disjunct_mi
+        True
+        """
+        tokens = [token for part in self._sentences(sentence) for token in part]
+        return tagging.ranked(self._learned, tokens) if tokens else []
+
+    def evaluate(self, path: PathLike, *, rerank: bool = False) -> dict[str, Json]:
+        """Score the links and the classes against a treebank.
+
+        Parameters
+        ----------
+        path : path
+            A CoNLL-U file.
+        rerank : bool
+            As for `parse`.
+
+        Examples
+        --------
+        >>> from ptcm_scale.grammar import learn
+        >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
+        >>> import tempfile
+        >>> from pathlib import Path
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = Path(folder.name, "own.conllu")
+        >>> _ = path.write_text(grammar.parse("a cat eats")[0].conllu())
+        >>> grammar.evaluate(path)["links"]["ud"]
+        1.0
+        >>> folder.cleanup()
+        """
+        return tagging.evaluate(self._learned, read_treebank(path), rerank)
