@@ -1,3 +1,18 @@
-"""Each stage of grammar learning beside its baselines, scored on en_ewt-ud-dev.conllu."""
+"""Each stage of grammar learning beside its baselines."""
 
-TREEBANK = "en_ewt-ud-dev.conllu"
+from typing import NamedTuple
+
+from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.grammar.query.treebank import Gold
+
+# Each language's text, and its treebank, whose odd sentences tuned our constants.
+LANGUAGES = {
+    "en": ("english.txt", "en_ewt-ud-dev.conllu"),
+    "de": ("wikipedia/de.txt", "de_gsd-ud-dev.conllu"),
+}
+
+
+class Language(NamedTuple):
+    name: str
+    corpus: Corpus
+    treebank: list[Gold]  # the even sentences

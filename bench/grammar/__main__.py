@@ -3,7 +3,7 @@
 import sys
 
 from bench import harness
-from bench.grammar import TREEBANK, classes, dictionary, links, senses
+from bench.grammar import LANGUAGES, Language, classes, contexts, dictionary, links, senses
 from bench.harness import Bench, median, print_table
 from bench.race import run_peer
 from ptcm_scale.corpora.reader import ReadingOptions
@@ -11,9 +11,15 @@ from ptcm_scale.corpora.text import Text
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.query.treebank import read_treebank
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.runtime.run import running
+from ptcm_scale.runtime.run import Run, running
 
-PARTS = ("speed", "senses", "dictionary", "links", "classes")
+PARTS = ("speed", "senses", "dictionary", "links", "loop", "classes", "methods", "contexts")
+BY_LANGUAGE = {
+    "links": links.measure,
+    "loop": links.loop,
+    "classes": classes.measure,
+    "methods": classes.methods,
+}
 
 
 def speed(bench: Bench) -> None:
@@ -31,27 +37,33 @@ def speed(bench: Bench) -> None:
     bench.target("learn, peak MB", ours["peak"], most=4e9 / (1 << 20))
 
 
+def read(bench: Bench, file: str, run: Run) -> Corpus:
+    text = Text(bench.corpus(file=file), None, ReadingOptions(), run.progress.note)
+    return Corpus.read(text, GrammarSettings(), run)
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="measure just these")
+    parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=LANGUAGES)
     arguments = parser.parse_args()
     bench, parts = Bench(arguments), set(arguments.only)
-    treebank = read_treebank(bench.data / TREEBANK)
     if "speed" in parts:
         speed(bench)
-    elif parts & {"dictionary", "links"}:
-        bench.learn(bench.corpus())
     if "senses" in parts:
         senses.measure(bench)
     if "dictionary" in parts:
-        dictionary.measure(bench, treebank)
-    if parts & {"links", "classes"}:
+        bench.learn(bench.corpus())
+        dictionary.measure(bench, read_treebank(bench.data / LANGUAGES["en"][1])[1::2])
+    for name in arguments.languages if parts & {*BY_LANGUAGE, "contexts"} else ():
+        (file, treebank), wanted = LANGUAGES[name], [part for part in BY_LANGUAGE if part in parts]
         with running(bench.threads) as run:
-            text = Text(bench.corpus(), None, ReadingOptions(), run.progress.note)
-            corpus = Corpus.read(text, GrammarSettings(), run)
-            for name, part in (("links", links), ("classes", classes)):
-                if name in parts:
-                    part.measure(bench, treebank, corpus, run)
+            if wanted:
+                language = Language(name, read(bench, file, run), read_treebank(bench.data / treebank)[1::2])
+            for part in wanted:
+                BY_LANGUAGE[part](bench, language, run)
+            if "contexts" in parts:
+                contexts.measure(bench, name, read(bench, f"wikipedia/{name}.txt", run), run)
     sys.exit(bench.missed > 0)
 
 

@@ -1,16 +1,16 @@
 """Word classes by every method and over every kind of feature, against UPOS."""
 
-import time
-
 import numpy as np
 from scipy import sparse
 
+from bench.grammar import Language
 from bench.harness import Bench, print_table
 from ptcm_scale.grammar import disjuncts
+from ptcm_scale.grammar.learning import agglomeration, contexts, link_scores
 from ptcm_scale.grammar.learning.classes import find_classes
 from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.stage import features_of, make_parser
-from ptcm_scale.grammar.query.treebank import Gold, class_scores
+from ptcm_scale.grammar.learning.stage import parse_text, parser_and_classes
+from ptcm_scale.grammar.query.treebank import class_scores
 from ptcm_scale.grammar.settings import FEATURES, METHODS, GrammarSettings
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.runtime.run import Run
@@ -29,41 +29,71 @@ def k_means(corpus: Corpus, classes: int) -> np.ndarray:
     return KMeans(classes, random_state=0).fit_predict(unit(left * sigma), sample_weight=corpus.lexis.counts)
 
 
-def measure(bench: Bench, treebank: list[Gold], corpus: Corpus, run: Run) -> None:
-    lexis = corpus.lexis
-    entries = lexis.entries(gold.tokens[word - 1] for gold in treebank for word in gold.words)
-    tags = [gold.tags[word - 1] for gold in treebank for word in gold.words]
+def scored(labels: np.ndarray, language: Language) -> dict[str, float]:
+    words = [(gold.tokens[at - 1], gold.tags[at - 1]) for gold in language.treebank for at in gold.words]
+    tokens, tags = zip(*words, strict=True)
+    return class_scores(labels[language.corpus.lexis.entries(tokens)].tolist(), tags)
 
-    def cell(labels: np.ndarray) -> str:
-        return " / ".join(f"{100 * score:.1f}" for score in class_scores(labels[entries], tags).values())
 
-    parser = make_parser(corpus, GrammarSettings(), None, run)
-    features = {name: features_of(name, corpus, parser, run) for name in FEATURES[1:]}
-    features, rows = {"neighbours": corpus.neighbours} | features, []
-    for method in METHODS:
-        cells = []
-        for name, matrix in features.items():
-            started = time.perf_counter()
-            labels = find_classes(matrix, lexis.counts, 64, method, run).labels
-            cells.append(f"{cell(labels)} ({time.perf_counter() - started:.0f} s)")
-            if (method, name) == (METHODS[0], FEATURES[0]):
-                scores = class_scores(labels[entries], tags)
-        rows.append([f"`{method}`", *cells])
-    plain = find_classes(corpus.neighbours._replace(hints=()), lexis.counts, 64, "exchange", run).labels
-    baselines = {
-        "`exchange` without spelling": plain,
-        "k-means on the SVD of MI": k_means(corpus, 64),
-        "The 63 commonest words, and the rest": np.minimum(np.cumsum(lexis.real) - 1, 63),
+def cell(labels: np.ndarray, language: Language) -> str:
+    return " / ".join(f"{100 * score:.1f}" for score in scored(labels, language).values())
+
+
+def measure(bench: Bench, language: Language, run: Run) -> None:
+    corpus, features = language.corpus, contexts.neighbours(language.corpus, run)
+    found = {
+        number: find_classes(features, corpus, number, "exchange", run)
+        for number in (17, 64, 128, 256, "auto")
     }
-    rows += [[name, cell(labels), "", ""] for name, labels in baselines.items()]
-    print_table(["64 classes", *features], rows)
-    for number in (17, 256, "auto"):
-        found = find_classes(corpus.neighbours, lexis.counts, number, "exchange", run)
-        print(f"--classes {number}: {found.number} classes, {cell(found.labels)}")
-    by_word = features["disjuncts"].matrix
-    once = np.mean(np.asarray(by_word.sum(0)) == 1)
-    print(
-        f"of words: {by_word.shape[1]:,} disjuncts, {once:.0%} once, {disjuncts.sparsity(by_word):.1f} bits"
+    rows = [
+        [f"--classes {number}", each.number, cell(each.labels, language)] for number, each in found.items()
+    ]
+    rows.append(["k-means on the SVD of MI", 64, cell(k_means(corpus, 64), language)])
+    commonest = np.minimum(np.cumsum(corpus.lexis.real) - 1, 63)
+    rows.append(["The 63 commonest words, and the rest", 64, cell(commonest, language)])
+    print_table([language.name, "Classes", "Many-to-one / V-measure"], rows)
+    scores = scored(found[64].labels, language)
+    bench.target("many-to-one", scores["many_to_one"], 0.85)
+    if language.name == "en":
+        bench.target("V-measure", scores["v_measure"], 0.6)
+
+
+def methods(bench: Bench, language: Language, run: Run) -> None:
+    """Every method on every kind of feature, with the share of the words that its largest class holds."""
+    corpus, features = language.corpus, {"neighbours": contexts.neighbours(language.corpus, run)}
+    parsers = {
+        "": parser_and_classes(corpus, GrammarSettings(), run).parser,
+        ", --links mi": link_scores.papers("mi", corpus),
+    }
+    for flags, parser in parsers.items():
+        parses = parse_text(corpus, parser, run)[0]
+        features |= {
+            name + flags: contexts.of_parses(name, parses, corpus, run)
+            for name in FEATURES[1 + bool(flags) :]
+        }
+
+    def largest(labels: np.ndarray) -> str:
+        return f"{np.bincount(labels).max() / len(labels):.0%}"
+
+    rows = []
+    for method in METHODS:
+        found = [find_classes(each, corpus, 64, method, run).labels for each in features.values()]
+        rows.append([method, *(f"{cell(labels, language)} ({largest(labels)})" for labels in found)])
+    print_table([f"64 classes, {language.name}", *features], rows)
+    papers, rows = features["disjuncts, --links mi"], []
+    for method, single in (("agglomerative", False), ("spanning-tree", True)):
+        limits = (np.inf, agglomeration.LARGEST)
+        shares = [agglomeration.agglomerate(papers, 63, single, limit) for limit in limits]
+        sizes = [largest(np.asarray(each[papers.leaders].argmax(1)).ravel()) for each in shares]
+        rows.append([method, *sizes, f"{np.mean(shares[0].getnnz(1) == 0):.0%}"])
+    print_table(
+        [
+            "Of the commonest words",
+            "In the largest class",
+            "With our limit",
+            "Words that share no disjunct with them",
+        ],
+        rows,
     )
-    bench.target("many-to-one", scores["many_to_one"], 0.8)
-    bench.target("V-measure", scores["v_measure"], 0.6)
+    once, bits = np.mean(np.asarray(papers.matrix.sum(0)) == 1), disjuncts.sparsity(papers.matrix)
+    print(f"--links mi: {papers.matrix.shape[1]:,} disjuncts, {once:.0%} once, {bits:.1f} bits of sparsity")

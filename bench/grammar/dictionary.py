@@ -33,11 +33,6 @@ def measure(bench: Bench, treebank: list[Gold]) -> None:
             bench.target("link-parser's complaints", len(complaints), most=0)
             bench.target(f"parsed in full, of {len(short)}", whole, 0.8)
             bench.target("less when shuffled", whole - control, 0.3)
-            later = np.array([gold in treebank[len(treebank) // 2 :] for gold in short])
-            print(
-                "second half alone:",
-                *(np.mean([x is not None for x in each], where=later) for each in (parses, controls)),
-            )
             given = link_parse(folder, [gold.tokens for gold in short])[0]
             print(f"with their punctuation: {np.mean([links is not None for links in given]):.1%}")
     print_table(["Options", "Parsed in full", "Shuffled", "Gold links found", "The chain"], rows)

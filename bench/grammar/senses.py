@@ -13,7 +13,14 @@ from ptcm_scale.runtime.progress import Progress
 
 PAIRS, RANKS = 20, slice(100, 2000)
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
-_SETTINGS = ((), ("--senses", "2"), ("--sense-method", "projection"))
+_SETTINGS = [
+    (),
+    *(
+        ("--sense-method", method, *links)
+        for method in ("projection", "joint")
+        for links in ((), ("--links", "mi"))
+    ),
+]
 
 
 def merged(text: str, seed: int) -> tuple[str, dict[str, list[str]]]:

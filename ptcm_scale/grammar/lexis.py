@@ -114,6 +114,10 @@ class Lexis:
         """Which entries are words, and neither punctuation nor shapes."""
         return ~self.silent & (np.arange(self.size) < len(self.words))
 
+    def commonest(self, words: int) -> np.ndarray:
+        """Which entries are among so many of the commonest words."""
+        return self.real & (np.cumsum(self.real) <= words)
+
 
 def _spelling(token: str, tokenizer: Tokenizer) -> str:
     if token.isascii():

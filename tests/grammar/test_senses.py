@@ -15,7 +15,9 @@ from tests.samples import PARTS_OF_SPEECH, ambiguous_language, known_language
 
 @pytest.fixture(scope="module", params=["contexts", "projection", "joint"])
 def grammar(request):
-    return learn(ambiguous_language(5000)[0], classes=9, sense_method=request.param)
+    """The paper's methods get the paper's links: ours parse a word by one class, whatever its sense."""
+    links = "content" if request.param == "contexts" else "distance"
+    return learn(ambiguous_language(5000)[0], classes=9, sense_method=request.param, links=links)
 
 
 def senses_of_fish(grammar, sentences):
@@ -70,12 +72,15 @@ def test_a_disjunct_vector_is_shared_out_among_the_classes(method):
     assert found.tolist() == [0, 0, 1, 1, 2, 2, 0, 0, 0, 0, 0, 0, 1, 1]
 
 
-def test_a_sense_that_joins_a_class_draws_in_another():
+def test_a_sense_that_joins_a_class_draws_in_another(monkeypatch):
     """The third word's verb sense brings the last disjunct to the verbs, and so splits the fourth."""
-    counts = sparse.csr_matrix([[900.0, 0, 0], [0, 90, 1], [500, 250, 250], [700, 0, 300], [9000, 0, 0]])
+    counts = sparse.csr_matrix([[900.0, 0, 0], [0, 90, 1], [500, 250, 250], [700, 0, 300], [90_000, 0, 0]])
     labels = np.array([0, 1, 0, 0, 0])
     with running(1, None, None, False) as run:
         found = share_out(counts, labels, [2, 3], "joint", 2, run)
+        monkeypatch.setattr("ptcm_scale.grammar.learning.disjunct_senses._ROUNDS", 1)
+        at_first = share_out(counts, labels, [2, 3], "joint", 2, run)
+    assert at_first.tolist() == [0, 1, 1, 0, 1, 1, 0, 0, 0]
     assert found.tolist() == [0, 1, 1, 0, 1, 1, 0, 1, 0]
 
 

@@ -68,7 +68,9 @@ def agglomerate(
         return sparse.csr_matrix((features.size, 1))
     rows = features.matrix[leaders].astype(np.float64).sorted_indices()
     margins = rows @ totals
-    information = symmetric_information((rows @ rows.T).toarray(), margins[:, None], margins, totals @ totals)
+    information = symmetric_information(
+        (rows @ rows.T).toarray(), margins[:, None], margins, float(totals @ totals)
+    )
 
     def best_of_either(a: int, b: int, labels: np.ndarray) -> np.ndarray:
         information[a] = information[:, a] = np.maximum(information[a], information[b])

@@ -18,7 +18,7 @@ _SAMPLED_SPANS = 64
 def neighbours(corpus: Corpus, run: Run) -> Features:
     """The half of the text that is richest in common words counts most: lists and tables waste classes."""
     lexis, parts = corpus.lexis, list(spans(corpus.stream))
-    common = np.append(lexis.real & (np.cumsum(lexis.real) <= _COMMON_WORDS), False)
+    common = np.append(lexis.commonest(_COMMON_WORDS), False)
 
     def richness(span: slice) -> np.ndarray:
         ids = corpus.stream[span]

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.roles import Traits, find_roles
+from ptcm_scale.grammar.learning.roles import FUNCTION_WORDS, Traits, find_roles
 from ptcm_scale.grammar.parsing import LinkScores, Parser
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.runtime import Pool
 
 OURS = ("content", "function")  # which need classes
-_FUNCTION_WORDS = 150
 _DISTANCES = np.arange(LONGEST_SENTENCE, dtype=np.float64)
 _BY_DISTANCE = -np.log2(np.maximum(_DISTANCES, 1))
 _REACH = 3  # the farthest distance at which MI counts
@@ -32,7 +31,7 @@ def content_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser:
 def function_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser:
     """For English: tuned on the first half of UD English EWT's development set, recast."""
     lexis = corpus.lexis
-    counts, commonest = lexis.counts * ~lexis.silent, lexis.real & (np.cumsum(lexis.real) <= _FUNCTION_WORDS)
+    counts, commonest = lexis.counts * ~lexis.silent, lexis.commonest(FUNCTION_WORDS)
     function = np.bincount(groups, counts * commonest) / (np.bincount(groups, counts) + 1)
     after, before = (traits.unfinished, traits.unopened)[:: traits.step]
     by_group = np.zeros((len(function), len(function), 2, 1))

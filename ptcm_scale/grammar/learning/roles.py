@@ -25,6 +25,8 @@ _TABLE = 1.25 * np.array(
 )  # the dependent first, and then the head first
 _COSTS = (3.0, 0.5, 0.5)  # see `kernels.roles.add_roles`
 _FUNCTION_BITS = 10  # the mean surprisal of a class that is half function words
+FUNCTION_WORDS = 150
+_CLOSED = 0.95  # their share of the tokens, from which a vocabulary counts as closed
 _RARE_SHARE = 0.1  # of the tokens
 _MOST_BITS = 4
 _ROUNDS = 4
@@ -41,6 +43,7 @@ class Traits(NamedTuple):
     function: np.ndarray  # the rest are shares
     rare: np.ndarray
     naming: np.ndarray  # with a capital, or a number
+    closed: bool  # whether the text has hardly any rare words, as in a made-up language
 
     @classmethod
     def of(cls, groups: np.ndarray, corpus: Corpus, pool: Pool) -> Self:
@@ -66,7 +69,8 @@ class Traits(NamedTuple):
         naming = np.maximum(capitals / (capitals + others + 1), mean(numbers))
         if step < 0:
             pairs, after, before = pairs.T, before, after
-        return cls(step, pairs, after, before, optional, function, mean(rare), naming)
+        closed = bool(counts @ lexis.commonest(FUNCTION_WORDS) >= _CLOSED * counts.sum())
+        return cls(step, pairs, after, before, optional, function, mean(rare), naming, closed)
 
 
 def _triples(groups: np.ndarray, corpus: Corpus, pool: Pool) -> np.ndarray:
@@ -91,6 +95,14 @@ def _seldom(paused: np.ndarray, tokens: np.ndarray) -> np.ndarray:
     return np.minimum(-np.log2((paused + chance) / (tokens + 1) / chance), _MOST_BITS)
 
 
+def _by_pauses(traits: Traits) -> tuple[np.ndarray, np.ndarray]:
+    """What opens sentences is a name; or, if it ends none, an article. Nouns follow those."""
+    opening = expit(4 * (1 - traits.unopened))
+    function = opening * expit(2 * (traits.unfinished - 2))
+    led = function @ summing_to_one(traits.pairs, 0)[:-1, :-1]
+    return function, np.maximum(opening, expit(20 * (led - 0.2)))
+
+
 def _nominal(traits: Traits) -> np.ndarray:
     """Nouns follow other function words than verbs do. Most rare words are nouns, which tells the two."""
     led, content = traits.pairs[:-1, :-1] * traits.function[:, None], 1 - traits.function
@@ -107,7 +119,8 @@ def _nominal(traits: Traits) -> np.ndarray:
 
 
 def find_roles(traits: Traits) -> Roles:
-    function, content, nominal = traits.function, 1 - traits.function, _nominal(traits)
+    function, nominal = _by_pauses(traits) if traits.closed else (traits.function, _nominal(traits))
+    content = 1 - function
     following, announcing = summing_to_one(traits.pairs)[:-1, :-1], nominal
     for _ in range(_ROUNDS - 1):  # whether the next content word is nominal
         announcing = following @ (content * nominal + function * announcing)

@@ -10,11 +10,10 @@ def with_cycles(learned: Learned, parse: Parse, least: float) -> Graph:
     """The strongest go in first. Unless the grammar's links may cross, one that would is left out."""
     ids, (matrix, as_left, as_right) = learned.lexis.entries(parse.tokens), learned.pairs
     places, reach = np.flatnonzero(~learned.lexis.silent[ids]), learned.settings.window
-    lefts = np.repeat(places, reach)
-    rights = lefts + np.tile(np.arange(1, reach + 1), len(places))
-    lefts, rights = (ends[np.isin(rights, places)] for ends in (lefts, rights))
-    counts = matrix.entries_at(ids[rights], ids[lefts]).astype(np.float64)
-    lefts, rights, counts = (column[counts > 0] for column in (lefts, rights, counts))
+    ends = np.stack(np.broadcast_arrays(places[:, None], places[:, None] + 1 + np.arange(reach)))
+    ends = ends[:, np.isin(ends[1], places)]
+    counts = matrix.entries_at(*ids[ends[::-1]]).astype(np.float64)
+    (lefts, rights), counts = ends[:, counts > 0], counts[counts > 0]
     mi = np.log2(counts * as_left.sum() / (as_left[ids[lefts]] * as_right[ids[rights]]))
     partners, extra = [{place} for place in range(len(ids))], []
     for left, right in parse.links:

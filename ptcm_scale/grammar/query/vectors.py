@@ -4,7 +4,6 @@ A disjunct vector counts the disjuncts that a word had. A connector vector count
 their disjuncts in which it was a connector, with its own slot left open.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -67,12 +66,6 @@ class Contexts(NamedTuple):
         return cls(values[linked], keys[linked], germs[linked], slots[linked])
 
 
-def all_contexts(parses: Parses, kind: str) -> Iterator[Contexts]:
-    for span, starts in parses.parts():
-        found = Contexts.of(parses.words[span], parses.steps[span], starts, kind)
-        yield found._replace(germs=found.germs + span.start)
-
-
 class Vector(NamedTuple):
     """By rising key. Each entry has the place of one sighting."""
 
@@ -119,7 +112,11 @@ class Space:
 
     def __init__(self, parses: Parses, kind: str) -> None:
         self._parses, self._kind = parses, kind
-        keys = np.concatenate([contexts.keys for contexts in all_contexts(parses, kind)])
+        parts = (
+            Contexts.of(parses.words[span], parses.steps[span], starts, kind)
+            for span, starts in parses.parts()
+        )
+        keys = np.concatenate([contexts.keys for contexts in parts])
         self._keys, counts = np.unique(keys, return_counts=True)
         self._totals = counts.astype(np.float64)
 
@@ -131,5 +128,5 @@ class Space:
         a, b = (vector.counts @ self._totals[np.searchsorted(self._keys, vector.keys)] for vector in vectors)
         cosine = product / np.sqrt((first.counts @ first.counts) * (second.counts @ second.counts))
         return Similarity(
-            float(cosine), float(symmetric_information(product, a, b, self._totals @ self._totals))
+            float(cosine), float(symmetric_information(product, a, b, float(self._totals @ self._totals)))
         )

@@ -170,7 +170,7 @@ class WordQueries:
         >>> round(grammar.similarity("cats", "dogs").cosine, 3)
         0.707
         """
-        words, kind = (self._id(first), self._id(second)), one_of(vectors.KINDS)("vector", vector)
+        words, kind = (self._id(first), self._id(second)), str(one_of(vectors.KINDS)("vector", vector))
         if kind not in self._spaces:
             self._spaces[kind] = Space(self._learned.parses, kind)
         return self._spaces[kind].similarity(words)
@@ -194,7 +194,7 @@ class WordQueries:
         >>> float(grammar.class_pairs().sum().round(6)), grammar.class_pairs(of="links").shape
         (1.0, (4, 4))
         """
-        return self._class_pairs.joint(one_of(class_pairs.KINDS)("of", of))
+        return self._class_pairs.joint(str(one_of(class_pairs.KINDS)("of", of)))
 
     def disjunct_classes(self, *, topn: int = 20) -> list[list[Disjunct]]:
         """The commonest disjuncts in each column of `class_pairs`, and their MI with that class.
