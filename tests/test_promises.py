@@ -125,6 +125,12 @@ def test_a_grammar_of_format_2_opens():
     ]
 
 
+def test_a_grammar_with_its_parses_roles_and_rounds_opens():
+    grammar, expected = ptcm_scale.grammar.load(STORED / "2" / "parsed"), STORED / "2" / "parsed.json"
+    found = grammar_answers(grammar) | {"vector": [list(entry) for entry in grammar.disjunct_vector("the")]}
+    assert found == json.loads(expected.read_text())
+
+
 def test_a_stored_grammar_parses():
     assert grammar_answers(ptcm_scale.grammar.load(RELEASE / "grammar")) == EXPECTED["grammar"]
 

@@ -1,36 +1,46 @@
 """Are disjuncts better contexts than windows? Word vectors from each, with all else the same.
 
-Every kind has all its contexts, the weighting of `ptcm-mi`, the same words and the same factorisation.
+Every kind has the weighting of `ptcm-mi` and the same words, and is read out in three ways: by the cosine
+of whole rows; factorised; and factorised without its rare contexts, which hurt the sparsest kinds most.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
 from bench.harness import Bench, print_table
-from bench.judgements import judge
+from bench.judgements import SIMILARITY, judge, read_half
 from ptcm_scale.grammar.learning import contexts, link_scores
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.stage import parse_text, parser_and_classes
 from ptcm_scale.grammar.parsing import Parses
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.linalg import reciprocal, unit
+from ptcm_scale.linalg import Rows, products, reciprocal, subspaces, unit
 from ptcm_scale.methods.mi import recipe
-from ptcm_scale.runtime import Run, slices
+from ptcm_scale.runtime import Run
 
 _WORDS, _DIMENSIONS, _PASSES = 50_000, 300, 4
+_LEAST = 20  # sightings, of a context that is not rare
 _PLAN = recipe.RECIPES["default"]
 _BASE = "window + adjacent words"  # the channels that `train` has
 
 
-def weighted(counts: sparse.csr_matrix, words: np.ndarray, weight: float = 1) -> sparse.csr_matrix:
-    scales = recipe.context_scales(np.asarray(counts.sum(0), np.float64).ravel())
+class Channel(NamedTuple):
+    weights: sparse.csr_matrix
+    sightings: np.ndarray  # of each context
+
+
+def weighted(counts: sparse.csr_matrix, words: np.ndarray, weight: float = 1) -> Channel:
+    sightings = np.asarray(counts.sum(0), np.float64).ravel()
+    scales = recipe.context_scales(sightings)
     counts = counts[words].astype(np.float32)
     totals = np.repeat(np.asarray(counts.sum(1, np.float64)).ravel(), np.diff(counts.indptr))
     ratios = np.maximum(counts.data / totals * scales[counts.indices], 1).astype(np.float32)
     recipe.weigh(ratios, counts.data, _PLAN.half_trusted, weight)
     counts.data = ratios
     counts.eliminate_zeros()
-    return counts
+    return Channel(counts, sightings)
 
 
 def embedded(matrix: sparse.csr_matrix, run: Run) -> np.ndarray:
@@ -39,18 +49,25 @@ def embedded(matrix: sparse.csr_matrix, run: Run) -> np.ndarray:
     columns = (sparse.diags(reciprocal(lengths) ** _PLAN.evenness) @ matrix).T.tocsr().astype(np.float32)
     own = np.asarray(columns[columns.getnnz(1) == 1].power(2).sum(0)).T
     columns = columns[columns.getnnz(1) > 1]
-    blocks = [columns[part] for part in slices(columns.shape[0], 1 << 15)]
+    backward, forward = Rows.of(columns), Rows.of(columns.T.tocsr())
 
     def times(basis: np.ndarray) -> np.ndarray:
-        return sum(run.pool.map(lambda block: block.T @ (block @ basis), blocks), own * basis)
+        by_context = products.multiply(backward, basis, run.pool, run.scratch)
+        return products.multiply(forward, by_context, run.pool, run.scratch) + own * basis
 
-    product = np.random.default_rng(0).standard_normal((len(own), _DIMENSIONS + 40), np.float32)
+    product = np.random.default_rng(0).standard_normal((len(own), _DIMENSIONS + 20), np.float32)
     for _ in range(_PASSES + 1):
-        basis = np.ascontiguousarray(linalg.qr(product, mode="economic")[0])
+        basis = subspaces.orthonormal(product, run.pool)
         product = times(basis)
     squares, axes = (part[..., -_DIMENSIONS:] for part in linalg.eigh(basis.T @ product))
     vectors = unit(product @ axes * squares ** (_PLAN.sigma_power / 2 - 1))
     return unit(vectors - vectors.mean(0))
+
+
+def exact(rows: sparse.csr_matrix) -> np.ndarray:
+    """Dense vectors with the same cosines."""
+    squares, axes = linalg.eigh((rows @ rows.T).toarray())
+    return unit(axes * np.sqrt(np.maximum(squares, 0))).astype(np.float32)
 
 
 def chain(parses: Parses) -> Parses:
@@ -63,11 +80,26 @@ def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
     lexis, rows = corpus.lexis, []
     words = np.flatnonzero(lexis.real)[:_WORDS]
 
-    def score(name: str, *channels: sparse.csr_matrix) -> None:
-        matrix, names = sparse.hstack(channels, "csr"), [lexis.words[word] for word in words]
-        found = judge(bench.data, language, names, embedded(matrix, run), "reported", run.pool)
-        rows.append([name, f"{matrix.shape[1]:,}", found["similarity"], found["analogies"]])
-        print(name, found, flush=True)
+    names, sets = [lexis.words[word] for word in words], SIMILARITY[language].values()
+    asked = {
+        word.lower()
+        for file in sets
+        for item in read_half(bench.data / file, "reported").items
+        for word in item
+    }
+    rated = [place for place, name in enumerate(names) if name in asked]
+
+    def score(name: str, *channels: Channel) -> None:
+        matrix = sparse.hstack([channel.weights for channel in channels], "csr")
+        common = np.concatenate([channel.sightings >= _LEAST for channel in channels])
+        whole = judge(
+            bench.data, language, [names[i] for i in rated], exact(matrix[rated]), "reported", run.pool
+        )
+        rows.append([name, f"{len(common):,}", whole["similarity"]])
+        for part in (matrix, matrix[:, common]):
+            found = judge(bench.data, language, names, embedded(part, run), "reported", run.pool)
+            rows[-1].append(f"{found['similarity']:.3f} / {found['analogies']:.3f}")
+        print(*rows[-1], flush=True)
 
     pairs = corpus.pairs.matrix.to_scipy(lexis.size)
     window = weighted((pairs + pairs.T).tocsr(), words)
@@ -82,7 +114,19 @@ def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
         "the chain": chain(ours),
     }.items():
         for kind in ("disjuncts", "connectors"):
-            channel = weighted(contexts.of_parses(kind, parses, corpus, run).matrix, words)
+            channel = weighted(
+                contexts.of_parses(kind, parses, corpus, run).matrix, words, _PLAN.order_weight
+            )
             score(f"{kind} of {source}", channel)
-            score(f"{_BASE} + {kind} of {source}", *base, _PLAN.order_weight * channel)
-    print_table([f"Contexts, {language}", "Number", "Similarity", "Analogies"], rows)
+            if parses is ours:
+                score(f"{_BASE} + {kind} of {source}", *base, channel)
+    print_table(
+        [
+            f"Contexts, {language}",
+            "Number",
+            "Similarity of rows",
+            "Factorised: similarity / analogies",
+            "Without rare ones",
+        ],
+        rows,
+    )
