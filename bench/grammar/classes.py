@@ -80,7 +80,7 @@ def methods(bench: Bench, language: Language, run: Run) -> None:
         found = [find_classes(each, corpus, 64, method, run).labels for each in features.values()]
         rows.append([method, *(f"{cell(labels, language)} ({largest(labels)})" for labels in found)])
     print_table([f"64 classes, {language.name}", *features], rows)
-    papers, rows = features["disjuncts, --links mi"], []
+    papers, rows = features["disjuncts, --links mi"]._replace(words=len(corpus.lexis.words)), []
     for method, single in (("agglomerative", False), ("spanning-tree", True)):
         limits = (np.inf, agglomeration.LARGEST)
         shares = [agglomeration.agglomerate(papers, 63, single, limit) for limit in limits]

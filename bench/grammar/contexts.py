@@ -118,7 +118,7 @@ def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
                 contexts.of_parses(kind, parses, corpus, run).matrix, words, _PLAN.order_weight
             )
             score(f"{kind} of {source}", channel)
-            if parses is ours:
+            if source != "the chain":
                 score(f"{_BASE} + {kind} of {source}", *base, channel)
     print_table(
         [

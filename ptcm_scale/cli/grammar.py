@@ -219,9 +219,11 @@ def class_pairs(arguments: Arguments) -> None:
         listed = {"disjunct_classes": [[d._asdict() for d in group] for group in groups]} if groups else {}
         print_json({"joint": joint.tolist()} | listed)
         return
-    rows = [" ".join(members[label][:3]) for label in range(len(joint))]
+    rows = [" ".join(members[label][:3]) or "rare words" for label in range(len(joint))]
     columns = [" or ".join(_connectors(d.left, d.right) for d in group) for group in groups] or rows
     best = sorted(zip(*joint.nonzero(), strict=True), key=lambda pair: -joint[pair])[: arguments.topn]
+    if not best:
+        log.warning("the text had no links")
     print_table([(f"{joint[a, b]:.4f}", f"{a} ({rows[a]})", f"{b} ({columns[b]})") for a, b in best])
 
 

@@ -198,3 +198,11 @@ def test_classes_of_rare_words_come_back_too(scale, classes):
 def test_every_method_finds_the_number_of_plain_classes(method):
     sentences, parts = evenly_used([3, 8, 10, 12], 2000)
     assert partition(learn(sentences, classes="auto", method=method).classes) == parts
+
+
+@pytest.mark.parametrize("method", ["agglomerative", "spanning-tree"])
+def test_no_class_is_spent_on_shapes_alone(method):
+    sentences = [
+        [*tokens, str(n), f"x{n}", f"+{chr(0x2200 + n)}"] for n, tokens in enumerate(known_language(200))
+    ]
+    assert len(set(learn(sentences, method=method, classes=8).classes.values())) == 8

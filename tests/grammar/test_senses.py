@@ -117,3 +117,10 @@ def test_disambiguation_finds_the_likeliest_senses_for_the_links():
         )
     assert changed
     assert grammar.parse("? Fish fish fish. !", disambiguate=True)[-1].tokens[-1] == "!"
+
+
+@pytest.mark.parametrize("method", ["projection", "joint"])
+def test_a_word_keeps_its_own_class_unless_others_explain_it(method):
+    counts = sparse.csr_matrix([[900.0, 0, 0], [0, 900, 0], [300, 300, 400]])
+    with running(1, None, None, False) as run:
+        assert share_out(counts, np.arange(3), [2], method, 3, run).tolist() == [0, 1, 2, 2, 2]

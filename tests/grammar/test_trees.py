@@ -156,6 +156,7 @@ def test_cycles_add_the_strongest_links_that_fit(crossing):
                 links.add((a, b))
         assert (graph.links, graph.heads) == (sorted(links), tree.heads)
         assert (graph == tree) == (not graph.extra_links) and pickle.loads(pickle.dumps(graph)) == graph
+        assert graph._replace(disjunct_mi=1).links == graph.links
         rows = [line.split("\t") for line in graph.conllu().splitlines() if line[:1].isdigit()]
         written = {(int(row[0]), int(link.split(":")[0])) for row in rows for link in row[8].split("|")}
         assert written == {*enumerate(tree.heads, 1), *((b + 1, a + 1) for a, b in graph.extra_links)}

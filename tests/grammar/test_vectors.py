@@ -127,7 +127,7 @@ def test_bad_arguments_are_named(grammar):
         "vector": lambda: grammar.similarity("dog", "cat", vector="window"),
         "of": lambda: grammar.class_pairs(of="words"),
         "topn": lambda: grammar.disjunct_vector("dog", topn=-1),
-        "cycles": lambda: grammar.parse("a dog", cycles=True),
+        "cycles": lambda: grammar.parse("a dog", cycles=10**400),
     }.items():
         with pytest.raises(PtcmError, match=name):
             call()

@@ -64,7 +64,7 @@ def agglomerate(
 ) -> sparse.csr_matrix:
     """Of the commonest words, on all their contexts. The others go to the centroid with most MI, if any."""
     leaders, totals = features.leaders, np.asarray(features.matrix.sum(0), np.float64).ravel()
-    if not totals.any():
+    if not features.totals[leaders].any():
         return sparse.csr_matrix((features.size, 1))
     rows = features.matrix[leaders].astype(np.float64).sorted_indices()
     margins = rows @ totals

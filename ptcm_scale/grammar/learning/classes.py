@@ -60,6 +60,7 @@ def find_classes(features: Features, corpus: Corpus, number: int | str, method: 
     Punctuation has one of the classes to itself.
     """
     lexis = corpus.lexis
+    features = features._replace(words=len(lexis.words))
     marks = lexis.silent & (lexis.counts[lexis.silent].any() and number != 1)
     with run.progress.stage("classes"):
         if isinstance(number, str):

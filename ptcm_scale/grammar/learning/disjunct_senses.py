@@ -20,6 +20,7 @@ from ptcm_scale.runtime import Run, slices
 
 _LEAST_COMPONENT = 0.15  # of a word's unit vector, along a further class
 _LEAST_GAIN = 0.15  # bits a token, from a further class
+_LEAST_OVERLAP = 0.75  # with other classes, for a word that is most of its own to leave it
 _PRIOR = 20.0  # tokens, by which a class leans on chance
 _STEPS, _ROUNDS = 15, 4
 
@@ -71,6 +72,12 @@ def by_likelihood(counts: np.ndarray, classes: np.ndarray, totals: np.ndarray, m
     return found
 
 
+def _overlap(counts: np.ndarray, chances: np.ndarray, found: np.ndarray) -> float:
+    """Of a word's disjuncts with those of the classes that they went to, from 0 to 1."""
+    shares = summing_to_one(counts)
+    return float(np.minimum(shares, chances @ np.bincount(found, shares, chances.shape[1])).sum())
+
+
 def share_out(
     matrix: sparse.csr_matrix, labels: np.ndarray, words: list[int], name: str, most: int, run: Run
 ) -> np.ndarray:
@@ -81,14 +88,19 @@ def share_out(
     def split(word: int) -> np.ndarray:
         own = slice(*matrix.indptr[word : word + 2])
         counts, classes = matrix.data[own], table[matrix.indices[own]].toarray()
+        held = np.bincount(assigned[own], counts, width)
         outside = sizes - (classes**power).sum(0)
         classes[np.arange(len(counts)), assigned[own]] -= counts
         found = method(counts, classes, outside + (classes**power).sum(0), most)
-        return found if np.ptp(found) else whole[own]
+        leaves = labels[word] not in found and alone[word]
+        unlike = leaves and _overlap(counts, classes * reciprocal(totals - held), found) < _LEAST_OVERLAP
+        return found if np.ptp(found) and not unlike else whole[own]
 
-    assigned = whole
+    tokens = np.asarray(matrix.sum(1)).ravel()
+    assigned, alone = whole, 2 * tokens > np.bincount(labels, tokens)[labels]
     for _ in range(rounds):
         table = sparse.csr_matrix((matrix.data, (matrix.indices, assigned)), (matrix.shape[1], width))
+        totals = np.bincount(assigned, matrix.data, width)
         sizes, moved = np.asarray(table.power(power).sum(0)).ravel(), whole.copy()
         for word, found in zip(
             words, run.progress.track("senses", run.pool.map(split, words), len(words)), strict=True

@@ -46,7 +46,7 @@ def factorisation(features: Features, classes: int, pool: Pool) -> sparse.csr_ma
     It starts from the SVD. From hard classes, an ambiguous word would keep a factor to itself.
     """
     matrix = features.commonest(_CONTEXTS)
-    leaders = Features(matrix, 0).leaders
+    leaders = features._replace(matrix=matrix).leaders
     dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, dict[str, np.ndarray]()
     classes = min(classes, *dense.shape)
     model = import_extra("sklearn.decomposition", "nmf").NMF(

@@ -31,6 +31,7 @@ class Features(NamedTuple):
     matrix: sparse.csr_matrix
     sides: int
     hints: tuple[Hint, ...] = ()
+    words: int | None = None  # the rows after these are shapes
 
     @classmethod
     def of_pairs(cls, before: sparse.csr_matrix, counts: np.ndarray | None = None) -> Self:
@@ -51,7 +52,7 @@ class Features(NamedTuple):
 
     @property
     def leaders(self) -> np.ndarray:
-        totals = self.totals
+        totals = self.totals[: self.words]
         return np.argsort(-totals, kind="stable")[: max(1, min(LEADERS, np.count_nonzero(totals)))]
 
     def with_marks_apart(self, silent: np.ndarray) -> Self:

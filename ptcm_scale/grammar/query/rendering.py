@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ptcm_scale.corpora import conllu
 from ptcm_scale.errors import printable
@@ -89,6 +89,9 @@ class Graph(Parse):
     @property
     def links(self) -> list[tuple[int, int]]:
         return sorted([*super().links, *self.extra_links])
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+        return self.of(Parse(*self)._replace(**changes), list(self.extra_links))
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, extra_links={self.extra_links})"

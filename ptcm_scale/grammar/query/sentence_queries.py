@@ -1,7 +1,6 @@
 """What a `Grammar` answers about sentences."""
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator
 from numbers import Real
 
@@ -41,7 +40,7 @@ class SentenceQueries:
         cycles: float | None = None,
     ) -> Iterator[Parse]:
         if cycles is not None and (
-            isinstance(cycles, bool) or not isinstance(cycles, Real) or math.isnan(cycles)
+            isinstance(cycles, bool) or not isinstance(cycles, Real) or not -1e9 < cycles < 1e9
         ):
             refuse("cycles", cycles, "a number of bits, such as 2")
         while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):

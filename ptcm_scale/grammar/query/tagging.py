@@ -9,6 +9,7 @@ from ptcm_scale.grammar.parsing import Batch, token_heads
 from ptcm_scale.grammar.query import disambiguation
 from ptcm_scale.grammar.query.rendering import Parse
 from ptcm_scale.grammar.query.treebank import Gold, class_scores, link_scores
+from ptcm_scale.linalg import offsets_of
 from ptcm_scale.store import Json
 
 
@@ -49,30 +50,27 @@ def ranked(learned: Learned, tokens: Sequence[str], disambiguate: bool = False) 
     each has its own senses, whose shares count too.
     """
     batch, tags, _ = _tagged(learned, [tokens])
-    senses, best = tags[batch.places], learned.parser.heads(batch)
-    candidates = [best]
-    for start, stop in zip(batch.starts, batch.starts[1:], strict=False):
-        places, words, pauses = (column[start:stop] for column in batch[:3])
-        piece = Batch(places, words, pauses, np.array([0, stop - start]))
-        rivals = [rival for rival in learned.parser.rivals(piece) if (rival != best[start:stop]).any()]
-        candidates += [np.concatenate([best[:start], rival, best[stop:]]) for rival in rivals]
-    number, length = len(candidates), len(best)
-    starts = np.append((batch.starts[:-1] + length * np.arange(number)[:, None]).ravel(), number * length)
-    senses, steps = np.tile(senses, number), np.concatenate(candidates)
+    best, pieces = learned.parser.heads(batch), list(map(slice, batch.starts, batch.starts[1:]))
+    trees = [(piece, best[piece]) for piece in pieces]
+    for piece in pieces:
+        places, words, pauses = (column[piece] for column in batch[:3])
+        rivals = learned.parser.rivals(Batch(places, words, pauses, np.array([0, len(words)])))
+        trees += [(piece, rival) for rival in rivals if (rival != best[piece]).any()]
+    starts = offsets_of([len(steps) for _, steps in trees])
+    senses = np.concatenate([tags[:0], *(tags[batch.places[piece]] for piece, _ in trees)])
+    steps = np.concatenate([best[:0], *(steps for _, steps in trees)])
     if _by_disjuncts(learned, disambiguate):
         senses = disambiguation.best_senses(learned, senses, steps, starts)
-    order = sums = disambiguation.information(learned, senses, steps, starts).reshape(number, length).sum(1)
-    if disambiguate:
-        order = sums + disambiguation.commonness(learned, senses).reshape(number, length).sum(1)
-    found = []
-    for i in np.argsort(-order, kind="stable"):
-        tags[batch.places] = senses[i * length : (i + 1) * length]
-        found.append(
-            _parse(learned, tokens, tags[:-1], batch.places, candidates[i])._replace(
-                disjunct_mi=float(sums[i])
-            )
-        )
-    return found
+    information = disambiguation.information(learned, senses, steps, starts)
+    fits, found = information + disambiguate * disambiguation.commonness(learned, senses), []
+    for number in (None, *range(len(pieces), len(trees))):
+        chosen = np.arange(len(best))  # each word's place among the trees
+        if number is not None:
+            chosen[trees[number][0]] = np.arange(*starts[number : number + 2])
+        tags[batch.places] = senses[chosen]
+        parse = _parse(learned, tokens, tags[:-1], batch.places, steps[chosen])
+        found.append((fits[chosen].sum(), parse._replace(disjunct_mi=float(information[chosen].sum()))))
+    return [parse for _, parse in sorted(found, key=lambda scored: -scored[0])]
 
 
 def evaluate(learned: Learned, treebank: Sequence[Gold], rerank: bool = False) -> dict[str, Json]:
