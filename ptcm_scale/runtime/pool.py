@@ -80,14 +80,23 @@ class Pool:
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Only a few items are taken ahead, which bounds the memory in flight."""
-        return map(work, items) if self.threads == 1 else self._threaded(work, items)
+        return map(work, items) if self.threads == 1 else self._threaded(work, items, deque())
+
+    def begin(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like `map`, but spare threads start on all the items now, while the caller does something else."""
+        if self.threads == 1:
+            return map(work, items)
+        return self._threaded(work, (), deque((self._pool.submit(work, item), item) for item in items))
 
     def each(self, work: Callable[[Item], object], items: Iterable[Item]) -> None:
         deque(self.map(work, items), maxlen=0)
 
-    def _threaded(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        pending: deque[tuple[Future[Result], Item]] = deque()
-
+    def _threaded(
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        pending: deque[tuple[Future[Result], Item]],
+    ) -> Iterator[Result]:
         def oldest_result() -> Result:
             """Rather than sleep until it is ready, take on items that the pool has not started."""
             for i in range(len(pending)):

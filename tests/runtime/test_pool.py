@@ -56,3 +56,11 @@ def test_few_items_are_taken_ahead():
     with closing(Pool(2)) as pool:
         next(pool.map(abs, items))
     assert next(items) <= 5
+
+
+def test_begun_work_goes_on_before_it_is_asked_for():
+    finished = threading.Event()
+    with Pool(2) as pool:
+        results = pool.begin(lambda n: finished.set() if n == 49 else n, range(50))
+        assert finished.wait(30)
+        assert list(results) == [*range(49), None]

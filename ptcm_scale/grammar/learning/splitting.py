@@ -1,5 +1,6 @@
 """Our way to split words into senses: by the words round their tokens."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -119,15 +120,18 @@ class Surroundings:
         kernels.senses.describe(self._stream, places, self.cues, BY_DISTANCE, tokens)
         return unit(tokens)
 
-    def centroids(self, first: np.ndarray, tags: np.ndarray, run: Run) -> np.ndarray:
-        """Of each sense, given that of every token."""
-        places, starts = self.sample
+    def centroids(
+        self, first: np.ndarray, tags: np.ndarray, run: Run, skipped: Sequence[int] = ()
+    ) -> np.ndarray:
+        """Of each sense, given that of every token. Those of `skipped` words are left at zero."""
+        (places, starts), wanted = self.sample, np.isin(np.arange(len(first)), skipped, invert=True)
 
         def of_words(words: slice) -> np.ndarray:
             own, (start, stop) = (
                 places[starts[words.start] : starts[words.stop]],
                 first[[words.start, words.stop]],
             )
+            own = own[np.repeat(wanted[words], np.diff(starts[words.start : words.stop + 1]))]
             return unit(indicator(tags[own] - start, stop - start).T @ self.described(own)).astype(np.float32)
 
         parts = balanced_slices(np.diff(starts), 1 << 16)
@@ -138,25 +142,41 @@ def splittable(lexis: Lexis, most: int) -> list[int]:
     return np.flatnonzero(lexis.real & (lexis.counts >= LEAST_TOKENS) & (most > 1)).tolist()
 
 
-def find_senses(corpus: Corpus, labels: np.ndarray, most: int, run: Run) -> Senses:
-    surroundings, chooser = Surroundings(corpus, run), _ClassChooser(corpus, labels)
-    sample, words = surroundings.sample, splittable(corpus.lexis, most)
+class SenseSplitter:
+    """Spare threads group each word's tokens from the start: that needs no classes, which take one thread."""
 
-    def split(word: int) -> tuple[np.ndarray, list[int]]:
-        places = sample.places[sample.starts[word] : sample.starts[word + 1]]
-        tokens = surroundings.described(places)
-        found = _by_contexts(tokens, most)
+    def __init__(self, corpus: Corpus, most: int, run: Run) -> None:
+        self._corpus, self._most, self._run = corpus, most, run
+        self._surroundings, self._words = Surroundings(corpus, run), splittable(corpus.lexis, most)
+        self._grouped = run.pool.begin(self._group, self._words)
+
+    def _group(self, word: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Each sense's centroid and places, commonest first."""
+        places, starts = self._surroundings.sample
+        places = places[starts[word] : starts[word + 1]]
+        tokens = self._surroundings.described(places)
+        found = _by_contexts(tokens, self._most)
         order = np.argsort(-np.bincount(found), kind="stable")
-        classes = [chooser.choose(word, places[found == sense]) for sense in order if len(order) > 1]
-        return unit(_sums(tokens, found))[order], classes
+        return unit(_sums(tokens, found))[order], [
+            places[found == sense] for sense in order if len(order) > 1
+        ]
 
-    centroids = surroundings.centroids(np.arange(len(labels) + 1), corpus.stream, run)
-    splits = run.progress.track("senses", run.pool.map(split, words), len(words))
-    found = {word: parted for word, parted in zip(words, splits, strict=True) if parted[1]}
-    numbers = np.ones(len(labels), np.int64)
-    numbers[list(found)] = [len(classes) for _, classes in found.values()]
-    repeated = (np.repeat(part, numbers, 0) for part in (labels, centroids))
-    senses = Senses(offsets_of(numbers), next(repeated), next(repeated), surroundings.cues, BY_DISTANCE)
-    for word, (own_centroids, classes) in found.items():
-        senses.centroids[senses.of(word)], senses.classes[senses.of(word)] = own_centroids, classes
-    return senses
+    def senses(self, labels: np.ndarray) -> Senses:
+        corpus, words, run = self._corpus, self._words, self._run
+        grouped, chooser = (
+            list(run.progress.track("senses", self._grouped, len(words))),
+            _ClassChooser(corpus, labels),
+        )
+        centroids = self._surroundings.centroids(np.arange(len(labels) + 1), corpus.stream, run, words)
+        numbers = np.ones(len(labels), np.int64)
+        numbers[words] = [len(own) for own, _ in grouped]
+        repeated = (np.repeat(part, numbers, 0) for part in (labels, centroids))
+        senses = Senses(
+            offsets_of(numbers), next(repeated), next(repeated), self._surroundings.cues, BY_DISTANCE
+        )
+        for word, (own, groups) in zip(words, grouped, strict=True):
+            senses.centroids[senses.of(word)] = own
+            senses.classes[senses.of(word)] = [chooser.choose(word, places) for places in groups] or labels[
+                word
+            ]
+        return senses

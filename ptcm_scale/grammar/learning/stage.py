@@ -112,14 +112,17 @@ def _sense_pairs(tags: np.ndarray, size: int, window: int, run: Run) -> dict[str
 
 def learn_grammar(text: Text, settings: GrammarSettings, run: Run) -> Learned:
     corpus = Corpus.read(text, settings, run)
+    splitter = (
+        splitting.SenseSplitter(corpus, settings.senses, run) if settings.sense_method == "contexts" else None
+    )
     lexis, (parser, classes, held_out_bits) = corpus.lexis, parser_and_classes(corpus, settings, run)
     if isinstance(settings.classes, int) and classes.number < settings.classes:
         run.progress.note(f"the text gave {classes.number} classes, of the {settings.classes} asked for")
     parses, long = parse_text(corpus, parser, run)
     if long:
         run.progress.note(long_sentence_note(long))
-    if settings.sense_method == "contexts":
-        senses = splitting.find_senses(corpus, classes.labels, settings.senses, run)
+    if splitter:
+        senses, splitter = splitter.senses(classes.labels), None
         tags = senses.tag_all(corpus.stream, run)
     else:
         senses, tags = disjunct_senses.find_senses(corpus, parses, classes.labels, settings, run)
