@@ -19,7 +19,7 @@ _HEADERS = {f"4.0.{kind}": f"{mark} Learned by ptcm-scale.\n" for kind, mark in 
 _NO_KNOWLEDGE = "STARTING_LINK_TYPE_TABLE:\n"  # the least that loads without an error
 CONTRAST = 0.25
 _BITS_PER_COST = 10
-_MOST_DISJUNCTS = 250_000
+_MOST_DISJUNCTS = 500_000
 _MOST_COST = 20
 _PREAMBLE = f"#define max-disjunct-cost {_MOST_COST};\n\n<punctuation>: P- or Q+;\n"
 _LONGEST_WORD = 170  # bytes, with room for a subscript
@@ -63,7 +63,7 @@ def _chosen(learned: Learned, least: int, contrast: float) -> Iterator[tuple[np.
     classes = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
     by_chance = learned.shuffled.entries_at(classes, table.indices)
     connectors = np.diff(learned.disjuncts.kinds.offsets)[table.indices] // 2 - 1
-    worth = table.data / 2.0**connectors * (table.data >= least) * (table.data > contrast * by_chance)
+    worth = table.data / 4.0**connectors * (table.data >= least) * (table.data > contrast * by_chance)
     bar = np.sort(worth)[-_MOST_DISJUNCTS - 1] if len(worth) > _MOST_DISJUNCTS else 0
     for number in range(learned.number_of_classes):
         row = slice(*table.indptr[number : number + 2]) if number < table.shape[0] else slice(0)
