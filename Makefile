@@ -7,7 +7,7 @@ demo: .venv/base
 	$(BIN)/ptcm demo
 
 test: .venv/test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/lint
 	$(BIN)/ruff check .
