@@ -22,7 +22,7 @@ from ptcm_scale.corpora import sample_bigrams, toy_language
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.model import Counts, Model
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "Counts",
     "Model",

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from ptcm_scale.corpora import nltk_data
-from ptcm_scale.corpora.tokenize import segmenting
 from ptcm_scale.corpora.tokenize.characters import APOSTROPHES, HYPHENS, INVISIBLE, JOINERS
 from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
 from ptcm_scale.errors import PtcmError, option
@@ -17,7 +16,7 @@ from ptcm_scale.errors import PtcmError, option
 TokenizerFunction = Callable[[str], Iterable[str]]
 
 # A stored model keeps the one that it was trained with. Version 3 is version 2 with segmenters.
-TOKENIZER_VERSION = segmenting.SEGMENTING_VERSION if segmenting.is_installed() else 2
+TOKENIZER_VERSION = 3
 LONGEST_WORD = 4096  # in bytes of UTF-8
 TOKENIZERS = ("words", "whitespace", "nltk")
 

@@ -1,24 +1,17 @@
 """Join the characters of scripts that are written without spaces into words."""
 
-import importlib.util
 from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
 from ptcm_scale.corpora.tokenize.characters import UNSPACED
-from ptcm_scale.errors import import_extra
 
-EXTRA = "segment"
 SEGMENTING_VERSION = 3  # of the tokenizer
 
 _SPACED, _SIMPLIFIED, _OTHER = range(3)
 _LAST_LEAD = 0xF0  # of the characters in UNSPACED
 _LONGEST_RUN = 4096  # characters; a longer one is cut, so that no chunk has to hold it whole
-
-
-def is_installed() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("rjieba", "icu4py"))
 
 
 @cache
@@ -41,11 +34,15 @@ def _scripts(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 def _cut_by_jieba(runs: str) -> Iterable[str]:
-    return import_extra("rjieba", EXTRA).cut(runs)
+    import rjieba
+
+    return rjieba.cut(runs)
 
 
 def _cut_by_icu(runs: str) -> Iterable[str]:
-    return import_extra("icu4py.breakers", EXTRA).WordBreaker(runs, "und")
+    from icu4py.breakers import WordBreaker
+
+    return WordBreaker(runs, "und")
 
 
 def _links(text: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from ptcm_scale.corpora.tokenize.lexicon import Lexicon, encode
 from ptcm_scale.corpora.tokenize.lists import LARGEST_TABLE, intern_lists
 from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
 from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
-from ptcm_scale.corpora.tokenize.segmenting import EXTRA, SEGMENTING_VERSION
+from ptcm_scale.corpora.tokenize.segmenting import SEGMENTING_VERSION
 from ptcm_scale.corpora.tokenize.sentences import Splitter
 from ptcm_scale.corpora.tokenize.spelling import normalised, unspaced_share
 from ptcm_scale.corpora.tokenize.tokens import Tokens
@@ -74,9 +74,8 @@ def _tokenize_text(
     by_character = tokenizer.kind == "words" and tokenizer.version < SEGMENTING_VERSION
     if by_character and unspaced_share(list(lexicons.values())) > _UNSPACED_SHARE:
         note(
-            "text without spaces, such as Chinese, Japanese or Thai, is read a character at a time. "
-            f'For words, install the segmenters, with pip install ".[{EXTRA}]" in the ptcm-scale folder, '
-            "and train a new model"
+            "this model's version of the tokenizer reads Chinese, Japanese and Thai a character at a time; "
+            "for words, train a new model"
         )
     return Tokens(spool.finish(), pieces, [lexicons[number] for number in sorted(lexicons)])
 

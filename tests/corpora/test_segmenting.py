@@ -1,5 +1,4 @@
 import re
-import sys
 from pathlib import Path
 
 import pytest
@@ -58,11 +57,3 @@ def test_a_model_of_characters_stays_one(tmp_path):
     assert "图书馆" in ptcm_scale.load(tmp_path / "new").update(texts=[CHINESE])
     released = ptcm_scale.load(STORED / "plain").update(texts=[CHINESE] * 9)
     assert "馆" in released and "图书馆" not in released
-
-
-def test_a_segmented_model_names_the_extra_that_it_lacks(monkeypatch):
-    model = ptcm_scale.train(texts=[CHINESE], min_count=1)
-    monkeypatch.setitem(sys.modules, "rjieba", None)
-    assert model.most_similar("图书馆")
-    with pytest.raises(ptcm_scale.PtcmError, match=r"pip install ..\[segment\]"):
-        model.embed("学生喜欢图书馆")

@@ -146,7 +146,7 @@ def test_words_stay_whole(text, words):
 
 
 def test_unspaced_scripts_are_announced():
-    assert 'pip install ".[segment]"' in scanned("我爱你".encode(), Tokenizer(version=2))[1][0]
+    assert "train a new model" in scanned("我爱你".encode(), Tokenizer(version=2))[1][0]
     assert scanned(f"{story(9)} in 北京".encode(), Tokenizer(version=2))[1] == []
 
 
