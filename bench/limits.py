@@ -104,7 +104,7 @@ def _tokenizing(bench: Bench) -> None:
     from ptcm_scale.runtime import running
 
     with running(1) as run:
-        text = Text(bench.corpus(), None, ReadingOptions(), run.progress.note)
+        text = Text(bench.corpus(), None, ReadingOptions(), run.progress)
         seconds = _seconds(lambda: text.tokens(Tokenizer(), run), 5)
     bench.target("tokenizing, MB/s on one core", bench.corpus().stat().st_size / 1e6 / seconds, 100)
 

@@ -69,10 +69,10 @@ def write_tokens(corpus: str, tokens: str, version: str) -> None:
     from ptcm_scale.runtime import running
 
     with running(1) as run, open(tokens, "w", encoding="utf-8") as out:
-        text = Text(corpus, None, ReadingOptions(), run.progress.note)
+        text = Text(corpus, None, ReadingOptions(), run.progress)
         read = text.tokens(Tokenizer(version=int(version)), run)
         words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
-        ids = read.stream(Lexicon.of(words), run.pool, run.scratch)
+        ids = read.encoded(Lexicon.of(words), run.pool, run.scratch).ids
         for start in range(0, len(ids), _LINE_WORDS):
             print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
 

@@ -1,6 +1,8 @@
-"""Files to Tokens: find the inputs, unpack and decode them, read their formats, and tokenize."""
+"""Files to an EncodedCorpus: find the inputs, unpack and decode them, read their formats, and tokenize."""
 
+from ptcm_scale.corpora.digests import NO_DIGESTS, digests_of, not_yet_learned
 from ptcm_scale.corpora.docstrings import installed_docstrings
+from ptcm_scale.corpora.encoded import EncodedCorpus
 from ptcm_scale.corpora.formats import conllu
 from ptcm_scale.corpora.formats.decoded import Record
 from ptcm_scale.corpora.formats.fields import field_key

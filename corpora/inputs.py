@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ptcm_scale.corpora import archives
 from ptcm_scale.errors import MissingFileError, PtcmError
-from ptcm_scale.runtime import Note
+from ptcm_scale.runtime import Progress
 
 
 class Input(NamedTuple):
@@ -28,7 +28,7 @@ def _is_ours(folder: Path) -> bool:
     return (folder / "manifest.json").is_file() and any(folder.glob("arrays-*"))
 
 
-def _walk(folder: Path, seen: set[Path], note: Note) -> Iterator[Input]:
+def _walk(folder: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
     if folder.resolve() in seen:
         return
     seen.add(folder.resolve())
@@ -36,20 +36,35 @@ def _walk(folder: Path, seen: set[Path], note: Note) -> Iterator[Input]:
         entries = sorted(folder.iterdir())
     for entry in entries:
         if not archives.is_hidden(entry.name):
-            yield from _found(entry, seen, note)
+            yield from _found(entry, seen, progress)
 
 
-def _found(entry: Path, seen: set[Path], note: Note) -> Iterator[Input]:
+def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
     if entry.is_file():
         yield Input(str(entry), False, entry.stat().st_size)
     elif entry.is_dir() and not _is_ours(entry):
-        yield from _walk(entry, seen, note)
+        yield from _walk(entry, seen, progress)
     else:
-        note(f"{entry}: skipped: {'a stored model' if entry.is_dir() else 'not an ordinary file'}")
+        what = "a stored model" if entry.is_dir() else "not an ordinary file"
+        progress.note(f"{entry}: skipped: {what}", f"an input was skipped: {what}")
 
 
-def _place(file: str) -> tuple[str, str]:
-    return os.path.realpath(os.path.dirname(file)), os.path.basename(file)
+def _identity(source: Input) -> object:
+    """The same for all the names of one file."""
+    if source.size is None:
+        return source.path
+    with archives.reading(source.path):
+        status = os.stat(source.path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(source.path)
+
+
+def _each_once(inputs: list[Input], progress: Progress) -> list[Input]:
+    first: dict[object, Input] = {}
+    repeated = [each.path for each in inputs if first.setdefault(_identity(each), each) is not each]
+    if repeated:
+        message = "a file that is named more than once is read once"
+        progress.note(f"{', '.join(repeated[:3])}{', ...' * (len(repeated) > 3)}: {message}", message)
+    return list(first.values())
 
 
 def _folders(folder: str, seen: set[str]) -> Iterator[str]:
@@ -76,7 +91,7 @@ def _matches(pattern: str) -> set[Path]:
     return {match for folder in folders for match in _matches(glob.escape(folder) + (parts[2] or "*"))}
 
 
-def find_inputs(paths: Iterable[object], note: Note) -> list[Input]:
+def find_inputs(paths: Iterable[object], progress: Progress) -> list[Input]:
     """Expand folders and patterns. Every path is checked before any is read."""
     inputs: list[Input] = []
     for given in paths:
@@ -89,16 +104,16 @@ def find_inputs(paths: Iterable[object], note: Note) -> list[Input]:
         elif os.path.isdir(path):
             if _is_ours(Path(path)):
                 raise PtcmError(f"{path}: this is a stored model, where text was expected")
-            inputs += _walk(Path(path), set(), note)
+            inputs += _walk(Path(path), set(), progress)
         elif os.path.exists(path):
             status = os.stat(path)
             inputs.append(Input(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
         elif matches := sorted(_matches(path)):
             seen: set[Path] = set()
-            found = (each for match in matches for each in _found(match, seen, note))
-            inputs += {_place(each.path): each for each in found}.values()
+            found = (each for match in matches for each in _found(match, seen, progress))
+            inputs += {_identity(each): each for each in found}.values()
         else:
             hint = " (in Python, pass raw strings as texts=)" if path.count(" ") > 1 else ""
             shown = path if path.isprintable() and len(path) < 300 else repr(path[:80])
             raise MissingFileError(f"{shown}: no such file or folder{hint}")
-    return inputs
+    return _each_once(inputs, progress)

@@ -57,7 +57,7 @@ def read_labelled(
     if texts is not None and source is None:
         reader.name = "texts"
         pieces = reader.pieces(values.records_of(texts, field, progress.note, labels), "texts")
-    elif inputs := Text(source, texts, options, progress.note).inputs:
+    elif inputs := Text(source, texts, options, progress).inputs:
         pieces = reader.read(inputs)
     else:
         raise PtcmError("source must be paths here: pass strings or rows as texts=")

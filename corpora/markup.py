@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html.entities import html5
 
-from ptcm_scale.runtime import Note
+from ptcm_scale.runtime import Progress
 
 _INLINE = "a abbr b bdi big cite code del em font i ins kbd mark nobr q small span strike strong tt u var wbr"
 _BLOCKS = """address article aside blockquote body button center dd details div dl dt figcaption figure
@@ -145,7 +145,7 @@ class MarkupShare:
                 self._in_markup += len(_WORD.findall(found))
                 self._example = self._example or f"{found.decode(errors='replace')[:40]!r} in {name}"
 
-    def report(self, note: Note) -> None:
+    def report(self, progress: Progress) -> None:
         if self._in_markup > max(2, _VISIBLE_SHARE * self._words):
-            share = self._in_markup / self._words
-            note(f"about {share:.0%} of the tokens are markup, such as {self._example}")
+            message = f"about {self._in_markup / self._words:.0%} of the tokens are markup"
+            progress.note(f"{message}, such as {self._example}", message)

@@ -13,7 +13,7 @@ from ptcm_scale.corpora.tokenize.rules import Tokenizer
 from ptcm_scale.corpora.tokenize.stream import tokenize
 from ptcm_scale.corpora.tokenize.tokens import Tokens
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.runtime import Note, Progress, Run
+from ptcm_scale.runtime import Progress, Run
 
 _SEARCHED = 1 << 16  # bytes, for a place to cut
 
@@ -66,15 +66,15 @@ def tokenize_part(part: Part, options: ReadingOptions, tokenizer: Tokenizer, run
     """Its tokens, and whether it held a structured file."""
     reader = Reader(options, tokenizer.between_records, run.progress)
     tokens = tokenize(
-        _stretch(part, reader, options, run.progress.note) if part.span else reader.read(part.inputs),
+        _stretch(part, reader, options) if part.span else reader.read(part.inputs),
         tokenizer,
         run,
     )
-    reader.markup.report(run.progress.note)
+    reader.markup.report(run.progress)
     return tokens, reader.structured
 
 
-def _stretch(part: Part, reader: Reader, options: ReadingOptions, note: Note) -> Iterator[bytes]:
+def _stretch(part: Part, reader: Reader, options: ReadingOptions) -> Iterator[bytes]:
     assert part.span
     (source,), (start, stop) = part.inputs, part.span
 
@@ -86,6 +86,8 @@ def _stretch(part: Part, reader: Reader, options: ReadingOptions, note: Note) ->
             while block := file.read(min(archives.BLOCK_BYTES, stop - file.tell())):
                 yield block
 
-    yield from reader.running_text(decoding.to_utf8(raw(), source.path, options.encoding, note), source.path)
+    yield from reader.running_text(
+        decoding.to_utf8(raw(), source.path, options.encoding, reader.note), source.path
+    )
     if stop == source.size:
         yield reader.separator

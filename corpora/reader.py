@@ -62,12 +62,17 @@ class Reader:
         self.labels: Labels | None = None
         self.name = ""  # of what is being read
 
-    def _note(self, message: str) -> None:
+    def note(self, message: str) -> None:
+        """About the input that is being read, whose name is not saved."""
         kind = re.sub(r"\d[\d,]*", "", message.rpartition(": ")[2])
         if message not in self._progress.notes:
             self._like_notes[kind] += 1
             if self._like_notes[kind] <= _MOST_NOTES:
-                self._progress.note(message)
+                self._progress.note(message, self._anonymous(message))
+
+    def _anonymous(self, message: str) -> str:
+        named = f"{self.name}:"
+        return "an input:" + message.removeprefix(named) if message.startswith(named) else ""
 
     def read(self, inputs: Iterable[Input]) -> Iterator[Piece]:
         for source in inputs:
@@ -79,14 +84,13 @@ class Reader:
                 opened = nullcontext(sys.stdin.buffer) if source.path == "-" else open(source.path, "rb")  # noqa: SIM115
             with opened as file:
                 for member in archives.members(file, name, self._tmp, self._progress.advance):
-                    self.name = member.name
                     named = source.named and not member.in_archive
                     try:
                         yield from self._read_member(member, named)
                     except NotTextError as error:
                         if named:
                             raise
-                        self._progress.note(f"skipped {error}")
+                        self._progress.note(f"skipped {error}", f"skipped {self._anonymous(str(error))}")
         for kind, files in self._like_notes.items():
             if files > _MOST_NOTES:
                 self._progress.note(f"and {files - _MOST_NOTES:,} more files like these: {kind.strip()}")
@@ -95,8 +99,8 @@ class Reader:
         self, member: archives.Member, named: bool
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
         """A file's UTF-8; its records if it has a format; and whether that has fields."""
-        name, options = member.name, self._options
-        file = Decoded(name, options.field, self._note, named, _suffix(name), labels=self.labels)
+        self.name, name, options = member.name, member.name, self._options
+        file = Decoded(name, options.field, self.note, named, _suffix(name), labels=self.labels)
         if kind := member.document_kind:
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
@@ -105,7 +109,7 @@ class Reader:
                 formats.BINARY[kind](member.seekable(), file),
                 formats.BINARY[kind] in formats.WITH_FIELDS,
             )
-        blocks = filter(None, decoding.to_utf8(member.blocks, name, options.encoding, self._note))
+        blocks = filter(None, decoding.to_utf8(member.blocks, name, options.encoding, self.note))
         first = next(blocks, b"").removeprefix("\ufeff".encode())
         file = file._replace(
             head=first[:_SNIFFED].decode(errors="ignore"), blocks=itertools.chain([first], blocks)
@@ -132,9 +136,10 @@ class Reader:
 
     @contextmanager
     def _cleaner(self, name: str) -> Iterator[Cleaner]:
+        self.name = name
         yield (cleaner := Cleaner())
         if cleaner.changed:
-            self._note(f"{name}: took out markup, such as HTML tags or character entities")
+            self.note(f"{name}: took out markup, such as HTML tags or character entities")
 
     def running_text(self, blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
         with self._cleaner(name) as cleaner:
@@ -179,7 +184,7 @@ def read_records(
     """Each file or record as one string, for work that needs it whole."""
     progress = progress or Progress()
     reader = Reader(options, RESET, progress)
-    yield from whole_records(reader.read(find_inputs(paths, progress.note)))
+    yield from whole_records(reader.read(find_inputs(paths, progress)))
     options.check_field_was_used(reader.structured)
 
 

@@ -15,7 +15,7 @@ from ptcm_scale.corpora.tokenize.spelling import find_mends
 from ptcm_scale.corpora.tokenize.stream import tokenize
 from ptcm_scale.corpora.tokenize.tokens import Tokens
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.runtime import Note, PathLike, Run
+from ptcm_scale.runtime import PathLike, Progress, Run
 
 Texts = Iterable[str] | Iterable[Mapping[str, object]]  # or a data frame
 Source = PathLike | Iterable[PathLike] | Iterable[Iterable[str]]
@@ -25,13 +25,13 @@ class Text:
     """Checked on construction, and read once, by `tokens`."""
 
     def __init__(
-        self, source: Source | None, texts: Texts | None, options: ReadingOptions, note: Note
+        self, source: Source | None, texts: Texts | None, options: ReadingOptions, progress: Progress
     ) -> None:
         if (source is None) == (texts is None):
             raise PtcmError("pass either source (paths, or lists of tokens) or texts (raw strings)")
         self.options, self.name = options, "source" if texts is None else "texts"
         self.inputs: list[Input] = []
-        self._records = None if texts is None else values.records_of(texts, options.field, note)
+        self._records = None if texts is None else values.records_of(texts, options.field, progress.note)
         self._lists: Iterable[Iterable[str]] | None = None
         if source is None:
             return
@@ -40,7 +40,7 @@ class Text:
         first = list(itertools.islice(rest, 1))
         if first and isinstance(first[0], str | os.PathLike):
             paths = [*first, *rest]
-            self.inputs = find_inputs(paths, note)
+            self.inputs = find_inputs(paths, progress)
             self.name = ", ".join(map(str, paths[:3])).replace("\n", " ") + ", ..." * (len(paths) > 3)
             self.name = "standard input" if self.name == "-" else self.name
         else:
@@ -67,5 +67,5 @@ class Text:
             )
             tokens = replace(tokenize(pieces, tokenizer, run, splitter), name=self.name)
             self.options.check_field_was_used(reader.structured or self._records is not None)
-            reader.markup.report(run.progress.note)
+            reader.markup.report(run.progress)
             return tokens.with_mends(find_mends(tokens.lexicons, tokenizer, known))

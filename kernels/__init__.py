@@ -12,14 +12,23 @@ from typing import TYPE_CHECKING
 from ptcm_scale.kernels.interrupts import aside
 
 RESET_ID, ABSENT_ID = -1, -2  # in a stream of word ids: the context starts afresh; a word that is left out
-ESCAPE_CODE, BOUNDARY_CODE = 0xFFFE, 0xFFFF  # in 16 bits: a word of this id or more; RESET_ID
+MOST_MEETINGS = 0xFFFF  # how often two words met is kept in 16 bits, and stops here
 PANEL = 64  # float32 columns summed at once: eight AVX2 registers
-AHEAD = 16  # entries between a prefetch and its use
+AHEAD = 64  # entries of a matrix between a prefetch and its use
 LANES = 16  # columns added at once
 
 if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, roles, senses, trees, valence
-    from ptcm_scale.kernels.sparse import counting, online, products, replay, rough, surroundings, weighting
+    from ptcm_scale.kernels.sparse import (
+        counting,
+        occurrences,
+        online,
+        products,
+        replay,
+        rough,
+        sums,
+        weighting,
+    )
     from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
     from ptcm_scale.kernels.vectors import layout, selection, uses, word_forms
 else:

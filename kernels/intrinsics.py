@@ -162,3 +162,16 @@ def add_lanes(typing: Any, target: Any, to: Any, source: Any, start: Any, weight
         )
 
     return types.void(target, types.int64, source, types.int64, target.dtype), generate
+
+
+@intrinsic
+def add_pair(typing: Any, target: Any, to: Any, first: Any, second: Any) -> Any:
+    """`target.flat[to : to + 2] += first, second` in float64, as one load and one store."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), 2)
+        place = builder.bitcast(_address(context, builder, target, *arguments[:2]), vector.as_pointer())
+        pair = builder.insert_element(_repeated(builder, arguments[2], 2), arguments[3], _I32(1))
+        builder.store(builder.fadd(builder.load(place, align=8), pair), place, align=8)
+
+    return types.void(target, types.int64, types.float64, types.float64), generate

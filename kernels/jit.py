@@ -36,6 +36,8 @@ class _CompileNotice(event.Listener):
 
 def _one_type(value: object) -> object:
     """Hide an array's read-only flag, for which Numba would compile each kernel a second time."""
+    if type(value) is tuple:
+        return tuple(map(_one_type, value))
     if not isinstance(value, np.ndarray) or value.flags.writeable:
         return value
     interface = value.__array_interface__ | {"data": (value.ctypes.data, False)}

@@ -18,7 +18,7 @@ MOST_DIMENSIONS = 4096
 # What counting fixes. Counts can be added up only if they agree on these.
 COUNTING = ["rho", "word_rho", "tail", "min_count", "max_vocab", "stopwords", "vocabulary"]
 COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "carry", "phrases"]
-DERIVING = ["method", "preset", "phi", "dim", "spelling"]
+DERIVING = ["method", "preset", "phi", "dim", "spelling", "keep_counts"]
 
 Value = TypeVar("Value")
 Check = Callable[[str, object], object]  # takes a setting's name and value, and gives the value to keep
@@ -157,6 +157,9 @@ class Settings(Options):
     )
     carry: float | None = setting(None, fraction, "X", "how much of the context outlasts a boundary (none)")
     phrases: bool = setting(False, switch, None, "join set phrases of up to four words, as new_york")
+    keep_counts: bool = setting(
+        False, switch, None, "keep the full counts, for exact updates, merge and derive; they reveal the text"
+    )
 
     def make_tokenizer(
         self, function: TokenizerFunction | None = None, version: int = TOKENIZER_VERSION

@@ -38,7 +38,7 @@ def speed(bench: Bench) -> None:
 
 
 def read(bench: Bench, file: str, run: Run) -> Corpus:
-    text = Text(bench.corpus(file=file), None, ReadingOptions(), run.progress.note)
+    text = Text(bench.corpus(file=file), None, ReadingOptions(), run.progress)
     return Corpus.read(text, GrammarSettings(), run)
 
 

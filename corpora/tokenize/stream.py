@@ -62,7 +62,7 @@ def _tokenize_text(
             tables[threading.get_ident()] = next(numbers), Interner(1 << 16)
         return number, ids
 
-    spool, pieces, skipped = scratch.spool(np.int32, lasting=True), [], 0
+    spool, pieces, skipped = scratch.spool(np.int32), [], 0
     for number, ids in pool.map(scan, chunks(blocks, tokenizer, size)):
         spool.append(ids)
         pieces.append((number, len(ids)))

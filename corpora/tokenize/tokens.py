@@ -1,4 +1,4 @@
-"""Tokens: a text as ids, in pieces, with the lexicons that number them."""
+"""Tokens: a text as it is read, before there is a vocabulary to encode it with."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ptcm_scale import kernels
+from ptcm_scale.corpora.encoded import EncodedCorpus
 from ptcm_scale.corpora.tokenize.interner import Interner
 from ptcm_scale.corpora.tokenize.lexicon import Lexicon
 from ptcm_scale.corpora.tokenize.spelling import mended
@@ -49,9 +50,9 @@ class Tokens:
         return replace(self, lexicons=[mended(lexicon, mends) for lexicon in self.lexicons])
 
     def renumbered(
-        self, new_ids: Callable[[Lexicon], np.ndarray], pool: Pool, scratch: Scratch
-    ) -> np.ndarray:
-        """One stream, with RESET_ID where the context starts afresh. Words given ABSENT_ID leave it."""
+        self, new_ids: Callable[[Lexicon], np.ndarray], size: int, pool: Pool, scratch: Scratch
+    ) -> EncodedCorpus:
+        """In a vocabulary of `size` words. Those that are given ABSENT_ID leave the text."""
         last_use = {number: i for i, (number, _) in enumerate(self.pieces)}
 
         def tasks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -70,14 +71,14 @@ class Tokens:
             out = np.empty(len(task[0]), np.int32)
             return out[: kernels.interning.renumber(*task, out)]
 
-        return scratch.joined(pool.map(renumber_piece, tasks()), np.int32)
+        return EncodedCorpus(scratch.joined(pool.map(renumber_piece, tasks()), np.int32, lasting=True), size)
 
-    def stream(self, words: Lexicon, pool: Pool, scratch: Scratch, keep_gaps: bool = False) -> np.ndarray:
-        """Ids in `words`. Other words leave the stream, or with `keep_gaps` all get the id `words.size`."""
+    def encoded(self, words: Lexicon, pool: Pool, scratch: Scratch, keep_gaps: bool = False) -> EncodedCorpus:
+        """Ids in `words`. Other words leave the text, or with `keep_gaps` all get the id `words.size`."""
         table = Interner.of(words)
 
         def new_ids(lexicon: Lexicon) -> np.ndarray:
             found = table.find(lexicon)
             return np.where(found == ABSENT_ID, np.int32(words.size), found) if keep_gaps else found
 
-        return self.renumbered(new_ids, pool, scratch)
+        return self.renumbered(new_ids, words.size + keep_gaps, pool, scratch)

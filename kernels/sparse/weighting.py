@@ -95,4 +95,4 @@ def take_out(matrix: Sparse, part: Sparse, weight: float) -> None:
             while at < stop and indices[np.uintp(at)] < column:
                 at += 1
             if at < stop and indices[np.uintp(at)] == column:
-                data[np.uintp(at)] -= weight * part[2][np.uintp(j)]
+                data[np.uintp(at)] -= np.float32(weight) * part[2][np.uintp(j)]

@@ -53,7 +53,11 @@ def load_vectors(path: PathLike) -> Model:
     notes = notes if len(first) < len(words) else []
     for note in notes:
         log.warning(note)
-    return Model(imported([words[i] for i in first], vectors[first] if notes else vectors, name, notes))
+    return Model(
+        imported(
+            [words[i] for i in first], vectors[first] if notes else vectors, name, dict.fromkeys(notes, "")
+        )
+    )
 
 
 def opened(model: Model | PathLike) -> Model:

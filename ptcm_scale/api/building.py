@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
-from ptcm_scale.counting import Counted, count_tokens, merge_counts, tokenize_text
+from ptcm_scale.counting import Counted, count_corpus, merge_counts, read_corpus, run_fingerprint
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.methods import DEFAULT_METHOD, History, check_use, fit, open_fitted, refit, rules_for
+from ptcm_scale.methods import DEFAULT_METHOD, History, learn, open_fitted, refit, rules_for
 from ptcm_scale.model import Counts, Model, watching, with_gensim_keywords
 from ptcm_scale.runtime import Cluster, PathLike, running
 from ptcm_scale.settings import Settings
-from ptcm_scale.store import folders
+from ptcm_scale.store import Checkpoints, Destination, Stored, folders
 
 
 @with_gensim_keywords
@@ -48,6 +48,11 @@ def train(
     callback: Callable[[Model], object] | None = None,
     callback_every: int = 10_000,
     progress: bool = True,
+    keep_counts: bool | None = None,
+    output: PathLike | None = None,
+    slim: bool = False,
+    force: bool = False,
+    resume: bool = False,
 ) -> Model:
     """Learn a model from text. A setting that is None takes the method's default.
 
@@ -115,11 +120,22 @@ def train(
     progress : bool
         Show bars on a terminal.
     client : distributed.Client, optional
-        Tokenize, count and, for a large text, factorise on this Dask cluster.
+        Tokenize, count and factorise on this Dask cluster.
     callback : callable, optional
         For "ptcm", is called with the model as it stands.
     callback_every : int
         The tokens between two such calls.
+    keep_counts : bool, optional
+        Keep the full counts, for exact updates, `merge` and `derive`. The text can be rebuilt from them.
+        By default a model has only the pairs of words that met at least `min_count` times.
+    output : path, optional
+        Save the model to this folder, and keep checkpoints beside it until then.
+    slim : bool
+        Save only what neighbour queries need.
+    force : bool
+        Replace a model that is at `output`.
+    resume : bool
+        Go on from the checkpoints of a run that was stopped. It needs `output`, and files as the source.
 
     Returns
     -------
@@ -137,14 +153,16 @@ def train(
         dim=dim, spelling=spelling, keep=keep, start=start, min_count=min_count, max_vocab=max_vocab,
         stopwords=stopwords, vocabulary=vocabulary, tokenizer="callable" if function else tokenizer,
         keep_case=keep_case, stem=stem, boundary=boundary, carry=carry, phrases=phrases,
+        keep_counts=keep_counts,
     )  # fmt: skip
-    watcher = watching(callback, callback_every, function)
-    with running(threads, memory, tmp, progress) as run:
-        rules = rules_for(asked, function, run.progress, compact=True)
-        check_use(rules, client is not None, watcher is not None)
-        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-        counted = count_tokens(tokenize_text(text, rules, run, client), rules, run)
-        return Model(fit(counted, run, History(watcher=watcher)), function)
+    history = History(watcher=watching(callback, callback_every, function))
+    destination = Destination.of(output, force, resume)
+    if slim and destination is None:
+        raise PtcmError("slim needs output, the folder to save to")
+    with running(threads, memory, tmp, progress, client) as run:
+        rules = rules_for(asked, function, run.progress)
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress)
+        return Model(learn(text, rules, run, history, destination, slim), function)
 
 
 def count(
@@ -174,8 +192,11 @@ def count(
     tmp: PathLike | None = None,
     client: Cluster = None,
     progress: bool = True,
+    output: PathLike | None = None,
+    force: bool = False,
+    resume: bool = False,
 ) -> Counts:
-    """Tokenize and count, for `merge` and `derive`.
+    """Tokenize and count, for `merge` and `derive`. The text can be rebuilt from counts.
 
     Parameters
     ----------
@@ -189,6 +210,8 @@ def count(
         What a word is, as for `train`.
     threads, memory, tmp, client, progress
         How the work is done, as for `train`.
+    output, force, resume
+        Where to save them, as for `train`.
 
     Returns
     -------
@@ -204,11 +227,19 @@ def count(
         method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, min_count=min_count,
         max_vocab=max_vocab, stopwords=stopwords, vocabulary=vocabulary, keep_case=keep_case, stem=stem,
         tokenizer="callable" if function else tokenizer, boundary=boundary, carry=carry, phrases=phrases,
+        keep_counts=True,
     )  # fmt: skip
-    with running(threads, memory, tmp, progress) as run:
+    destination = Destination.of(output, force, resume)
+    with running(threads, memory, tmp, progress, client) as run:
         rules = rules_for(asked, function, run.progress)
-        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-        return Counts(count_tokens(tokenize_text(text, rules, run, client), rules, run))
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress)
+        if destination is None:
+            return Counts(count_corpus(read_corpus(text, rules, run), run))
+
+        def make(checkpoints: Checkpoints) -> Stored:
+            return count_corpus(read_corpus(text, rules, run, checkpoints), run, checkpoints).stored()
+
+        return Counts(Counted.of(destination.build("counts", run_fingerprint(text, rules), "", run, make)))
 
 
 def _counted(counts: Counts | Model | PathLike) -> Counted:
@@ -228,7 +259,7 @@ def merge(
     Parameters
     ----------
     counts : list of Counts, Model or path
-        The parts.
+        The parts. A model must have been trained with `keep_counts`.
     threads, memory, tmp, progress
         As for `train`.
 
@@ -253,6 +284,7 @@ def derive(
     phi: float | str | None = None,
     dim: int | None = None,
     spelling: float | None = None,
+    keep_counts: bool | None = None,
     tokenizer: TokenizerFunction | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -264,9 +296,11 @@ def derive(
     Parameters
     ----------
     counts : Counts, Model or path
-        What was counted.
+        What was counted. A model must have been trained with `keep_counts`.
     method, preset, phi, dim, spelling
         As for `train`. By default, what was asked for when counting.
+    keep_counts : bool, optional
+        As for `train`.
     tokenizer : callable, optional
         The function that the text was tokenized with, if there was one.
     threads, memory, tmp, progress
@@ -281,7 +315,9 @@ def derive(
     >>> derive(count(texts=["the cat sat", "the dog sat"], min_count=1), dim=2).vectors.shape
     (4, 2)
     """
-    changes = Settings.choose(method=method, preset=preset, phi=phi, dim=dim, spelling=spelling)
+    changes = Settings.choose(
+        method=method, preset=preset, phi=phi, dim=dim, spelling=spelling, keep_counts=keep_counts
+    )
     with running(threads, memory, tmp, progress) as run:
         return Model(refit(_counted(counts), changes, run), tokenizer)
 

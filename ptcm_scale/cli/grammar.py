@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ptcm_scale.cli.building import text_of, writing_to
+from ptcm_scale.cli.building import writing_to
 from ptcm_scale.cli.flags import JSON, RUNNING, TOP, destination, inputs, number, setting_flags
 from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of
 from ptcm_scale.cli.printing import print_json, print_table
-from ptcm_scale.corpora import Record, conllu, read_records
+from ptcm_scale.corpora import Record, Text, conllu, read_records
 from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.grammar.api import Grammar, load, prepared
 from ptcm_scale.grammar.lexis import is_punctuation
@@ -40,8 +40,7 @@ def learn(arguments: Arguments) -> None:
     """Learn word classes, senses and links from text."""
     learn_from = prepared(chosen(arguments, GrammarSettings))
     with writing_to(arguments, "grammar") as (run, output):
-        text = text_of(arguments, run)
-        output.begin()
+        text = Text(arguments.source, None, reading_of(arguments), run.progress)
         output.save(learn_from(text, run).stored(arguments.slim))
 
 

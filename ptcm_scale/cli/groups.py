@@ -65,7 +65,6 @@ def _show_estimates(found: Estimates, arguments: Arguments) -> None:
 def learn(arguments: Arguments) -> None:
     """Read a text in groups, put them all in one space, and test every word for change."""
     with writing_to(arguments, "groups") as (run, output):
-        output.begin()
         source, reading = arguments.source, reading_of(arguments)
         output.save(
             learned(source, None, arguments.by, arguments.bins, chosen(arguments), reading, run).stored()

@@ -19,7 +19,6 @@ from ptcm_scale import __version__
 from ptcm_scale.cli import building, grammar, groups, predicting, querying, sharing, showing
 from ptcm_scale.cli.parsing import COMMANDS, Parser
 from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
-from ptcm_scale.store import AlreadyDone
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -72,8 +71,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: log.warning(message)
             arguments.command(arguments)
         sys.stdout.flush()
-    except AlreadyDone as message:
-        log.warning(message)
     except (PtcmError, UnknownWordError) as error:
         return _fail(error)
     except BrokenPipeError:

@@ -128,7 +128,7 @@ def info(arguments: Arguments) -> None:
     elif kind == "groups":
         summary = Groups(Study(meta, arrays)).info()
     else:
-        summary = Counted.of(stored).info(kind, meta.get("fit", {}))
+        summary = Counted.of(stored).info(stored, meta.get("fit", {}))
     if arguments.json:
         print_json(summary)
         return

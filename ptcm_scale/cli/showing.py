@@ -11,11 +11,10 @@ from ptcm_scale.cli.flags import JSON, RUNNING, inputs, number, setting_flags
 from ptcm_scale.cli.parsing import Arguments, chosen, command, flag, reading_of, running_as
 from ptcm_scale.cli.printing import print_json, print_table
 from ptcm_scale.corpora import Text, installed_docstrings
-from ptcm_scale.counting import count_tokens, tokenize_text
-from ptcm_scale.methods import fit, rules_for
+from ptcm_scale.methods import History, learn, rules_for
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import MB, peak_memory
-from ptcm_scale.store import Output
+from ptcm_scale.store import Destination
 
 _DEMO_WORDS = ("integer", "matrix", "file", "error", "sentence", "gaussian")
 
@@ -39,12 +38,9 @@ def bench(arguments: Arguments) -> None:
     texts = None if arguments.source else list(installed_docstrings())
     started, clock = time.perf_counter(), time.process_time()
     with running_as(arguments) as run, tempfile.TemporaryDirectory(dir=run.scratch.folder) as folder:
-        rules = rules_for(chosen(arguments), None, run.progress, compact=True)
-        text = Text(arguments.source or None, texts, reading_of(arguments), run.progress.note)
-        with Output(os.path.join(folder, "model"), "model", False, run) as output:
-            output.begin()
-            fitted = fit(count_tokens(tokenize_text(text, rules, run), rules, run), run)
-            output.save(fitted.stored())
+        rules = rules_for(chosen(arguments), None, run.progress)
+        text = Text(arguments.source or None, texts, reading_of(arguments), run.progress)
+        fitted = learn(text, rules, run, History(), Destination(os.path.join(folder, "model")))
         seconds, tokens, stages = time.perf_counter() - started, fitted.census.tokens, run.progress.seconds
     found = {"method": fitted.census.settings.method, "threads": run.pool.threads, "tokens": tokens}
     found |= {"vocabulary": fitted.size, "seconds": seconds, "cpu_seconds": time.process_time() - clock}

@@ -21,20 +21,19 @@ from ptcm_scale.counting import phrases
 from ptcm_scale.counting.counted import Census, Counted
 from ptcm_scale.counting.drift import given_rho, rho_by_frequency
 from ptcm_scale.errors import NoWordsError, PtcmError, option, whole
-from ptcm_scale.runtime import Note, Progress, Run, Scratch
+from ptcm_scale.runtime import Note, Progress, Run
 from ptcm_scale.settings import Choices, Settings, Words
 from ptcm_scale.store import Arrays, flattened
 
 _AUTO_STOPWORDS, _AUTO_FROM = 100, 10_000
 _SHORT_TEXT = 100  # tokens: a few sentences, which are given for the sake of their words
-COMPACT_FROM = 10_000_000  # tokens
-_MOST_KEPT = 2_000_000_000  # tokens; with a boundary after each, their positions still fit in 32 bits
 
 
-def recounted(census: Census, chosen: Lexicon, seen: Lexicon) -> Counted:
+def recounted(census: Census, chosen: Lexicon, seen: Lexicon, tokens: int) -> Counted:
     """Counts of these words that have everything but their matrices."""
-    census = replace(census, vocabulary=Vocabulary(chosen), tokens=int(seen.counts.sum()), types=seen.size)
-    return Counted(census, Arrays(flattened(seen=seen)))
+    types = max(census.types, seen.size)  # at least: the dropped words of earlier text may be unknown
+    census = replace(census, vocabulary=Vocabulary(chosen), tokens=tokens, types=types)
+    return Counted(census, Arrays(flattened(seen=seen) if census.settings.keep_counts else {}))
 
 
 class FirstRules:
@@ -62,9 +61,8 @@ class FirstRules:
         blank = Census(Vocabulary(Lexicon.of([])), settings, asked, 0, 0, stopwords, rates)
         several = len(settings.rho) if isinstance(settings.rho, tuple) else 0
         self.census = replace(blank, tokenizer_version=tokenizer.version, separate_rates=several)
-        self.known = list[Lexicon]()
+        self.known, self.earlier = list[Lexicon](), cast(Counted | None, None)
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
-        self.may_keep_text = False
 
     def _stop_rule(self, seen: Lexicon, note: Note) -> Words:
         settings = self.census.settings
@@ -93,13 +91,14 @@ class FirstRules:
         if settings.word_rho == "frequency":
             rates = rho_by_frequency(cast(float, settings.rho), chosen.words(), chosen.counts)
         census = replace(census, settings=settings, stopword_list=sorted(stopwords), word_rho=rates)
-        return recounted(census, chosen, seen)
+        return recounted(census, chosen, seen, int(seen.counts.sum()))
 
 
 class UpdateRules:
-    """Known words stay. Others join once their total reaches the model's min_count.
+    """Known words stay. Others join once their count reaches the model's min_count.
 
-    The words of the new text join sooner, at the `min_count` given here. Where a method is meant to learn
+    Their uses in earlier text count only if the model kept its counts. The words of the new text join
+    sooner, at the `min_count` given here. Where a method is meant to learn
     `from_one_use`, those of a short text join at once.
     """
 
@@ -110,29 +109,27 @@ class UpdateRules:
         min_count: int | None = None,
         from_one_use: bool = False,
     ) -> None:
-        self._min_count = None if min_count is None else whole("min_count", min_count)
+        self.min_count = None if min_count is None else whole("min_count", min_count)
         self._from_one_use = from_one_use
         if min_count and earlier.census.settings.vocabulary is not None:
             raise PtcmError(
                 f"{option('min_count')} cannot add words to a model with a fixed {option('vocabulary')}"
             )
-        self.census, self.known = earlier.census, [earlier.seen]
-        self.may_keep_text = earlier.is_compact
+        self.census, self.known, self.earlier = earlier.census, [earlier.seen], earlier
         self.tokenizer = self.census.settings.make_tokenizer(function, self.census.tokenizer_version)
         self.phrases: phrases.Rule = self.census.phrase_rounds
 
     def _joining(self, text: Lexicon, seen: Lexicon, settled: set[str], run: Run) -> list[str]:
         settings, short = self.census.settings, text.counts.sum() <= _SHORT_TEXT
         room = settings.max_vocab and max(0, settings.max_vocab - self.census.vocabulary.size)
-        least = self._min_count or (1 if short and self._from_one_use else settings.min_count)
-        candidates = (
-            with_counts(text.words(), seen) if self._min_count or least < settings.min_count else seen
-        )
+        least = self.min_count or (1 if short and self._from_one_use else settings.min_count)
+        candidates = with_counts(text.words(), seen) if self.min_count or least < settings.min_count else seen
         new = commonest(candidates, least, room, settled, run.scratch).words()
         if short and room != 0 and (left := sorted(set(text.words()) - settled - set(new))):
             run.progress.note(
                 f"left out as too rare: {', '.join(left[:5])}{', ...' * (len(left) > 5)}; "
-                f"set {option('min_count')} to 1 to learn every new word"
+                f"set {option('min_count')} to 1 to learn every new word",
+                anonymous="",
             )
         return new
 
@@ -145,14 +142,8 @@ class UpdateRules:
             new = [word for word in settings.vocabulary if word not in stopwords]
         else:
             new = self._joining(combine(lexicons, run.pool, run.scratch), seen, stopwords | set(known), run)
-        return recounted(self.census, with_counts([*known, *new], seen), seen)
+        tokens = self.census.tokens + sum(int(lexicon.counts.sum()) for lexicon in lexicons)
+        return recounted(self.census, with_counts([*known, *new], seen), seen, tokens)
 
 
 Rules = FirstRules | UpdateRules
-
-
-def keeps_text(rules: Rules, census: Census, scratch: Scratch) -> bool:
-    """Whether the text stands in for its counts. It is read all over, so it must fit in memory."""
-    one_drift = not (census.word_rho or census.settings.carry or census.separate_rates)
-    most = min(_MOST_KEPT, scratch.working_memory / 3)
-    return rules.may_keep_text and one_drift and COMPACT_FROM <= census.tokens <= most

@@ -1,26 +1,38 @@
 """Counted: what counting gives, and how it is stored."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ptcm_scale.corpora import TOKENIZER_VERSION, Lexicon, Vocabulary
+from ptcm_scale.corpora import NO_DIGESTS, TOKENIZER_VERSION, EncodedCorpus, Lexicon, Vocabulary
 from ptcm_scale.counting.drift import ADJACENT, Drift
-from ptcm_scale.counting.kept_text import KEPT, KeptText
-from ptcm_scale.counting.matrices import count_stream
-from ptcm_scale.errors import PtcmError
+from ptcm_scale.counting.index import WordIndex
+from ptcm_scale.counting.matrices import Cooccurrences, PairCounter, PairFilter, count_pairs, margins_of
+from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Rows
-from ptcm_scale.runtime import PathLike, Run, Workers, running
+from ptcm_scale.runtime import Notes, PathLike, Run, running
 from ptcm_scale.settings import Choices, Settings
-from ptcm_scale.store import FORMAT_VERSION, Arrays, Json, Stored, flattened, folders
+from ptcm_scale.store import (
+    FORMAT_VERSION,
+    KEPT_TEXT,
+    Arrays,
+    Json,
+    Stored,
+    contents,
+    flattened,
+    folders,
+    kept_text,
+    notes_of,
+    saved_notes,
+)
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
-CONTEXTS = (*MATRICES, "rates", KEPT)  # and at each of several; or the text in their place
-GROUPS = ("words", "seen", *CONTEXTS)
+CONTEXTS = (*MATRICES, "rates", KEPT_TEXT)  # and at each of several; or the text in their place
+GROUPS = ("words", "seen", "files", *CONTEXTS)
 
 
 @dataclass(frozen=True)
@@ -35,11 +47,12 @@ class Census:
     stopword_list: list[str]
     word_rho: dict[str, float]
     phrase_list: list[list[str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=dict)
     from_lists: bool = False
     tokenizer_version: int = TOKENIZER_VERSION
     longer_phrase_list: list[list[str]] = field(default_factory=list)  # pairs joined after the first
     separate_rates: int = 0  # that have a matrix each; in format 1 they have only their mean
+    pruned: dict[str, int] = field(default_factory=dict)  # for a matrix, how often its pairs met at least
 
     @property
     def phrase_rounds(self) -> list[list[list[str]]]:
@@ -60,36 +73,42 @@ class Census:
         settings, requested = replace(self.settings, rho=rho), {**self.requested, "rho": rho}
         return replace(self, settings=settings, requested=requested, separate_rates=0)
 
-    def noting(self, notes: list[str]) -> Self:
-        return replace(self, notes=list(dict.fromkeys(self.notes + notes)))
+    def noting(self, notes: Notes) -> Self:
+        return replace(self, notes=self.notes | notes)
+
+    def _without_paths(self, choices: Choices) -> Choices:
+        """With what each side file held, in place of its path."""
+        held = {"stopwords": tuple(self.stopword_list), "word_rho": self.word_rho}
+        found = {name: held[name] for name in held if str(choices.get(name)).startswith("file:")}
+        if isinstance(choices.get("vocabulary"), str):
+            return {**choices, **found, "vocabulary": self.settings.vocabulary}
+        return {**choices, **found}
 
     def as_json(self) -> dict[str, Json]:
         plain = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
         chosen = {"settings": vars(self.settings), "requested": self.requested}
-        return plain | {name: Settings.as_json(choices) for name, choices in chosen.items()}
+        plain |= {name: Settings.as_json(self._without_paths(choices)) for name, choices in chosen.items()}
+        return plain | {"notes": saved_notes(self.notes)}
 
 
 @dataclass(frozen=True)
 class Counted:
     census: Census
-    arrays: Arrays  # `seen`, and the CONTEXTS
+    arrays: Arrays  # `seen`, `files`, and the CONTEXTS
     slim: bool = False  # most of them were left out on saving
-    stream: np.ndarray | None = None  # the text's ids, just after it was counted here
+    index: WordIndex | None = None  # of the text, just after it was read
     format_version: int = FORMAT_VERSION  # of the folder that it came from
-    workers: Workers | None = None  # that have just read the text
 
     @classmethod
     def of(cls, stored: Stored) -> Self:
         meta, arrays = stored.meta, stored.arrays
         known = {each.name: meta[each.name] for each in fields(Census) if each.name in meta}
         known.update(settings=Settings.of(meta["settings"]), requested=Settings.choose(**meta["requested"]))
+        known.update(notes=notes_of(meta))
         census = Census(Vocabulary(arrays.group("words", Lexicon)), **known)
+        version = meta.get("format_version", FORMAT_VERSION)
         return cls(
-            census,
-            arrays.without(arrays.groups - set(GROUPS[1:])),
-            bool(meta.get("slim")),
-            None,
-            meta.get("format_version", FORMAT_VERSION),
+            census, arrays.without(arrays.groups - set(GROUPS[1:])), bool(meta.get("slim")), None, version
         )
 
     @classmethod
@@ -100,8 +119,32 @@ class Counted:
         arrays = self.arrays | flattened(words=self.census.vocabulary.lexicon)
         return Stored("counts", self.census.as_json() | ({"slim": True} if self.slim else {}), arrays)
 
-    def with_matrices(self, matrices: Mapping[str, Rows]) -> Self:
-        return replace(self, arrays=self.arrays | flattened(**matrices))
+    def reading(self, corpus: EncodedCorpus, run: Run) -> Self:
+        """Of this corpus: with its index and its margins, but no pairs yet."""
+        with run.progress.stage("count"):
+            index, drifts = WordIndex(corpus, run.pool), self.census.drifts
+            margins = {f"{name}.margins": margins_of(index, drifts[name], run.pool) for name in MATRICES}
+        return replace(self, arrays=self.arrays.without(CONTEXTS) | margins, index=index)
+
+    def counter(self, known: Mapping[str, Rows] | None = None) -> PairCounter:
+        """For the pairs that are kept. The `known` ones are counted however seldom they meet."""
+        assert self.index
+        filters = (PairFilter(self.census.pruned.get(name, 1), (known or {}).get(name)) for name in MATRICES)
+        return PairCounter(self.index, self.census.drift, *filters)
+
+    def with_pairs(self, found: Cooccurrences, run: Run) -> Self:
+        """Those that its `counter` found, and a matrix for each of several rates."""
+        assert self.index
+        arrays = flattened(drift=found.weighted, adjacent=found.adjacent)
+        arrays |= {"drift.meetings": found.meetings} if self.census.settings.keep_counts else {}
+        for rate in range(self.census.separate_rates):
+            own = count_pairs(PairCounter(self.index, self.census.at_rate(rate).drift), run)
+            arrays |= flattened(**{f"rates.{rate}": own.weighted})
+        return replace(self, arrays=self.arrays | arrays)
+
+    def counting(self, run: Run, known: Mapping[str, Rows] | None = None) -> Self:
+        """With the pairs of the corpus that it is `reading`."""
+        return self.with_pairs(count_pairs(self.counter(known), run, self.census.settings.keep_counts), run)
 
     def at_rate(self, number: int) -> Self:
         """As if only one of several rates had been asked for."""
@@ -111,52 +154,79 @@ class Counted:
         arrays = self.arrays.without(("drift", "rates")) | own
         return replace(self, census=self.census.at_rate(number), arrays=arrays)
 
-    def require_full(self) -> None:
+    def require_not_slim(self) -> None:
         if self.slim:
             raise PtcmError(f"{self.arrays.origin}: a slim model answers neighbour queries only")
 
+    def require_full_counts(self, purpose: str, names: Collection[str] = MATRICES) -> None:
+        self.require_not_slim()
+        if self.census.pruned.keys() & names:
+            raise PtcmError(
+                f"{self.arrays.origin}: {purpose} needs the full counts, which a model has only if it was "
+                f"trained with {option('keep_counts')}"
+            )
+
     @property
     def seen(self) -> Lexicon:
-        """Every word of the text with its frequency, dropped ones too."""
-        self.require_full()
-        return self.arrays.group("seen", Lexicon)
+        """The words of the text with their frequencies. Full counts have the dropped ones too."""
+        return (
+            self.arrays.group("seen", Lexicon)
+            if "seen.text" in self.arrays
+            else self.census.vocabulary.lexicon
+        )
 
     @property
-    def is_compact(self) -> bool:
-        """Whether it keeps the text, and not the matrices."""
-        return KEPT in self.arrays.groups
-
-    @property
-    def text(self) -> KeptText:
-        return KeptText(self.arrays, self.census.vocabulary.size)
-
-    def expanded(self, run: Run) -> Self:
-        """With matrices."""
-        if not self.is_compact:
-            return self
-        stream = run.scratch.joined(self.text.pieces(), np.int32)
-        matrices = count_stream(stream, self.census.vocabulary.counts, self.census.drifts, run)
-        return replace(self, arrays=self.arrays.without([KEPT])).with_matrices(matrices)
+    def files(self) -> np.ndarray:
+        """The digests of the files that were counted."""
+        return self.arrays.get("files", NO_DIGESTS)
 
     @cached_property
-    def _for_queries(self) -> Self:
+    def _matrices(self) -> Arrays:
+        if KEPT_TEXT not in self.arrays.groups:
+            return self.arrays
         with running(bars=True) as run:
-            return self.expanded(run)
+            corpus = kept_text(self.arrays, self.census.vocabulary.size, run.scratch)
+            return self.reading(corpus, run).counting(run).arrays
+
+    def with_matrices(self) -> Self:
+        """A large model of format 2 has its text in their place."""
+        return replace(self, arrays=self._matrices)
 
     def matrix(self, name: str) -> Rows:
-        if self.is_compact:
-            return self._for_queries.matrix(name)
-        if f"{name}.indptr" not in self.arrays:
-            self.require_full()
-        return self.arrays.matrix(name, self.census.vocabulary.size)
+        if f"{name}.indptr" not in self._matrices:
+            self.require_not_slim()
+        return self._matrices.matrix(name, self.census.vocabulary.size)
 
-    def info(self, kind: str, report: Mapping[str, Json]) -> dict[str, Json]:
+    def meetings(self, name: str) -> Rows | None:
+        """How often each pair of a matrix met, if that was kept."""
+        if f"{name}.meetings" not in self._matrices:
+            return None
+        matrix, meetings = self.matrix(name), self._matrices[f"{name}.meetings"]
+        self.arrays.require(meetings.shape == matrix.data.shape, f"{name}.meetings")
+        return matrix._replace(data=meetings)
+
+    def margins(self, name: str) -> np.ndarray:
+        """The row sums and the column sums of a matrix, with the pairs that were pruned."""
+        if f"{name}.margins" not in self._matrices:
+            return self.matrix(name).margins()
+        margins = self._matrices[f"{name}.margins"]
+        self.arrays.require(margins.shape == (2, self.census.vocabulary.size), f"{name}.margins")
+        return margins
+
+    def pruned_margins(self, name: str) -> np.ndarray:
+        """Those of the pruned pairs alone."""
+        if name not in self.census.pruned:
+            return np.zeros((2, self.census.vocabulary.size))
+        margins = self.margins(name)
+        rest = margins - self.matrix(name).margins()
+        return np.where(rest > 1e-6 * margins, rest, 0)  # entries are rounded to float32
+
+    def info(self, stored: Stored, report: Mapping[str, Json]) -> dict[str, Json]:
+        """Of the counts, model or groups that are `stored` so."""
         meta, words = self.census.as_json(), self.census.vocabulary
-        summary = {
-            "kind": kind,
-            "format_version": self.format_version,
-            "method": meta["settings"]["method"],
-        }
+        meta["notes"] = list(self.census.notes)
+        summary: dict[str, Json] = {"kind": stored.kind, "holds": contents(*stored).summary}
+        summary |= {"format_version": self.format_version, "method": meta["settings"]["method"]}
         summary |= {"tokens": meta["tokens"], "tokens_in_vocabulary": int(words.counts.sum())}
         summary |= {"types": meta["types"], "vocabulary": words.size, "slim": self.slim}
         summary |= {key: value for key, value in report.items() if key != "loop"}

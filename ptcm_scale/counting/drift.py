@@ -51,6 +51,11 @@ class Drift:
         """Of the word just before; the least, if words differ in it."""
         return float(1 - (self.by_word.max() if len(self.by_word) else np.mean(self.rates)))
 
+    def for_kernels(self, tokens: int, size: int) -> tuple[np.ndarray, np.ndarray, float, float]:
+        """The weights by lag; each word's rho, where those don't serve; the tail; and the carry."""
+        by_word = self.table(size)[0] if self.carry else self.by_word
+        return self.weights(tokens), by_word, float(self.tail), float(self.carry)
+
     def table(self, size: int) -> np.ndarray:
         """The rho of each word (column) in each context (row)."""
         return self.by_word[None] if len(self.by_word) else np.repeat(np.array([self.rates]).T, size, axis=1)

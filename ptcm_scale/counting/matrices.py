@@ -1,20 +1,22 @@
-"""M-bar-0 (eq. 5 at phi = 0) from a stream of ids."""
+"""M-bar-0 (eq. 5 at phi = 0) from a corpus, a block of rows at a time."""
 
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
 from ptcm_scale.counting.drift import Drift
-from ptcm_scale.linalg import BLOCK_ENTRIES, Rows, add_alike, offsets_of
-from ptcm_scale.runtime import Pool, Run, balanced_slices, slices
-from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flattened
+from ptcm_scale.counting.index import Occurrences, WordIndex
+from ptcm_scale.linalg import BLOCK_ENTRIES, Rows, RowSpool
+from ptcm_scale.runtime import Pool, Run, Scratch, Workers, balanced_slices, running, slices
 
-_LONGEST_SHARD = 1 << 28  # tokens; positions within a shard are 32-bit
-_INDEXED_AT_ONCE = 1 << 22
-_MOST_ADDITIONS = 1 << 26  # in one kernel call
+_MOST_SPANS = 32  # in a worker's task, which must search the whole text for their words
+_MOST_ROWS = 1 << 13  # in one too, since it may hold a dense row for each
+_SURVEYED_AT_ONCE = 1 << 22  # ids
 
 
 def count_type(counts: np.ndarray) -> DTypeLike:
@@ -22,90 +24,143 @@ def count_type(counts: np.ndarray) -> DTypeLike:
     return np.float32 if counts.max(initial=0) < 1 << 24 else np.float64
 
 
-def _next_shard(start: int, tokens: int, memory: int) -> slice:
-    """The next of the equal stretches of the stream whose ids and positions fit in memory."""
-    number = max(1, -(-(tokens - start) // min(_LONGEST_SHARD, memory // 12)))
-    return slice(start, start - (start - tokens) // number)
+class PairFilter(NamedTuple):
+    """Keeps the pairs that met at least `least` times, and those that `known` has."""
+
+    least: int = 1
+    known: Rows | None = None
+
+    def applied(self, block: Rows, rows: slice) -> Rows:
+        """To some rows of a matrix whose entries are numbers of meetings."""
+        kept = block.data >= self.least
+        if self.known:
+            rare = np.flatnonzero(~kept & (block.data > 0))
+            owners = rows.start + np.searchsorted(block.indptr, rare, "right") - 1
+            kept[rare] = self.known.entries_at(owners, block.indices[rare]) > 0
+        return block.where(kept)
 
 
-def index_by_word(ids: np.ndarray, first: int, size: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
-    """The positions from `first` on, sorted by word, and where each word's begin."""
-    step = max(_INDEXED_AT_ONCE, 32 * size)
-    parts = [slice(first + part.start, first + part.stop) for part in slices(len(ids) - first, step)]
-    cursors = np.zeros((len(parts), size), np.int64)
-    pool.each(lambda i: kernels.counting.tally(ids[parts[i]], cursors[i]), range(len(parts)))
-    starts = offsets_of(cursors.sum(0))
-    cursors = starts[:-1] + np.cumsum(cursors, 0) - cursors
-    positions = np.empty(starts[-1], np.int32)
-    file = partial(kernels.counting.index_positions, ids)
-    pool.each(lambda i: file(parts[i].start, parts[i].stop, cursors[i], positions), range(len(parts)))
-    return positions, starts
+_ALL = PairFilter()
 
 
-def _count_blocks(
-    ids: np.ndarray, positions: np.ndarray, starts: np.ndarray, drift: Drift, dtype: DTypeLike, run: Run
-) -> Iterator[Rows]:
-    size, weights = len(starts) - 1, drift.weights(len(ids))
-    additions = np.diff(starts) * len(weights)
-    room, by_word = np.minimum(additions, size), drift.table(size)[0] if drift.carry else drift.by_word
+class Cooccurrences(NamedTuple):
+    """Row w is for the contexts before word w."""
 
-    def count(starts: np.ndarray, entries: int, dtype: DTypeLike) -> Rows:
-        block = Rows.blank(len(starts) - 1, entries + 1, dtype)
-        workspace = kernels.counting.scratch_row(size)
-        kernels.counting.count_rows(
-            ids, positions, starts, weights, by_word, drift.tail, drift.carry, workspace, *block
+    weighted: Rows  # by the drift
+    adjacent: Rows  # the same at rho = 0
+    meetings: np.ndarray  # how often the pair of each weighted entry met, up to MOST_MEETINGS
+
+
+class PairCounter:
+    """Each row is summed in the order of the text, wherever that is done, so the sums never differ."""
+
+    def __init__(
+        self, index: WordIndex, drift: Drift, pairs: PairFilter = _ALL, adjacent: PairFilter = _ALL
+    ) -> None:
+        self.index, self.dtype, self.pairs, self._adjacent = index, count_type(index.counts), pairs, adjacent
+        self._drift = drift.for_kernels(len(index.corpus), len(index.counts))
+        self.lags, self._spare_rows = len(self._drift[0]), list[tuple[np.ndarray, ...]]()
+
+    def count(
+        self, rows: slice, found: Occurrences, widths: Sequence[int] = (0, 0, 0), taken_out: float = 0.0
+    ) -> tuple[Cooccurrences, list[Rows]]:
+        """Any thread may call it. With `widths`, the same pass gives the three channels of `count_rows`."""
+        size, uses, (least, known) = len(self.index.counts), np.diff(found.starts), self.pairs
+        known = known.block(rows) if known else Rows.blank(len(uses), 0)
+        room = int(np.minimum(uses * self.lags // least + known.lengths, size).sum())
+        block, reaches = (
+            Rows.blank(len(uses), room, self.dtype),
+            zip((2 * self.lags, 1, 1), widths, strict=True),
         )
-        return block
+        pairs = (*block, np.empty(room, np.uint16), np.empty(room, self.dtype))
+        channels = [
+            Rows.blank(len(uses), np.minimum(uses * each, width).sum() + 1) for each, width in reaches
+        ]
+        try:
+            row = self._spare_rows.pop()
+        except IndexError:
+            row = kernels.counting.scratch_row(size)
+        settings = (self._drift, float(least), known[:2], np.array(widths), float(taken_out))
+        for occurrences, last in found.calls(self.lags):
+            kernels.counting.count_rows(occurrences, *settings, row, last, pairs, tuple(map(tuple, channels)))
+        self._spare_rows.append(row)
+        adjacent = self._adjacent.applied(block._replace(data=pairs[4]).trimmed(), rows)
+        return Cooccurrences(block.trimmed(), adjacent, pairs[3][: block.entries]), channels
 
-    def count_block(rows: slice) -> Rows:
-        if rows.stop - rows.start > 1 or additions[rows.start] <= _MOST_ADDITIONS:
-            return count(starts[rows.start : rows.stop + 1], room[rows].sum(), dtype)
-        total = np.zeros(size)  # a word so common that one call would keep Ctrl-C waiting
-        for part in slices(starts[rows.stop] - starts[rows.start], max(1, _MOST_ADDITIONS // len(weights))):
-            some = starts[rows.start] + np.array([part.start, part.stop])
-            columns, values = count(some, size, float).row(0)
-            total[columns] += values
-        columns = np.flatnonzero(total).astype(np.int32)
-        return Rows(np.array([0, len(columns)]), columns, total[columns].astype(dtype))
+    def blocks(self, spans: Sequence[slice], run: Run) -> Iterator[Callable[[], Cooccurrences]]:
+        def pairs(rows: slice, found: Occurrences) -> Cooccurrences:
+            return self.count(rows, found)[0]
 
-    blocks = balanced_slices(room + additions // 4 + 1, 2 * BLOCK_ENTRIES)
-    for rows, block in zip(blocks, run.pool.map(count_block, blocks), strict=True):
-        run.progress.advance(int(starts[rows.stop] - starts[rows.start]))
-        yield block
-
-
-def count_shard(
-    stream: np.ndarray, shard: slice, size: int, drifts: Mapping[str, Drift], dtype: DTypeLike, run: Run
-) -> dict[str, Rows]:
-    """One matrix for each drift. Contexts reach back before the shard, so shards add up exactly."""
-    before = min(shard.start, max(drift.lags(len(stream)) for drift in drifts.values()))
-    ids = stream[shard.start - before : shard.stop]
-    positions, starts = index_by_word(ids, before, size, run.pool)
-    blocks = {name: _count_blocks(ids, positions, starts, drifts[name], dtype, run) for name in drifts}
-    return {name: Rows.stacked(blocks[name], dtype, run.scratch, lasting=True) for name in drifts}
+        return map(partial(partial, pairs), spans, self.index.occurrences(spans, self.lags, 0, run))
 
 
-def count_stream(
-    stream: np.ndarray,
-    counts: np.ndarray,
-    drifts: Mapping[str, Drift],
-    run: Run,
-    checkpoints: Checkpoints = NO_CHECKPOINTS,
-) -> dict[str, Rows]:
-    """One matrix for each drift, in as many shards as memory demands."""
-    dtype, shards = count_type(counts), list[Stored]()
+class CooccurrenceSpool:
+    """Takes them a block of rows at a time."""
 
-    def count(shard: slice) -> Stored:
-        # Only the total is rounded, so that the budget does not show in it.
-        own = dtype if shard == slice(0, len(stream)) else np.float64
-        matrices = count_shard(stream, shard, len(counts), drifts, own, run)
-        return Stored("checkpoint", {"stop": shard.stop}, Arrays(flattened(**matrices)))
+    def __init__(self, dtype: DTypeLike, with_meetings: bool, scratch: Scratch) -> None:
+        self._weighted, self._adjacent = (RowSpool(dtype, scratch, lasting=True) for _ in range(2))
+        self._meetings, self._with_meetings = scratch.spool(np.uint16, lasting=True), with_meetings
 
-    with run.progress.stage("count", len(drifts) * len(stream)):
-        # A resumed run may have another budget, so each shard says where it ended.
-        while not shards or shards[-1].meta["stop"] < len(stream):
-            done = shards[-1].meta["stop"] if shards else 0
-            shard = _next_shard(done, len(stream), run.scratch.working_memory)
-            shards.append(checkpoints.once(f"shard-{shard.start}", partial(count, shard)))
-        parts = {name: [shard.arrays.group(name, Rows) for shard in shards] for name in drifts}
-        return {n: add_alike(p, dtype, run.pool, run.scratch) if p[1:] else p[0] for n, p in parts.items()}
+    def append(self, block: Cooccurrences) -> None:
+        self._weighted.append(block.weighted)
+        self._adjacent.append(block.adjacent)
+        self._meetings.append(block.meetings[: None if self._with_meetings else 0])
+
+    def finish(self) -> Cooccurrences:
+        return Cooccurrences(self._weighted.finish(), self._adjacent.finish(), self._meetings.finish())
+
+
+def worker_batches(spans: list[slice], workers: Workers) -> list[list[slice]]:
+    """Consecutive ranges of rows, grouped into a cluster's tasks."""
+    size = max(1, min(_MOST_SPANS, len(spans) // (2 * workers.threads)))
+    costs = np.array([max(1 / size, (span.stop - span.start) / _MOST_ROWS) for span in spans])
+    return [spans[batch] for batch in balanced_slices(costs, 1)]
+
+
+def _count_on_worker(counter: PairCounter, spans: list[slice]) -> list[Cooccurrences]:
+    with running(1) as run:
+        return list(_blocks(counter, spans, run))
+
+
+def _blocks(counter: PairCounter, spans: list[slice], run: Run) -> Iterator[Cooccurrences]:
+    if not (workers := run.workers):
+        yield from run.pool.map(operator.call, counter.blocks(spans, run))
+        return
+    submit = partial(workers.submit, _count_on_worker, workers.share(counter))
+    for blocks in workers.results(submit(spans=batch) for batch in worker_batches(spans, workers)):
+        yield from blocks
+
+
+def count_pairs(counter: PairCounter, run: Run, with_meetings: bool = False) -> Cooccurrences:
+    additions, spool = (
+        counter.index.counts * counter.lags,
+        CooccurrenceSpool(counter.dtype, with_meetings, run.scratch),
+    )
+    entries = np.minimum(additions // counter.pairs.least, len(additions))
+    spans = balanced_slices(entries + additions // 4 + 1, 2 * BLOCK_ENTRIES)
+    for block in run.progress.track("count", _blocks(counter, spans, run), len(spans)):
+        spool.append(block)
+    return spool.finish()
+
+
+def margins_of(index: WordIndex, drift: Drift, pool: Pool) -> np.ndarray:
+    """The row sums and the column sums of all pairs, without counting them."""
+    ids, size = index.corpus.ids, len(index.counts)
+    weights, word_rho, tail, carry = drift.for_kernels(len(ids), size)
+    beyond = np.cumsum(weights[::-1])[::-1].copy()
+
+    def survey(span: slice) -> np.ndarray:
+        found = np.zeros((2, size))
+        if len(word_rho):
+            kernels.occurrences.add_context_margins(ids, span.start, span.stop, word_rho, tail, carry, found)
+        else:
+            start, stop = span.start or -1, span.stop + (span.stop == len(ids))
+            kernels.occurrences.cut_by_boundaries(ids, start, stop, beyond, found)
+        return found
+
+    step = max(1, _SURVEYED_AT_ONCE * 16 // len(weights)) if len(word_rho) else _SURVEYED_AT_ONCE
+    total = sum(pool.map(survey, slices(len(ids), step)), np.zeros((2, size)))
+    if len(word_rho):
+        return total
+    margins = beyond[0] * index.counts - total
+    return np.where(margins > weights[0] / 2, margins, 0)  # a word with no neighbour must get exactly nothing

@@ -1,36 +1,47 @@
 """Add up counts."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ptcm_scale.corpora import combine, with_counts
+from ptcm_scale.corpora import Vocabulary, combine, with_counts
 from ptcm_scale.counting.census import recounted
-from ptcm_scale.counting.counted import Counted
-from ptcm_scale.counting.kept_text import KeptText
+from ptcm_scale.counting.counted import MATRICES, Counted
 from ptcm_scale.counting.matrices import count_type
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Rows, sums
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import COUNTING
+from ptcm_scale.store import flattened
+
+
+def renumbered(counted: Counted, name: str, vocabulary: Vocabulary, run: Run) -> Rows:
+    """One of its matrices, in another vocabulary."""
+    matrix, ids = counted.matrix(name), vocabulary.ids_of(counted.census.vocabulary)
+    return sums.add([(matrix, ids)], vocabulary.size, matrix.data.dtype, run.pool, run.scratch)
 
 
 def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
-    """`total`, whose vocabulary stays, with the sums of the parts' matrices, or their texts."""
-    words = total.census.vocabulary
+    """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
+    words, drifts = total.census.vocabulary, total.census.drifts
     names, dtype = [words.ids_of(part.census.vocabulary) for part in parts], count_type(words.counts)
-    if total.is_compact:
-        joined = KeptText.joined(zip((part.text for part in parts), names, strict=True), run.scratch)
-        return replace(total, arrays=total.arrays | joined)
-    parts = [part.expanded(run) for part in parts]
 
-    def add(name: str) -> Rows:
-        terms = [(part.matrix(name), ids) for part, ids in zip(parts, names, strict=True)]
-        return sums.add(terms, words.size, dtype, run.pool, run.scratch)
+    def add(matrices: Iterable[Rows], dtype: DTypeLike) -> Rows:
+        return sums.add(list(zip(matrices, names, strict=True)), words.size, dtype, run.pool, run.scratch)
 
-    matrices = run.progress.track("merge", total.census.drifts, len(total.census.drifts))
-    return total.with_matrices({name: add(name) for name in matrices})
+    arrays = {"files": np.unique(np.vstack([part.files for part in parts]), axis=0)}
+    for name in run.progress.track("merge", drifts, len(drifts)):
+        arrays |= flattened(**{name: add((part.matrix(name) for part in parts), dtype)})
+    for name in MATRICES:
+        arrays[f"{name}.margins"] = margins = np.zeros((2, words.size))
+        for part, ids in zip(parts, names, strict=True):
+            margins[:, ids[ids >= 0]] += part.margins(name)[:, ids >= 0]
+    if all(meetings := [part.meetings("drift") for part in parts]):
+        arrays["drift.meetings"] = add(filter(None, meetings), np.uint16).data
+    return replace(total, arrays=total.arrays.without(MATRICES) | arrays)
 
 
 def _check_alike(first: Counted, other: Counted) -> None:
@@ -47,9 +58,26 @@ def _check_alike(first: Counted, other: Counted) -> None:
             raise PtcmError(f"{failure}: {option(name)} differs ({shown})")
 
 
+def _check_disjoint(parts: Sequence[Counted]) -> None:
+    """No folder, object or file of text may be counted twice."""
+    owners: dict[object, int] = {}
+    for number, part in enumerate(parts):
+        origin = part.arrays.origin
+        folder = [(os.path.realpath(origin), part.census.tokens)] if os.path.isdir(origin) else []
+        for mark in (id(part), *folder, *map(tuple, part.files.tolist())):
+            if (first := owners.setdefault(mark, number)) != number:
+                raise PtcmError(
+                    f"cannot merge {parts[first].arrays.origin} and {origin}: "
+                    "they were counted from the same text, which would count twice"
+                )
+
+
 def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
     if not parts:
         raise PtcmError("there are no counts to merge")
+    for part in parts:
+        part.require_full_counts("merging")
+    _check_disjoint(parts)
     for other in parts[1:]:
         _check_alike(parts[0], other)
     if len({part.census.tokenizer_version for part in parts}) > 1:
@@ -59,9 +87,11 @@ def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
         )
     seen = combine([part.seen for part in parts], run.pool, run.scratch)
     words = with_counts((word for part in parts for word in part.census.vocabulary.lexicon.words()), seen)
-    census = parts[0].census.noting(
-        [note for part in parts for note in part.census.notes] + run.progress.notes
+    notes = {note: saved for part in parts for note, saved in part.census.notes.items()}
+    census = replace(
+        parts[0].census.noting(notes | run.progress.notes),
+        settings=replace(parts[0].census.settings, keep_counts=True),
+        separate_rates=min(part.census.separate_rates for part in parts),
     )
-    census = replace(census, separate_rates=min(part.census.separate_rates for part in parts))
     kept = words.take(np.arange(words.size)[: census.settings.max_vocab])
-    return summed(parts, recounted(census, kept, seen), run)
+    return summed(parts, recounted(census, kept, seen, sum(part.census.tokens for part in parts)), run)

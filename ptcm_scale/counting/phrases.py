@@ -8,7 +8,8 @@ import numpy as np
 from ptcm_scale import kernels
 from ptcm_scale.corpora import Interner, Lexicon, Tokens, combine, vocabulary
 from ptcm_scale.counting.drift import ADJACENT
-from ptcm_scale.counting.matrices import count_stream
+from ptcm_scale.counting.index import WordIndex
+from ptcm_scale.counting.matrices import PairCounter, PairFilter, count_pairs
 from ptcm_scale.kernels import ABSENT_ID
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run, Scratch
@@ -25,11 +26,11 @@ def _find(tokens: Tokens, least: int, run: Run) -> Pairs:
     seen = combine(tokens.lexicons, run.pool, run.scratch)
     common = vocabulary.commonest(seen, least, None, (), run.scratch)
     words, counts = common.words(), common.counts
-    stream, total = tokens.stream(common, run.pool, run.scratch, keep_gaps=True), seen.counts.sum()
+    corpus, total = tokens.encoded(common, run.pool, run.scratch, keep_gaps=True), seen.counts.sum()
     if not words:
         return []
-    after = count_stream(stream, np.append(counts, total - counts.sum()), {"": ADJACENT}, run)[""]
-    frequent = np.flatnonzero((after.data >= least) & (after.indices < len(words)))
+    after = count_pairs(PairCounter(WordIndex(corpus, run.pool), ADJACENT, PairFilter(least)), run).weighted
+    frequent = np.flatnonzero(after.indices < len(words))
     frequent = frequent[frequent < after.indptr[len(words)]]
     first, second = after.indices[frequent], np.searchsorted(after.indptr, frequent, "right") - 1
     share = after.data[frequent].astype(np.float64) / total
@@ -68,7 +69,7 @@ def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
             kernels.phrases.join_pairs(edge, both, indptr, seconds, base)
             if swallowed := bool(edge[1] < 0):
                 ids[-1] = edge[0]
-        kernels.counting.tally(ids, lexicons[source].counts)
+        kernels.occurrences.tally(ids, lexicons[source].counts)
         spool.append(ids := ids[ids != ABSENT_ID])
         joined.append((source, len(ids)))
     return Tokens(spool.finish(), joined, lexicons)

@@ -1,77 +1,90 @@
-"""The way from a text to its counts: `tokenize_text`, then `count_tokens`."""
+"""The one way from a text to its counts: `read_corpus`, then `count_corpus`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ptcm_scale.corpora import Lexicon, Text, Tokens
+from ptcm_scale.corpora import EncodedCorpus, Text, digests_of, not_yet_learned
 from ptcm_scale.counting import phrases
-from ptcm_scale.counting.census import Rules, keeps_text
-from ptcm_scale.counting.cluster import RemoteTokens
+from ptcm_scale.counting.census import Rules, UpdateRules
+from ptcm_scale.counting.cluster import encode_on_cluster
 from ptcm_scale.counting.counted import Counted
-from ptcm_scale.counting.kept_text import STEP, KeptText
-from ptcm_scale.counting.matrices import count_stream
-from ptcm_scale.runtime import Cluster, Run, Scratch, Workers, slices
-from ptcm_scale.store import NO_CHECKPOINTS, Arrays, Checkpoints, Stored, flattened
+from ptcm_scale.counting.merging import renumbered
+from ptcm_scale.runtime import Run, Scratch, slices
+from ptcm_scale.settings import Settings
+from ptcm_scale.store import NO_CHECKPOINTS, Checkpoints, Stored, fingerprint
 
 
-def tokenize_text(
-    text: Text,
-    rules: Rules,
-    run: Run,
-    client: Cluster = None,
-    checkpoints: Checkpoints = NO_CHECKPOINTS,
-) -> Tokens | RemoteTokens:
-    if client is not None:
-        return RemoteTokens(Workers(client), text, rules.tokenizer)
-
-    def read() -> Stored:
-        tokens = text.tokens(rules.tokenizer, run, known=rules.known)
-        lexicons = flattened(**{str(number): lexicon for number, lexicon in enumerate(tokens.lexicons)})
-        meta = {"pieces": tokens.pieces, "lexicons": len(tokens.lexicons), "notes": run.progress.notes}
-        meta["from_lists"] = tokens.from_lists
-        return Stored("checkpoint", meta, Arrays(lexicons | {"ids": tokens.ids}))
-
-    _, meta, arrays = checkpoints.once("tokens", read)
-    for note in meta["notes"]:
-        run.progress.note(note)
-    lexicons = [arrays.group(str(number), Lexicon) for number in range(meta["lexicons"])]
-    return Tokens(arrays["ids"], meta["pieces"], lexicons, meta["from_lists"], text.name)
-
-
-def _noted(counted: Counted, notes: list[str]) -> Counted:
-    return replace(counted, census=counted.census.noting(notes))
-
-
-def _single_boundaries(stream: np.ndarray, scratch: Scratch) -> np.ndarray:
+def _single_boundaries(corpus: EncodedCorpus, scratch: Scratch) -> EncodedCorpus:
     """A sentence that also ends a paragraph or a file must drift the context only once."""
 
     def piece(span: slice) -> np.ndarray:
-        ids = stream[span]
-        return ids[(ids >= 0) | (np.append(stream[span.start - 1] if span.start else -1, ids[:-1]) >= 0)]
+        ids, previous = corpus.ids[span], corpus.ids[span.start - 1] if span.start else -1
+        return ids[(ids >= 0) | (np.append(previous, ids[:-1]) >= 0)]
 
-    return scratch.joined(map(piece, slices(len(stream), 1 << 22)), np.int32)
+    return replace(corpus, ids=scratch.joined(map(piece, slices(len(corpus), 1 << 22)), np.int32, True))
 
 
-def count_tokens(
-    tokens: Tokens | RemoteTokens, rules: Rules, run: Run, checkpoints: Checkpoints = NO_CHECKPOINTS
-) -> Counted:
-    if isinstance(tokens, RemoteTokens):
-        count = tokens.count
-        stored = checkpoints.once("counts", lambda: _noted(count(rules, run), run.progress.notes).stored())
-        return replace(Counted.of(stored), workers=tokens.workers)
+def _encode_here(text: Text, rules: Rules, run: Run) -> tuple[Counted, EncodedCorpus]:
+    tokens = text.tokens(rules.tokenizer, run, known=rules.known)
     joined, rounds = phrases.apply(rules.phrases, tokens, run)
     with run.progress.stage("vocabulary"):
         counted = rules.take(joined.lexicons, tokens.name, run)
-        words = counted.census.vocabulary
-        stream = joined.stream(words.lexicon, run.pool, run.scratch)
-        stream = _single_boundaries(stream, run.scratch) if counted.census.settings.carry else stream
+        corpus = joined.encoded(counted.census.vocabulary.lexicon, run.pool, run.scratch)
     from_lists = rules.census.from_lists if rules.census.tokens else tokens.from_lists
     pairs, longer = (rounds + [[], []])[:2]
     census = replace(counted.census, phrase_list=pairs, longer_phrase_list=longer, from_lists=from_lists)
-    if keeps_text(rules, census, run.scratch):
-        with run.progress.stage("vocabulary"):
-            kept = KeptText.arrays_of(map(stream.__getitem__, slices(len(stream), STEP)), run.scratch)
-        return _noted(replace(counted, census=census, arrays=counted.arrays | kept), run.progress.notes)
-    matrices = count_stream(stream, words.counts, census.drifts, run, checkpoints)
-    return _noted(replace(counted, census=census, stream=stream).with_matrices(matrices), run.progress.notes)
+    return replace(counted, census=census), corpus
+
+
+def _encode(text: Text, rules: Rules, run: Run) -> tuple[Counted, EncodedCorpus]:
+    if rules.earlier:
+        text.inputs = not_yet_learned(text.inputs, rules.earlier.files, text.options.field, run.progress)
+    digests = run.pool.submit(partial(digests_of, field=text.options.field), text.inputs)
+    counted, corpus = (
+        encode_on_cluster(text, rules, run.workers, run) if run.workers else _encode_here(text, rules, run)
+    )
+    if counted.census.settings.carry:
+        corpus = _single_boundaries(corpus, run.scratch)
+    return replace(counted, arrays=counted.arrays | {"files": digests.result()}), corpus
+
+
+def read_corpus(text: Text, rules: Rules, run: Run, checkpoints: Checkpoints = NO_CHECKPOINTS) -> Counted:
+    """Counts that have the corpus and its margins, but no pairs yet."""
+
+    def encode() -> Stored:
+        counted, corpus = _encode(text, rules, run)
+        kind, meta, arrays = counted.stored()
+        return Stored(kind, meta | {"run_notes": run.progress.notes}, arrays | {"text": corpus.ids})
+
+    encoded = checkpoints.once("corpus", encode)
+    for note in encoded.meta["run_notes"].items():
+        run.progress.note(*note)
+    counted = Counted.of(encoded)
+    census = replace(counted.census, notes=rules.census.notes | run.progress.notes)
+    return replace(counted, census=census).reading(
+        EncodedCorpus(encoded.arrays["text"], census.vocabulary.size), run
+    )
+
+
+def count_corpus(
+    counted: Counted, run: Run, checkpoints: Checkpoints = NO_CHECKPOINTS, earlier: Counted | None = None
+) -> Counted:
+    """With its pairs. Those that `earlier` counts have are kept however seldom they meet here."""
+
+    def count() -> Stored:
+        census = counted.census
+        known = {name: renumbered(earlier, name, census.vocabulary, run) for name in census.pruned if earlier}
+        return counted.counting(run, known).stored()
+
+    return replace(counted, arrays=Counted.of(checkpoints.once("counts", count)).arrays)
+
+
+def run_fingerprint(text: Text, rules: Rules, *more: object) -> str | None:
+    """A run is known by its inputs, its settings, what its side files held, and anything `more`."""
+    census = rules.census
+    choices = [vars(text.options), Settings.as_json(census.requested), census.tokenizer_version, *more]
+    choices += [census.stopword_list, census.word_rho, census.settings.vocabulary]
+    choices += [rules.min_count] if isinstance(rules, UpdateRules) else []
+    return None if rules.tokenizer.function else fingerprint(text.inputs, choices)

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ptcm_scale.corpora import Lexicon, ReadingOptions, Source, Text, Texts, Vocabulary
+from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts
 from ptcm_scale.errors import fraction, import_extra, whole
 from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.query import dictionary
 from ptcm_scale.grammar.query.sentence_queries import SentenceQueries
 from ptcm_scale.grammar.query.word_queries import WordQueries
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.model import Lent
 from ptcm_scale.runtime import PathLike, Run, log, running
 from ptcm_scale.settings import Choices
 from ptcm_scale.store import FORMAT_VERSION, Json, folders
@@ -23,7 +22,7 @@ class Grammar(WordQueries, SentenceQueries):
     """A grammar from `learn` or `load`. Queries are safe from many threads."""
 
     def __init__(self, learned: Learned) -> None:
-        self._learned, self._words = learned, Lent(Vocabulary(learned.arrays.group("words", Lexicon)))
+        self._learned = learned
 
     def __repr__(self) -> str:
         meta = self._learned.meta
@@ -43,7 +42,7 @@ class Grammar(WordQueries, SentenceQueries):
         >>> grammar.words[:3]
         ['.', 'a', 'cat']
         """
-        return self._words.get()
+        return list(self._learned.lexis.words)
 
     @property
     def classes(self) -> dict[str, int]:
@@ -224,7 +223,7 @@ def learn(
     )  # fmt: skip
     learn_from = prepared(asked)
     with running(threads, memory, tmp, progress) as run:
-        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
+        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress)
         return Grammar(learn_from(text, run))
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.counting import Drift, count_stream
+from ptcm_scale import counting
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import Cooccurrences, Drift, PairCounter, PairFilter, WordIndex
 from ptcm_scale.linalg import Rows, margins
 from ptcm_scale.runtime import Pool, Run
 
@@ -23,11 +25,10 @@ class Window(Drift):
         return np.ones(self.width)
 
 
-def count_pairs(stream: np.ndarray, counts: np.ndarray, widths: list[int], run: Run) -> list[Rows]:
-    """For each width, how often each word (row) comes up to that far after each other (column)."""
-    windows = {str(width): Window((), 0.0, np.zeros(0), 0.0, width) for width in widths}
-    matrices = count_stream(stream, counts, windows, run)
-    return [matrices[str(width)] for width in widths]
+def count_pairs(corpus: EncodedCorpus, width: int, run: Run, least: int = 1) -> Cooccurrences:
+    """How often each word (row) comes up to that far after each other (column), if that is `least` times."""
+    window, frequent = Window((), 0.0, np.zeros(0), 0.0, width), PairFilter(least)
+    return counting.count_pairs(PairCounter(WordIndex(corpus, run.pool), window, frequent, frequent), run)
 
 
 class Pairs(NamedTuple):

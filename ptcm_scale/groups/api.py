@@ -71,10 +71,10 @@ class Groups:
         """
         study = self._study
         sizes = np.bincount(study.arrays["documents.groups"], minlength=len(study.names)).tolist()
-        return study.counted.info("groups", {"groups": dict(zip(study.names, sizes, strict=True))})
+        return study.counted.info(study.stored(), {"groups": dict(zip(study.names, sizes, strict=True))})
 
     def save(self, path: PathLike) -> None:
-        """Write a folder, which holds the whole text.
+        """Write a folder, which holds the whole text, so that only you may read it.
 
         Parameters
         ----------
@@ -398,7 +398,7 @@ def learned(
     reading: ReadingOptions,
     run: Run,
 ) -> Study:
-    fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1}
+    fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1, "keep_counts": True}
     rules, checked = rules_for({**asked, **fixed}, None, run.progress), checked_bins(bins)
     study = studied(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
     return study.with_arrays(change.tested(study, run))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import Counted, count_stream, index_by_word
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import Counted, WordIndex
 from ptcm_scale.linalg import products, reciprocal, summing_to_one
 from ptcm_scale.methods import Fitted, fit
 from ptcm_scale.runtime import SERIAL, Run, Scratch
@@ -19,15 +20,16 @@ _FITTED_WORDS = 10_000
 _LEAST_RIDGE = 1e-3
 
 
-class Stream:
-    """Word ids, and where each word is."""
+class Concordance:
+    """A corpus, and where each word is."""
 
-    def __init__(self, ids: np.ndarray, size: int) -> None:
-        self.ids, self._size = ids, size
+    def __init__(self, corpus: EncodedCorpus) -> None:
+        self.ids, self._corpus = corpus.ids, corpus
 
     @cached_property
     def _index(self) -> tuple[np.ndarray, np.ndarray]:
-        return index_by_word(self.ids, 0, self._size, SERIAL)
+        index = WordIndex(self._corpus, SERIAL)
+        return index.positions(slice(0, len(index.counts)), SERIAL, Scratch()).view(np.int32), index.starts
 
     def positions(self, word: int) -> np.ndarray:
         positions, starts = self._index
@@ -58,7 +60,7 @@ class Trained(NamedTuple):
 
 
 def trained(counted: Counted, run: Run) -> Trained:
-    model, (pool, scratch, progress) = fit(counted, run), run
+    model, (pool, scratch, progress, _) = fit(counted, run), run
     with progress.stage("contexts"):
         size, shares, newest = model.size, summing_to_one(model.weights), counted.census.drift.newest_weight
         nearby = model.directions * (_RARE / (_RARE + shares))[:, None]
@@ -67,7 +69,7 @@ def trained(counted: Counted, run: Run) -> Trained:
 
         def both_sides(name: str, vectors: np.ndarray) -> list[np.ndarray]:
             """The sums of the vectors of the words before each of the commonest, and of those after."""
-            matrix = counted.matrix(name)
+            matrix = model.counted.matrix(name)
             later = next(products.strips(matrix, [fitted])).transposed()
             own = matrix.entries_at(*[np.arange(fitted.stop)] * 2)[:, None] * vectors[fitted]
             return [
@@ -75,7 +77,7 @@ def trained(counted: Counted, run: Run) -> Trained:
                 for side in (matrix.block(fitted), later)
             ]
 
-        uses = counted.matrix("adjacent").to_scipy(size)[fitted].sum(1).A1
+        uses = model.counted.matrix("adjacent").to_scipy(size)[fitted].sum(1).A1
         means = np.hstack(
             [np.add(*both_sides("drift", parts[0])) / newest, *both_sides("adjacent", parts[1])]
         )
@@ -92,5 +94,4 @@ def trained(counted: Counted, run: Run) -> Trained:
 
 def trained_on(ids: np.ndarray, counted: Counted, run: Run) -> np.ndarray:
     """The contexts that a part of the text would have given."""
-    matrices = count_stream(ids, counted.census.vocabulary.counts, counted.census.drifts, run)
-    return trained(counted.with_matrices(matrices), run).contexts
+    return trained(counted.reading(EncodedCorpus(ids, counted.census.vocabulary.size), run), run).contexts

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora import Document, ReadingOptions, Text
-from ptcm_scale.counting import Counted, Rules, count_tokens, tokenize_text
+from ptcm_scale.corpora import Document, EncodedCorpus, ReadingOptions, Text
+from ptcm_scale.counting import Counted, Rules, read_corpus
 from ptcm_scale.errors import NoWordsError, PtcmError
 from ptcm_scale.groups.labels import grouped
-from ptcm_scale.groups.space import Space, Stream, lag_weights, trained, trained_on
+from ptcm_scale.groups.space import Concordance, Space, lag_weights, trained, trained_on
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run
 from ptcm_scale.store import Arrays, Json, Stored
@@ -48,10 +48,10 @@ class Study:
         return labels
 
     @cached_property
-    def text(self) -> Stream:
+    def text(self) -> Concordance:
         ids = self.arrays["text"]
         self.arrays.require(ids.dtype == np.int32 and ids.max() < self.words.size, "text")
-        return Stream(ids, self.words.size)
+        return Concordance(EncodedCorpus(ids, self.words.size))
 
     def space_of(self, contexts: np.ndarray) -> Space:
         self.arrays.require(len(contexts) == 3 * self.words.size, "contexts")
@@ -124,15 +124,15 @@ def studied(documents: Iterable[Document], bins: int | list[int] | None, rules: 
         raise NoWordsError("the input has no document with a label")
     (names, groups), whole, offsets = grouped(labels, bins), originals.finish(), offsets_of(lengths)
     texts = (whole[a:b].tobytes().decode() + "\n" for a, b in zip(offsets, offsets[1:], strict=False))
-    text = Text(None, texts, ReadingOptions(plain=True), run.progress.note)
-    counted = count_tokens(tokenize_text(text, rules, run), rules, run)
-    if counted.stream is None or len(counted.stream) >= 1 << 31:
+    text = Text(None, texts, ReadingOptions(plain=True), run.progress)
+    counted = read_corpus(text, rules, run)
+    if counted.index is None or len(ids := counted.index.corpus.ids) >= 1 << 31:
         raise PtcmError(f"groups take up to {1 << 31:,} tokens")
-    (model, contexts), units = trained(counted, run), _units(counted.stream, groups, names, run)
-    arrays = {"contexts": contexts, "text": counted.stream}
+    (model, contexts), units = trained(counted, run), _units(ids, groups, names, run)
+    arrays = {"contexts": contexts, "text": ids, "vectors": model.directions}
     if len(names) == 1 and len(units["units.starts"]) >= LEAST_DOCUMENTS:
-        arrays["halves"] = _halves(counted, counted.stream, units["units.starts"], run)
+        arrays["halves"] = _halves(counted, ids, units["units.starts"], run)
     arrays |= {"documents.text": whole, "documents.offsets": offsets, "documents.groups": groups}
     _, meta, kept = model.stored(slim=True)
-    meta |= {"groups": names, "sources": sources, "notes": run.progress.notes}
-    return Study(meta, kept | arrays | units)
+    meta |= {"groups": names, "sources": sources, "notes": list(run.progress.notes)}
+    return Study(meta, kept.without(["packed"]) | arrays | units)

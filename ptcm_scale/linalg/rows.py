@@ -38,15 +38,12 @@ class Rows(NamedTuple):
     @classmethod
     def stacked(
         cls, blocks: Iterable["Rows"], dtype: DTypeLike, scratch: Scratch, lasting: bool = False
-    ) -> Self:
+    ) -> "Rows":
         """Blocks of rows as one matrix, on disk if it is large."""
-        indices, data, lengths = scratch.spool(np.int32, lasting), scratch.spool(dtype, lasting), []
+        spool = RowSpool(dtype, scratch, lasting)
         for block in blocks:
-            block = block.trimmed()
-            indices.append(block.indices)
-            data.append(block.data)
-            lengths.append(block.lengths)
-        return cls(offsets_of(np.concatenate(lengths)), indices.finish(), data.finish())
+            spool.append(block)
+        return spool.finish()
 
     @property
     def size(self) -> int:
@@ -80,6 +77,21 @@ class Rows(NamedTuple):
         start, stop = self.indptr[0], self.indptr[-1]
         return type(self)(self.indptr - start, self.indices[start:stop], self.data[start:stop])
 
+    def margins(self) -> np.ndarray:
+        """The row sums and the column sums of a square matrix, without a kernel."""
+        sums = np.zeros((2, self.size))
+        for rows in self.slices(1 << 22):
+            block = self.block(rows).to_scipy(self.size, np.float64)
+            sums[0, rows] = block @ np.ones(self.size)
+            sums[1] += np.ones(block.shape[0]) @ block
+        return sums
+
+    def where(self, kept: np.ndarray) -> Self:
+        """Only the entries that the mask marks."""
+        indptr, indices, data = self.trimmed()
+        places = np.flatnonzero(kept)
+        return type(self)(np.searchsorted(places, indptr), indices[places], data[places])
+
     def row(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         span = slice(self.indptr[number], self.indptr[number + 1])
         return self.indices[span], self.data[span]
@@ -108,3 +120,20 @@ class Rows(NamedTuple):
         matrix.indptr, matrix.indices = indptr.astype(index_type), indices.astype(index_type, copy=False)
         matrix.data = data.astype(dtype or data.dtype, copy=False)
         return matrix
+
+
+class RowSpool:
+    """A matrix that grows by blocks of rows."""
+
+    def __init__(self, dtype: DTypeLike, scratch: Scratch, lasting: bool = False) -> None:
+        self._indices, self._data = scratch.spool(np.int32, lasting), scratch.spool(dtype, lasting)
+        self._lengths: list[np.ndarray] = []
+
+    def append(self, block: Rows) -> None:
+        block = block.trimmed()
+        self._indices.append(block.indices)
+        self._data.append(block.data)
+        self._lengths.append(block.lengths)
+
+    def finish(self) -> Rows:
+        return Rows(offsets_of(np.concatenate(self._lengths)), self._indices.finish(), self._data.finish())

@@ -48,6 +48,21 @@ def signs_by_rule(dense: np.ndarray) -> np.ndarray:
     return np.where((first * first * first).sum(0) < 0, np.float32(-1), np.float32(1))
 
 
+def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
+    """The orthogonal factor of its polar decomposition. For A' B, it best rotates A onto B."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right
+
+
+def onto_fixed_frame(dense: np.ndarray) -> np.ndarray:
+    """The rotation that best turns its rows towards a fixed, random matrix.
+
+    Rounding decides how singular vectors of nearly equal value lie within their span. This undoes that.
+    """
+    frame = np.random.default_rng(0).random(dense.shape, np.float32) - np.float32(0.5)
+    return nearest_rotation(dense.T @ frame)
+
+
 def orthonormal(dense: np.ndarray, pool: Pool) -> np.ndarray:
     sigma, axes = principal_axes(dense, pool)
     return rotate(dense, axes * reciprocal(sigma), pool)

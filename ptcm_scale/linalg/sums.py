@@ -18,10 +18,8 @@ def add_block(parts: Sequence[tuple[Rows, np.ndarray, np.ndarray]], size: int, d
     starts = offsets_of(np.asarray(sum(lengths)))
     total, ends = Rows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
     for matrix, rows, columns in parts:
-        kernels.counting.append_rows(*matrix, rows, columns, ends, total.indices, total.data)
-    kernels.counting.sum_duplicates(
-        starts, ends, *total[1:], kernels.counting.scratch_row(size), total.indptr
-    )
+        kernels.sums.append_rows(*matrix, rows, columns, ends, total.indices, total.data)
+    kernels.sums.sum_duplicates(starts, ends, *total[1:], kernels.sums.scratch_row(size), total.indptr)
     return total
 
 
@@ -37,10 +35,16 @@ def add(
         rows, names = scratch.spill(rows, names) if len(parts) > _FEW else (rows, names)
         sources.append((matrix, rows, names))
 
-    exact = np.result_type(dtype, *{matrix.data.dtype for matrix, _ in parts})  # to round only once
+    exact = np.result_type(
+        np.float32, dtype, *{matrix.data.dtype for matrix, _ in parts}
+    )  # to round only once
 
     def block(span: slice) -> Rows:
-        return add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, exact)
+        total = add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, exact)
+        if np.issubdtype(dtype, np.integer):  # a sum stops at the largest number
+            total = total.trimmed()
+            np.minimum(total.data, np.iinfo(np.dtype(dtype).name).max, out=total.data)
+        return total
 
     return Rows.stacked(pool.map(block, balanced_slices(lengths, BLOCK_ENTRIES)), dtype, scratch, True)
 

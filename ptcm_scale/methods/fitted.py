@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ptcm_scale.counting import CONTEXTS, Counted
-from ptcm_scale.linalg import Csr, Factored, Operator, products, reciprocal, summing_to_one, unit
-from ptcm_scale.methods.packing import PACKED, pack, unpack
+from ptcm_scale.linalg import Csr, Factored, Operator, reciprocal, summing_to_one, unit
+from ptcm_scale.methods.packing import PACKED, unpack
 from ptcm_scale.store import Arrays, Json, Lazy, Stored
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
@@ -23,13 +23,12 @@ class Fitted:
     not_in_slim: tuple[str, ...] = CONTEXTS
     phi = 0.0  # of the feedback into the context
     predicts_from_counts = True  # M is M0
-    replayed: np.ndarray | None = None  # see `steadying`
 
     def __init__(
         self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json] | None = None
     ) -> None:
         """`arrays` holds at least "vectors", or PACKED. `report` is stored too, and shown by `info`."""
-        self.counted, self.census = replace(counted, stream=None, workers=None), counted.census
+        self.counted, self.census = replace(counted, index=None), counted.census
         self.report = dict(report or {})
         self.arrays, self.size = Arrays(arrays, counted.arrays.origin), counted.census.vocabulary.size
         if PACKED in self.arrays:
@@ -39,26 +38,20 @@ class Fitted:
     def _lasting(self) -> Arrays:
         return self.arrays.without(["vectors"]) if PACKED in self.arrays else self.arrays
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (replace(self.counted), self._lasting, self.report)  # a copy has no caches
-
     @property
     def stored_vectors(self) -> np.ndarray:
         """Their directions, unless it was shrunk, without the memory that unpacking takes."""
         return self.arrays[PACKED if PACKED in self.arrays else "vectors"]
 
-    def revised(self, vectors: np.ndarray, report: Mapping[str, Json]) -> "Fitted":
-        if not self.counted.is_compact:
-            return type(self)(self.counted, self.arrays | {"vectors": vectors}, report)
-        packed = np.empty(vectors.shape, np.int8)
-        for rows in products.dense_slices(vectors):
-            packed[rows] = pack(vectors[rows], "int8")
-        return type(self)(self.counted, self.arrays.without(["vectors"]) | {PACKED: packed}, report)
-
     def stored(self, slim: bool = False) -> Stored:
-        _, meta, arrays = replace(self.counted, slim=slim or self.counted.slim).stored()
-        kept = (arrays | self._lasting).without(("seen", *self.not_in_slim) if slim else ())
-        return Stored("model", meta | {"fit": self.report}, kept)
+        """All that is ever saved or pickled of a model."""
+        slim = slim or self.counted.slim
+        _, meta, arrays = replace(self.counted, slim=slim).stored()
+        arrays |= self._lasting
+        if slim:
+            meta |= {"notes": []}
+            arrays = arrays.without(("seen", "files", "drift.meetings", *self.not_in_slim))
+        return Stored("model", meta | {"fit": self.report}, arrays)
 
     @property
     def likeness(self) -> str:
@@ -80,11 +73,14 @@ class Fitted:
         """W: the row sums of M-bar."""
         if "m.sums" in self.arrays:
             return self.arrays["m.sums"]
-        return self.counted.matrix("drift").to_scipy(self.size) @ np.ones(self.size)
+        return self.counted.margins("drift")[0]
 
     @cached_property
     def m(self) -> Factored:
         factors = [self.arrays.get(f"m.{side}", np.zeros((self.size, 0))) for side in ("left", "right")]
+        if "drift" in self.census.pruned:  # what was pruned stands as a background with the same margins
+            rows, columns = self.counted.pruned_margins("drift")
+            factors = [(rows * reciprocal(self.weights))[:, None], summing_to_one(columns)[:, None]]
         direct = 1 - self.phi * (self.weights > 0)  # a word with no column in S feeds back itself
         direct = self.arrays.get("m.direct", direct)
         return Factored(reciprocal(self.weights), [self.counted.matrix("drift")], direct, *factors)

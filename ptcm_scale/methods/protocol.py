@@ -20,11 +20,12 @@ class Watcher(NamedTuple):
 
 
 class History(NamedTuple):
-    """For a sequential method: the model to go on from, and where its way is recorded."""
+    """The model that is being updated, where to write checkpoints, and who watches the learning."""
 
     earlier: Fitted | None = None
     checkpoints: Checkpoints = NO_CHECKPOINTS
     watcher: Watcher | None = None
+    added: Counted | None = None  # the text that was just read, by itself
 
 
 class Method(Protocol):
@@ -35,8 +36,8 @@ class Method(Protocol):
     presets: Mapping[str, Choices] = {"default": {}}
     own_settings: tuple[str, ...] = ()  # that other methods refuse
     drops_common_words: bool = False  # under stopwords="auto"
-    sequential: bool = False  # it learns from `Counted.stream`, and not from the counts alone
-    reads_text: bool = False  # it can learn from `Counted.text`, so a large one needs no matrices
+    sequential: bool = False  # it learns from the text in order, and not from the counts alone
+    keeps_m0: bool = True  # it needs M-bar-0 whole; else it counts the pairs of a first text as it learns
     from_one_use: bool = False  # a short update adds all its words
     fitted: type[Fitted] = Fitted
 

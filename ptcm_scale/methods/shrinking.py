@@ -35,6 +35,7 @@ def shrunk(fitted: Fitted, words: int, dim: int, dtype: str, pool: Pool) -> Shru
     blocks = (directions[rows] for rows in products.dense_slices(directions))
     packed = np.vstack(list(pool.map(lambda b: pack(b if axes is None else b @ axes, dtype), blocks)))
     vocabulary = Vocabulary(census.vocabulary.lexicon.take(np.arange(words)))
-    census = replace(census, vocabulary=vocabulary, settings=replace(census.settings, dim=min(dim, whole)))
+    settings = replace(census.settings, dim=min(dim, whole))
+    census = replace(census, vocabulary=vocabulary, settings=settings, notes={})
     counted = Counted(census, Arrays({}, fitted.arrays.origin), slim=True)
     return Shrunk(counted, {PACKED: packed}, {SHRUNK: dtype})

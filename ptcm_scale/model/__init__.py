@@ -3,7 +3,6 @@
 from ptcm_scale.model.counts import Counts
 from ptcm_scale.model.gensim_names import with_gensim_keywords
 from ptcm_scale.model.imported import imported
-from ptcm_scale.model.lent import Lent
 from ptcm_scale.model.lookup import Lookup, near_spellings
 from ptcm_scale.model.model import Model, watching
 from ptcm_scale.model.prediction import perplexity

@@ -5,19 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from ptcm_scale.counting import Counted
-from ptcm_scale.model.lent import Lent
 from ptcm_scale.runtime import PathLike
-from ptcm_scale.store import Json, folders
+from ptcm_scale.store import Json, Stored, folders
 
 
 class Counts:
     """What `count` and `merge` return, and `derive` turns into a model."""
 
     def __init__(self, counted: Counted) -> None:
-        self._counted, self._words = (
-            replace(counted, stream=None, workers=None),
-            Lent(counted.census.vocabulary),
-        )
+        self._counted = replace(counted, index=None)
+
+    def __reduce__(self) -> tuple[object, tuple[Stored]]:
+        return _unpickled, (self._counted.stored(),)
 
     @property
     def words(self) -> list[str]:
@@ -30,7 +29,7 @@ class Counts:
         >>> counts.words
         ['sat', 'the', 'cat', 'dog']
         """
-        return self._words.get()
+        return list(self._counted.census.vocabulary.words)
 
     @property
     def counts(self) -> np.ndarray:
@@ -55,10 +54,10 @@ class Counts:
         >>> counts.info()["tokens"]
         6
         """
-        return self._counted.info("counts", {})
+        return self._counted.info(self._counted.stored(), {})
 
     def save(self, path: PathLike) -> None:
-        """Write a folder, atomically.
+        """Write a folder, atomically. Counts reveal their text, so only you may read it.
 
         Parameters
         ----------
@@ -78,3 +77,7 @@ class Counts:
 
     def __repr__(self) -> str:
         return f"<Counts: {len(self.counts):,} words, {self._counted.census.tokens:,} tokens>"
+
+
+def _unpickled(stored: Stored) -> Counts:
+    return Counts(Counted.of(stored))

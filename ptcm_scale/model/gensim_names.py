@@ -21,7 +21,7 @@ _KEYWORDS = {"sentences": "source", "corpus_file": "source", "vector_size": "dim
 _KEYWORDS |= {"workers": "threads", "max_final_vocab": "max_vocab", "window": "rho"}
 _REFUSED = dict.fromkeys(
     ["epochs", "iter", "alpha", "min_alpha", "negative", "sample", "seed", "sg", "hs"],
-    'one pass always gives the same vectors; for better ones, pass preset="best"',
+    'training has nothing random in it; for better ones, pass preset="best"',
 ) | {"max_vocab_size": "use max_vocab, or memory", "min_n": "use spelling", "max_n": "use spelling"}
 _ELSEWHERE = {
     "save_word2vec_format": "ptcm_scale.export(model, path)",
@@ -88,9 +88,9 @@ class GensimNames(WordSpace):
         """
         return self
 
-    @property
+    @cached_property
     def index_to_key(self) -> list[str]:
-        """gensim's name for `words`.
+        """`words`, as in gensim: one list, which is quick to index in a loop.
 
         Examples
         --------

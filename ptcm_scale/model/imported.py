@@ -7,14 +7,15 @@ import numpy as np
 from ptcm_scale.corpora import Lexicon, Vocabulary
 from ptcm_scale.counting import Census, Counted
 from ptcm_scale.methods import IMPORTED, Fitted
+from ptcm_scale.runtime import Notes
 from ptcm_scale.settings import Settings
 from ptcm_scale.store import Arrays
 
 
-def imported(words: Sequence[str], vectors: np.ndarray, origin: str, notes: list[str]) -> Fitted:
+def imported(words: Sequence[str], vectors: np.ndarray, origin: str, notes: Notes) -> Fitted:
     """Such files list the commonest words first, and have no counts: Zipf's law stands in for them."""
     counts = 5 * len(words) // np.arange(1, len(words) + 1)
     settings = Settings(method=IMPORTED, dim=vectors.shape[1], phi=0.0)
-    notes = [*notes, "the counts of imported vectors are made up from their order"]
+    notes = notes | dict.fromkeys(["the counts of imported vectors are made up from their order"], "")
     census = Census(Vocabulary(Lexicon.of(words, counts)), settings, {}, 0, len(words), [], {}, notes=notes)
     return Fitted(Counted(census, Arrays({}, origin), slim=True), {"vectors": vectors})

@@ -67,8 +67,6 @@ class Lookup:
         return found
 
     def _times_seen(self, word: str) -> int:
-        if self._counted.slim:
-            return 0
         seen, spelled = self._counted.seen, encode(word)
         for part in seen.parts():
             candidates = np.flatnonzero(np.diff(part.offsets) == len(spelled))

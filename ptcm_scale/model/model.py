@@ -1,5 +1,6 @@
 """Model: what users hold."""
 
+import copy
 import numbers
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
@@ -7,15 +8,24 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts, TokenizerFunction
-from ptcm_scale.counting import count_tokens, tokenize_text
 from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import summing_to_one
-from ptcm_scale.methods import NUMBER_TYPES, SIDES, History, Watcher, check_use, fit, rules_for_update, shrunk
+from ptcm_scale.methods import (
+    CALIBRATION,
+    NUMBER_TYPES,
+    SIDES,
+    History,
+    Watcher,
+    learn,
+    open_fitted,
+    rules_for_update,
+    shrunk,
+)
 from ptcm_scale.model.contexts import Passage
 from ptcm_scale.model.predictive import Predictive
 from ptcm_scale.runtime import Cluster, PathLike, Pool, running
 from ptcm_scale.settings import one_of
-from ptcm_scale.store import Json, folders
+from ptcm_scale.store import Destination, Json, Stored, folders
 from ptcm_scale.tables import Table
 
 
@@ -27,6 +37,9 @@ class Context(NamedTuple):
 
 class Model(Predictive):
     """A trained model, from `train`, `derive` or `load`. Queries are safe from many threads."""
+
+    def __reduce__(self) -> tuple[object, tuple[Stored, TokenizerFunction | None]]:
+        return _unpickled, (self._fitted.stored(), self._lookup.tokenizer.function)
 
     def __repr__(self) -> str:
         settings = self._fitted.census.settings
@@ -45,10 +58,10 @@ class Model(Predictive):
         >>> model.info()["tokens"]
         9
         """
-        return self._counted.info("model", self._fitted.report)
+        return self._counted.info(self._fitted.stored(), self._fitted.report)
 
-    def save(self, path: PathLike, *, slim: bool = False) -> None:
-        """Write a folder, atomically.
+    def save(self, path: PathLike, *, slim: bool = False, force: bool = False) -> None:
+        """Write a folder, atomically. `info()["holds"]` says what goes into it.
 
         Parameters
         ----------
@@ -56,6 +69,8 @@ class Model(Predictive):
             An earlier model there is replaced; nothing else is.
         slim : bool
             Keep only what neighbour queries need: it cannot predict, explain or be updated.
+        force : bool
+            Let a slim or shrunk model replace a fuller one.
 
         Examples
         --------
@@ -66,7 +81,7 @@ class Model(Predictive):
         >>> model.save(folder.name)
         >>> folder.cleanup()
         """
-        folders.save(path, self._fitted.stored(slim))
+        folders.save(path, self._fitted.stored(slim), force=force)
 
     def shrink(self, *, words: int | None = None, dim: int = 512, dtype: str = "int4") -> "Model":
         """A slim copy that is small when saved, and compares words by cosine only.
@@ -108,18 +123,23 @@ class Model(Predictive):
         callback: Callable[["Model"], object] | None = None,
         callback_every: int = 10_000,
         progress: bool = True,
+        output: PathLike | None = None,
+        force: bool = False,
+        resume: bool = False,
     ) -> Self:
         """Learn more text, new words included, and return this model.
 
         Parameters
         ----------
         source, texts, encoding, field, plain
-            The text, as for `train`.
+            The text, as for `train`. A file that the model has already learned is skipped.
         min_count : int, optional
             The count at which a word of this text joins: the model's own. For the paper's methods and
             a text of up to 100 tokens it is 1.
         threads, memory, tmp, client, callback, callback_every, progress
             How the work is done, as for `train`.
+        output, force, resume
+            Where to save the result, as for `train`.
 
         Examples
         --------
@@ -130,13 +150,11 @@ class Model(Predictive):
         """
         function = self._lookup.tokenizer.function
         rules = rules_for_update(self._fitted, function, min_count)
-        watcher = watching(callback, callback_every, function)
-        check_use(rules, client is not None, watcher is not None)
-        with running(threads, memory, tmp, progress) as run:
-            text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress.note)
-            counted = count_tokens(tokenize_text(text, rules, run, client), rules, run)
-            fitted = fit(counted, run, History(self._fitted, watcher=watcher))
-            self.__dict__ = Model(fitted, function).__dict__
+        history = History(self._fitted, watcher=watching(callback, callback_every, function))
+        destination = Destination.of(output, force, resume)
+        with running(threads, memory, tmp, progress, client) as run:
+            text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress)
+            self.__dict__ = Model(learn(text, rules, run, history, destination), function).__dict__
         return self
 
     def calibrate(self, texts: str | Iterable[Passage]) -> "Model":
@@ -154,7 +172,11 @@ class Model(Predictive):
         >>> round(sum(model.calibrate("a cat flew").info()["calibration"].values()), 6)
         1.0
         """
-        fitted = self._predictor.calibrated([texts] if isinstance(texts, str) else texts)
+        weights, fitted = (
+            self._predictor.calibration([texts] if isinstance(texts, str) else texts),
+            copy.copy(self._fitted),
+        )
+        fitted.report = fitted.report | {CALIBRATION: weights}
         return Model(fitted, self._lookup.tokenizer.function)
 
     def at_rho(self, rho: float) -> "Model":
@@ -195,12 +217,16 @@ class Model(Predictive):
         ['sat', 'the']
         """
         ids = [self._lookup.id(each) for each in (word, other) if each is not None]
-        self._counted.require_full()
+        self._counted.require_not_slim()
         shares, words = summing_to_one(self._fitted.contributions(ids).ravel()), self._vocabulary.words
         found = np.flatnonzero(shares)
         best = found[np.argsort(-shares[found], kind="stable")[: whole("topn", topn, 0)]].tolist()
         rows = (Context(words[i % len(words)], SIDES[i // len(words)], float(shares[i])) for i in best)
         return Table(rows, Context._fields)
+
+
+def _unpickled(stored: Stored, function: TokenizerFunction | None) -> Model:
+    return Model(open_fitted(stored), function)
 
 
 def watching(

@@ -34,7 +34,7 @@ class Step(NamedTuple):
 
 class Predictor:
     def __init__(self, fitted: Fitted, lookup: Lookup) -> None:
-        fitted.counted.require_full()
+        fitted.counted.require_not_slim()
         self._fitted, self._lookup, self._size = fitted, lookup, fitted.size
         self._parts, self._words = list(map(Prediction, fitted.parts)), fitted.census.vocabulary
         self.frequencies = self._words.counts / self._words.counts.sum()
@@ -110,15 +110,14 @@ class Predictor:
             )
         return np.concatenate(found)
 
-    def calibrated(self, texts: Iterable[Passage]) -> Fitted:
+    def calibration(self, texts: Iterable[Passage]) -> dict[str, float]:
         reading = Reading.of(texts, self._lookup)
         if reading.stream.max() < 0:
             raise PtcmError("no word of the text is in the vocabulary")
         weights = mixing_weights(
             np.array([self.chances(reading, source) for source in self.sources.values()])
         )
-        report = self._fitted.report | {CALIBRATION: dict(zip(self.sources, weights.tolist(), strict=True))}
-        return self._fitted.revised(self._fitted.arrays["vectors"], report)
+        return dict(zip(self.sources, weights.tolist(), strict=True))
 
     def surprisal(self, texts: Iterable[Passage]) -> Table[Surprisal]:
         reading = Reading.of(texts, self._lookup)

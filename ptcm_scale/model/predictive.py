@@ -16,9 +16,11 @@ from ptcm_scale.tables import Table
 
 
 class Predictive(GensimNames):
-    @cached_property
+    @property
     def M0(self) -> Csr:
-        """CSR: M at phi = 0. Row w is the mean context before word w, and sums to one.
+        """CSR: M at phi = 0. Row w is the mean context before word w.
+
+        A row sums to one, less the pairs that were pruned: see `keep_counts` in `train`.
 
         Examples
         --------
@@ -27,8 +29,9 @@ class Predictive(GensimNames):
         >>> model.M0.toarray()[1].tolist()
         [1.0, 0.0, 0.0]
         """
-        matrix = self._counted.matrix("drift").to_scipy(len(self)).astype(np.float64)
-        matrix.data *= np.repeat(reciprocal(matrix @ np.ones(len(self))), np.diff(matrix.indptr))
+        matrix = self._counted.matrix("drift").to_scipy(len(self)).astype(np.float64, copy=True)
+        sums = matrix @ np.ones(len(self)) + self._counted.pruned_margins("drift")[0]
+        matrix.data *= np.repeat(reciprocal(sums), np.diff(matrix.indptr))
         return matrix
 
     @property
@@ -195,7 +198,10 @@ class Predictive(GensimNames):
         elif used.max(initial=-1) < 0:
             raise PtcmError("no word of the context is in the vocabulary")
         else:
-            scores = self._fitted.directions @ self.embed([[self.words[i] for i in used[used >= 0]]])[0]
+            scores = (
+                self._fitted.directions
+                @ self.embed([[self._vocabulary.words[i] for i in used[used >= 0]]])[0]
+            )
         return top(
             scores[: how_many_words(self.counts, min_count)], self._vocabulary.words, topn, used.tolist()
         )

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ptcm_scale.counting import ADJACENT, Drift
+from ptcm_scale.counting import ADJACENT, Counted, Drift
 from ptcm_scale.linalg import Csr, Rows, one_hot, reciprocal, summing_to_one
 from ptcm_scale.methods import Fitted
 from ptcm_scale.model.contexts import direct_contexts
@@ -42,6 +42,23 @@ def _looked_up(matrix: Rows, contexts: Csr, words: np.ndarray) -> np.ndarray:
     return np.bincount(cells.row, cells.data * matrix.entries_at(words[cells.row], cells.col), len(words))
 
 
+class _Pairs:
+    """A matrix of counts. The pairs that were pruned from it stand as a background with their margins."""
+
+    def __init__(self, counted: Counted, name: str) -> None:
+        self._matrix, (self._rows, pruned) = counted.matrix(name), counted.pruned_margins(name)
+        self._columns, (sums, followers) = summing_to_one(pruned), _column_totals(self._matrix)
+        mean_weight = counted.census.drifts[name].weights(counted.census.tokens).mean()
+        # Most pruned pairs met once, so their mass tells how many they were.
+        self.column_sums, self.followers = sums + pruned, followers + pruned / mean_weight
+
+    def scores(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
+        return _looked_up(self._matrix, contexts, words) + self._rows[words] * (contexts @ self._columns)
+
+    def all_scores(self, context: np.ndarray) -> np.ndarray:
+        return self._matrix.to_scipy(len(context)) @ context + self._rows * (context @ self._columns)
+
+
 class Prediction:
     """W M t (eq. 44), with word frequency mixed in after Witten and Bell."""
 
@@ -56,16 +73,20 @@ class Prediction:
         return np.maximum(self.fitted.m.dot(context), 0)  # low rank can leave entries just below zero
 
     @cached_property
+    def _pairs(self) -> _Pairs:
+        return _Pairs(self.fitted.counted, "drift")
+
+    @cached_property
     def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
         """For each word as a context: the mass of W M t, and how many different words followed it."""
         fitted = self.fitted
         mass = fitted.context_input_transposed(fitted.m.transposed_dot(fitted.weights))
-        return mass, _column_totals(fitted.counted.matrix("drift"))[1]
+        return mass, self._pairs.followers
 
     def _scores(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
         fitted, size = self.fitted, self.fitted.size
         if fitted.predicts_from_counts:
-            return _looked_up(fitted.counted.matrix("drift"), contexts, words)
+            return self._pairs.scores(contexts, words)
         scores, distinct = np.zeros(len(words)), np.unique(words)
         for batch in slices(len(distinct), max(1, _DENSE_ENTRIES // size)):
             cues = one_hot(size, distinct[batch]) * fitted.weights[distinct[batch]]
@@ -96,17 +117,14 @@ class _Adjacent(Prediction):
 
     def __init__(self, fitted: Fitted) -> None:
         super().__init__(fitted)
-        self.drift, self._matrix = ADJACENT, fitted.counted.matrix("adjacent")
-
-    @cached_property
-    def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
-        return _column_totals(self._matrix)
+        self.drift, self._pairs = ADJACENT, _Pairs(fitted.counted, "adjacent")
+        self._evidence = self._pairs.column_sums, self._pairs.followers
 
     def _scores(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
-        return _looked_up(self._matrix, contexts, words)
+        return self._pairs.scores(contexts, words)
 
     def _all_scores(self, context: np.ndarray) -> np.ndarray:
-        return self._matrix.to_scipy(len(context)) @ context
+        return self._pairs.all_scores(context)
 
 
 class _Votes:

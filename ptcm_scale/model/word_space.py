@@ -14,7 +14,6 @@ from ptcm_scale.linalg import Csr, neighbour_graph, unit
 from ptcm_scale.methods import Fitted
 from ptcm_scale.model import pairs
 from ptcm_scale.model.guessing import Guesser
-from ptcm_scale.model.lent import Lent
 from ptcm_scale.model.lookup import Lookup
 from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
 from ptcm_scale.model.sentences import Embedder
@@ -42,14 +41,11 @@ def _terms(query: Query | None, sign: int) -> list[tuple[object, float]]:
 class WordSpace:
     def __init__(self, fitted: Fitted, tokenizer: TokenizerFunction | None = None) -> None:
         self._fitted, self._counted, self._vocabulary = fitted, fitted.counted, fitted.census.vocabulary
-        self._lookup, self._words = Lookup(fitted.counted, tokenizer), Lent(self._vocabulary)
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self._fitted, self._lookup.tokenizer.function)
+        self._lookup = Lookup(fitted.counted, tokenizer)
 
     @property
     def words(self) -> list[str]:
-        """By falling count, ties by spelling.
+        """By falling count, ties by spelling. Each call makes a new list, so keep it for a loop.
 
         Examples
         --------
@@ -58,7 +54,7 @@ class WordSpace:
         >>> model.words[:3]
         ['sat', 'the', 'a']
         """
-        return self._words.get()
+        return list(self._vocabulary.words)
 
     @property
     def counts(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from ptcm_scale.runtime.mapping import let_go, map_file
 from ptcm_scale.runtime.pool import SERIAL, Pool, Result, balanced_slices, slices
-from ptcm_scale.runtime.progress import Advance, Note, Progress, log
+from ptcm_scale.runtime.progress import Advance, Note, Notes, Progress, log
 from ptcm_scale.runtime.resources import MB, available_cores, peak_memory
 from ptcm_scale.runtime.run import Run, running
 from ptcm_scale.runtime.scratch import PathLike, Scratch

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 Note = Callable[[str], None]  # tells of something that was guessed, skipped or dropped
+Notes = dict[str, str]  # each note, and what may be saved of it
 Advance = Callable[[int], object]  # moves a bar on
 
 log = logging.getLogger("ptcm_scale")
@@ -25,15 +26,15 @@ _LARGE = 256 * MB
 class Progress:
     def __init__(self, show_bars: bool = False) -> None:
         self.seconds: dict[str, float] = {}
-        self.notes: list[str] = []
+        self.notes: Notes = {}
         self._show_bars = show_bars and sys.stderr is not None and sys.stderr.isatty()
         self._bar: tqdm | None = None
         self._depth = 0
 
-    def note(self, message: str) -> None:
-        """Each message is given once."""
+    def note(self, message: str, anonymous: str | None = None) -> None:
+        """Each message is given once. One that names a file or quotes the text has an `anonymous` form."""
         if message not in self.notes:
-            self.notes.append(message)
+            self.notes[message] = message if anonymous is None else anonymous
             if self._bar is not None:
                 self._bar.clear()
             log.warning(message)

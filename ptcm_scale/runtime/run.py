@@ -1,4 +1,4 @@
-"""Set up the threads, the memory budget and the reports for one call. None of them changes a result."""
+"""Set up one call's threads, memory budget, reports and cluster. None of them changes a result."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.resources import available_cores, default_budget, parse_size
 from ptcm_scale.runtime.scratch import PER_THREAD, PathLike, Scratch
+from ptcm_scale.runtime.workers import Cluster, Workers
 
 
 class Run(NamedTuple):
@@ -17,6 +18,7 @@ class Run(NamedTuple):
     pool: Pool
     scratch: Scratch
     progress: Progress
+    workers: Workers | None = None
 
 
 @contextmanager
@@ -25,6 +27,7 @@ def running(
     memory: int | str | None = None,
     tmp: PathLike | None = None,
     bars: bool = False,
+    client: Cluster = None,
 ) -> Iterator[Run]:
     budget = None if memory is None else parse_size(memory)
     if threads is None:  # leave most of a small budget to the data
@@ -32,4 +35,4 @@ def running(
     with Pool(threads) as pool:
         scratch = Scratch(budget, pool.threads, tmp)
         with releasing_pages(above=0.9 * scratch.budget):
-            yield Run(pool, scratch, Progress(bars))
+            yield Run(pool, scratch, Progress(bars), None if client is None else Workers(client))

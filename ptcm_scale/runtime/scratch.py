@@ -60,9 +60,9 @@ class Scratch:
         named = lasting and self.name_files and self.folder
         return Spool(dtype, self.folder, named / f"{uuid.uuid4().hex}.npy" if named else None)
 
-    def joined(self, pieces: Iterable[np.ndarray], dtype: DTypeLike) -> np.ndarray:
+    def joined(self, pieces: Iterable[np.ndarray], dtype: DTypeLike, lasting: bool = False) -> np.ndarray:
         """The pieces end to end, on disk if they are large."""
-        spool = self.spool(dtype)
+        spool = self.spool(dtype, lasting)
         for piece in pieces:
             spool.append(piece)
         return spool.finish()

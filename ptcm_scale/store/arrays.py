@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.linalg import Rows
 
+Json = Any  # whatever the json module reads and writes
 Lazy = np.ndarray | Callable[[], np.ndarray]
 Group = TypeVar("Group", bound=NamedTuple)
 
@@ -53,8 +54,8 @@ class Arrays(Mapping[str, np.ndarray]):
     def __or__(self, more: Mapping[str, Lazy]) -> "Arrays":
         return Arrays(self.sources | Arrays(more).sources, self.origin)
 
-    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray], str]]:
-        return Arrays, (dict(self), self.origin)
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray]]]:
+        return Arrays, (dict(self),)  # the origin is a path
 
     @property
     def groups(self) -> set[str]:
@@ -62,8 +63,10 @@ class Arrays(Mapping[str, np.ndarray]):
         return {name.partition(".")[0] for name in self}
 
     def without(self, groups: Collection[str]) -> "Arrays":
+        """Without these arrays, and those under these names."""
+        prefixes = tuple(f"{group}." for group in groups)
         return Arrays(
-            {n: a for n, a in self.sources.items() if n.partition(".")[0] not in groups}, self.origin
+            {n: a for n, a in self.sources.items() if not f"{n}.".startswith(prefixes)}, self.origin
         )
 
     def within(self, prefix: str) -> "Arrays":

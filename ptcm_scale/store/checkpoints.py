@@ -1,4 +1,4 @@
-"""Results that outlive a stopped run, for --resume."""
+"""Results that outlive a stopped run, for `resume`."""
 
 import hashlib
 import json
@@ -15,8 +15,8 @@ from ptcm_scale.store.folders import Stored
 
 
 def fingerprint(inputs: Sequence[Input], choices: object) -> str | None:
-    """Tells whether a run is the same as an earlier one. A pipe can't be recognised again."""
-    if any(source.is_pipe for source in inputs):
+    """Tells whether a run is the same as an earlier one. Only files can be recognised again."""
+    if not inputs or any(source.is_pipe for source in inputs):
         return None
     files = [(os.path.abspath(s.path), s.size, s.size and os.stat(s.path).st_mtime_ns) for s in inputs]
     return hashlib.sha256(json.dumps([files, choices]).encode()).hexdigest()[:32]

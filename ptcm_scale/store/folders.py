@@ -10,21 +10,22 @@ import tempfile
 import uuid
 import zlib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from ptcm_scale.errors import MissingFileError, PtcmError, option
 from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file, slices
-from ptcm_scale.store.arrays import Arrays, Lazy, damaged
+from ptcm_scale.store.arrays import Arrays, Json, Lazy, damaged
+from ptcm_scale.store.contents import contents, reductions
 from ptcm_scale.store.files import check_parent
+from ptcm_scale.store.locks import beside, locked, sole_writer
+from ptcm_scale.store.migrations import migrated
 
-FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 2, "manifest.json"
-
-Json = Any  # whatever the json module reads and writes
+FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 3, "manifest.json"
 
 _FOLDER_NAME = re.compile("arrays-[0-9a-f]{12}")
 _STEP = 1 << 24  # bytes read or written between looks at Ctrl-C
@@ -105,25 +106,6 @@ def _flush_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def beside(target: Path, purpose: str) -> Path:
-    """A hidden name next to an output, or inside it if nothing can be written next to it."""
-    if os.access(target.parent, os.W_OK):
-        return target.with_name(f".{target.name[:100]}.ptcm-{purpose}")
-    return target / f".ptcm-{purpose}"
-
-
-@contextmanager
-def locked(file: Path, timeout: float = -1) -> Iterator[None]:
-    """Hold a lock against other processes, and leave no file. Raises TimeoutError if they hold it."""
-    from filelock import FileLock
-
-    with FileLock(file, timeout):
-        try:
-            yield
-        finally:
-            file.unlink(missing_ok=True)
-
-
 def _write_array(file: Path, array: np.ndarray, durable: bool) -> None:
     if written := file_of(array):
         with suppress(OSError):  # another file system: copy instead
@@ -161,7 +143,8 @@ def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
     """Write a new subfolder, then switch to it by replacing the manifest."""
     folder = _new_folder(home)
     try:
-        folder.mkdir()
+        private = contents(*store).private
+        folder.mkdir(0o700 if private else 0o777)
         listing = _write_arrays(folder, store.arrays, pool, durable)
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": store.kind}
         manifest |= store.meta | manifest | {"folder": folder.name, "arrays": listing}
@@ -171,6 +154,9 @@ def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
             if durable:
                 os.fsync(out.fileno())
                 _flush_folder(folder)
+        for each in (*folder.iterdir(), home) if private else ():
+            with suppress(PermissionError):  # another user's folder, or a file system without modes
+                each.chmod(each.stat().st_mode & ~0o077)
         os.replace(folder / MANIFEST, home / MANIFEST)
         if durable:
             _flush_folder(home)
@@ -184,12 +170,26 @@ def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
                 shutil.rmtree(other, ignore_errors=True)
 
 
-def save(path: PathLike, store: Stored, pool: Pool = SERIAL, durable: bool = True) -> None:
+def _check_not_reduced(path: PathLike, store: Stored) -> None:
+    there = peek(path)
+    if there.get("checksum") == _manifest_checksum(there) and reductions(migrated(there)) < reductions(
+        store.meta
+    ):
+        raise PtcmError(
+            f"{path}: holds a fuller {store.kind} than this one; {option('force')} replaces it all the same"
+        )
+
+
+def save(
+    path: PathLike, store: Stored, pool: Pool = SERIAL, durable: bool = True, force: bool = False
+) -> None:
     """Atomic: a crash leaves what was there before, or all of the new store."""
     check_destination(path, store.kind, replace=True)
     target = Path(path).resolve()
     try:
-        with locked(beside(target, "lock")):
+        with locked(beside(target, "lock")), sole_writer(path):  # saves take turns, but wait for no long run
+            if not force:
+                _check_not_reduced(path, store)
             if target.is_dir():
                 _commit(target, store, pool, durable)
                 return
@@ -275,6 +275,6 @@ def read(path: PathLike, *kinds: str) -> Stored:
 
         return check() if sum(array.nbytes for array in mapped.values()) <= _CHECKED_AT_ONCE else check
 
-    ours = ("format", "kind", "folder", "arrays", "checksum")
-    meta = {key: value for key, value in manifest.items() if key not in ours}
+    ours = ("format", "kind", "folder", "arrays", "checksum", "run")
+    meta = {key: value for key, value in migrated(manifest).items() if key not in ours}
     return Stored(manifest["kind"], meta, Arrays({name: checked(name) for name in listing}, str(path)))

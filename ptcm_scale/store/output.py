@@ -2,20 +2,48 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
-from ptcm_scale.errors import NoWordsError, PtcmError
-from ptcm_scale.runtime import Run, log
+from ptcm_scale.errors import NoWordsError, PtcmError, option
+from ptcm_scale.runtime import PathLike, Run, log
 from ptcm_scale.store import folders
 from ptcm_scale.store.checkpoints import Checkpoints
 from ptcm_scale.store.folders import Stored
+from ptcm_scale.store.locks import beside, sole_writer
 
 
 class AlreadyDone(Exception):
     """The run that was to be resumed had finished."""
+
+
+class Destination(NamedTuple):
+    """Where a long run saves its result, and keeps its checkpoints until then."""
+
+    path: PathLike
+    force: bool = False
+    resume: bool = False
+
+    @classmethod
+    def of(cls, path: PathLike | None, force: bool, resume: bool) -> Self | None:
+        if path is None and (force or resume):
+            raise PtcmError(f"{'resume' if resume else 'force'} needs output, the folder to save to")
+        return None if path is None else cls(path, force, resume)
+
+    def build(
+        self, kind: str, fingerprint: str | None, onto: str, run: Run, make: Callable[[Checkpoints], Stored]
+    ) -> Stored:
+        """What `make` gives, now saved; or what the run that was to be resumed had saved."""
+        with Output(self.path, kind, self.force, run) as output:
+            try:
+                checkpoints = output.begin(fingerprint, self.resume, onto)
+            except AlreadyDone as message:
+                log.warning(message)
+                return folders.read(self.path, kind)
+            output.save(stored := make(checkpoints))
+        return stored
 
 
 def _remove(entries: Iterable[Path]) -> None:
@@ -26,27 +54,23 @@ def _remove(entries: Iterable[Path]) -> None:
 class Output:
     """Open it with `with`, before reading anything that it may replace. A failed run keeps checkpoints."""
 
-    def __init__(self, path: str, kind: str, replace: bool, run: Run) -> None:
+    def __init__(self, path: PathLike, kind: str, replace: bool, run: Run) -> None:
         self._path, self._kind, self._replace, self._run = path, kind, replace, run
         target, tmp = Path(path).resolve(), run.scratch.folder
-        # Beside the output, finished files can be linked into it, not copied. The lock is always there.
-        self._home = folders.beside(target, "work")
         elsewhere = f".ptcm-work-{hashlib.sha256(bytes(target)).hexdigest()[:16]}"
-        self._folder = tmp / elsewhere if tmp else self._home
+        # Beside the output, finished files can be linked into it, not copied.
+        self._folder = tmp / elsewhere if tmp else beside(target, "work")
         self._exits, self._fingerprint = ExitStack(), cast(str | None, None)
 
     def __enter__(self) -> Self:
         folders.check_destination(self._path, self._kind, replace=True)
         with ExitStack() as exits:
+            exits.enter_context(sole_writer(self._path))
             try:
-                for folder in (self._home, self._folder):
-                    folder.mkdir(mode=0o700, exist_ok=True)
-                    exits.callback(self._remove_if_empty, folder)
-                exits.enter_context(folders.locked(self._home / "lock", timeout=0))
-            except TimeoutError:
-                raise PtcmError(f"{self._path}: another ptcm command is writing to it") from None
+                self._folder.mkdir(mode=0o700, exist_ok=True)
             except OSError as error:
-                raise PtcmError(f"{folder}: cannot be created: {error.strerror}") from None
+                raise PtcmError(f"{self._folder}: cannot be created: {error.strerror}") from None
+            exits.callback(self._remove_if_empty, self._folder)
             self._exits = exits.pop_all()
         return self
 
@@ -56,7 +80,7 @@ class Output:
             folder.rmdir()
 
     def _clear(self, keeping: Collection[Path] = ()) -> None:
-        _remove(entry for entry in self._folder.iterdir() if entry.name != "lock" and entry not in keeping)
+        _remove(entry for entry in self._folder.iterdir() if entry not in keeping)
 
     def _resumable(self) -> set[Path]:
         return {manifest.parents[1] for manifest in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
@@ -75,9 +99,11 @@ class Output:
             raise AlreadyDone(f"{self._path}: that run had finished, so there is nothing to resume")
         folders.check_destination(self._path, self._kind, self._replace or (resume and repeated))
         if resume and earlier and own not in earlier and not own.is_dir():
-            raise PtcmError(f"--resume: the run that left {self._folder} had other inputs or settings")
+            raise PtcmError(
+                f"{option('resume')}: the run that left {self._folder} had other inputs or settings"
+            )
         if resume and own not in earlier:
-            log.warning("--resume: there is no checkpoint, so starting from the beginning")
+            log.warning(f"{option('resume')}: there is no checkpoint, so starting from the beginning")
         self._clear(earlier if resume else earlier - {own})
         own.mkdir(exist_ok=True)
 
@@ -90,15 +116,15 @@ class Output:
                 self._clear(earlier - {own})
             else:
                 self._clear([own])
-                error.add_note("the work so far is kept for --resume")
+                error.add_note(f"the work so far is kept for {option('resume')}")
 
         self._run.scratch.folder, self._run.scratch.name_files = self._folder, True
         return Checkpoints(own if fingerprint else None, self._run.pool)
 
     def save(self, stored: Stored) -> None:
-        self.saved = stored._replace(meta=stored.meta | {"run": self._fingerprint})
+        stored = stored._replace(meta=stored.meta | {"run": self._fingerprint})
         with self._run.progress.stage("save"):
-            folders.save(self._path, self.saved, self._run.pool)
+            folders.save(self._path, stored, self._run.pool, force=True)
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
         self._exits.__exit__(kind, error, None)

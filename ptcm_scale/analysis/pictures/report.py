@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ptcm_scale.analysis.pictures import layout
-from ptcm_scale.counting import Counted
+from ptcm_scale.counting import MATRICES, Counted, frequent_pairs, pair_min_count
 from ptcm_scale.linalg import neighbour_graph
-from ptcm_scale.methods import Information, recipe, surroundings_of
+from ptcm_scale.methods import FromCounts, Information, recipe
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
 from ptcm_scale.store import writing
@@ -22,14 +22,12 @@ def _contexts(counted: Counted, size: int, pool: Pool) -> list[list[list[int]]]:
     """For each word and side, its contexts of highest mutual information among the page's words."""
     if counted.slim:
         return []
-    plan = (
-        recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0).grown(0)
-    )
-    information, found = Information(surroundings_of(counted, pool), plan), []
-    blocks, width = (
-        information.blocks(slices(size, _ROWS), Run(pool, Scratch(), Progress())),
-        information.widths[0],
-    )
+    plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
+    run, least, found = Run(pool, Scratch(), Progress()), pair_min_count(counted.census), []
+    # A page is made to be shared, so it shows no rare pair, even of a model that keeps them.
+    source = FromCounts(*(frequent_pairs(counted, name, least, run.scratch) for name in MATRICES))
+    information = Information(source, np.vstack([counted.margins(name) for name in MATRICES]), plan)
+    blocks, width = information.blocks(slices(size, _ROWS), run), information.widths[0]
     for block in pool.map(lambda make: make().rows, blocks):
         for columns, weights in map(block.row, range(block.size)):
             ranked = columns[np.argsort(-weights, kind="stable")]

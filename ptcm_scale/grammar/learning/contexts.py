@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ptcm_scale.corpora import EncodedCorpus
 from ptcm_scale.grammar import disjuncts
 from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.features import Features, spelling_hints
@@ -36,7 +37,9 @@ def neighbours(corpus: Corpus, run: Run) -> Features:
             )
             stream = run.scratch.joined(run.pool.map(prose, parts), np.int32)
             counts = disjuncts.occurrences(stream, lexis.size)
-            rich = Features.of_pairs(count_pairs(stream, counts, [1], run)[0].to_scipy(lexis.size), counts)
+            rich = Features.of_pairs(
+                count_pairs(EncodedCorpus(stream, lexis.size), 1, run).adjacent.to_scipy(lexis.size), counts
+            )
             features = Features(_OTHER_WEIGHT * features.matrix + (1 - _OTHER_WEIGHT) * rich.matrix, 2)
         return features.with_marks_apart(lexis.silent)._replace(
             hints=spelling_hints(lexis, corpus.cases, features)

@@ -45,12 +45,17 @@ class Corpus(NamedTuple):
             def entries(lexicon: Lexicon) -> np.ndarray:
                 return lexis.entries(word for part in lexicon.parts() for word in part.words())
 
-            stream = tokens.renumbered(entries, run.pool, run.scratch)
-        adjacent, nearby = count_pairs(stream, lexis.counts, [1, settings.window], run)
+            encoded = tokens.renumbered(entries, lexis.size, run.pool, run.scratch)
+        nearby, adjacent, _ = count_pairs(encoded, settings.window, run)
         needed = _BYTES_PER_ENTRY * lexis.size + _BYTES_PER_NEIGHBOUR * adjacent.entries
         run.scratch.require(needed, f"a grammar of {len(lexis.words):,} words")
         with run.progress.stage("neighbours"):
             neighbours = Features.of_pairs(adjacent.to_scipy(lexis.size), lexis.counts)
             return cls(
-                lexis, stream, adjacent, Pairs.of(nearby, run.pool), neighbours, cases_of(lexis, neighbours)
+                lexis,
+                encoded.ids,
+                adjacent,
+                Pairs.of(nearby, run.pool),
+                neighbours,
+                cases_of(lexis, neighbours),
             )

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.methods import FromCounts, Information, Local, embed, recipe, spelling
+from ptcm_scale.linalg import margins
+from ptcm_scale.methods import FromCounts, Information, Local, WeightedMatrix, embed, recipe
 from ptcm_scale.runtime import Run, slices
 
 DIMENSIONS = 64
@@ -18,6 +19,7 @@ _COMMON = 1e-3  # nearby, a word with this share of the text counts half
 _RIDGE = 0.25  # in a tiny language, directions without any noise would drown the rest
 _STRETCH = 0.15  # the exponent on how well an axis tells words apart
 _LEAST_VARIANCE = 1e-3
+_FULL_THRESHOLD_FROM = 3e7  # pairs
 _RECIPE = recipe.Recipe(
     8_000, 12_000, 3_000, 0.6, 1, 0.3, order_weight=0.5, half_trusted=0.3, sigma_power=0.15, evenness=0
 )
@@ -25,9 +27,11 @@ _RECIPE = recipe.Recipe(
 
 def _word_vectors(corpus: Corpus, run: Run) -> np.ndarray:
     """With a last row of zeros for the edge of a sentence."""
-    information = Information(FromCounts(corpus.pairs.matrix, corpus.adjacent, run.pool), _RECIPE)
-    vectors = embed(Local(information, run), min(DIMENSIONS, corpus.lexis.size), 0.0, run)[0]
-    spelling.centre(vectors, run.pool)
+    pairs, adjacent = corpus.pairs, corpus.adjacent
+    sums = np.array([pairs.as_right, pairs.as_left, *margins(adjacent, adjacent.size, run.pool)])
+    plan = _RECIPE._replace(least=_RECIPE.least * min(1.0, pairs.matrix.entries / _FULL_THRESHOLD_FROM))
+    matrix = WeightedMatrix(Local(Information(FromCounts(pairs.matrix, adjacent), sums, plan), run), run)
+    vectors = embed(matrix, min(DIMENSIONS, corpus.lexis.size), 0.0, run)
     return np.pad(vectors, ((0, 1), (0, 0)))
 
 

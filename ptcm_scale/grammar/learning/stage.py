@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ptcm_scale.corpora import TOKENIZER_VERSION, Interner, Lexicon, Text
+from ptcm_scale.corpora import TOKENIZER_VERSION, EncodedCorpus, Interner, Lexicon, Text
 from ptcm_scale.grammar import disjuncts
 from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.learning import contexts, disjunct_senses, link_scores, splitting
@@ -106,7 +106,7 @@ def _shuffled(
 
 def _sense_pairs(tags: np.ndarray, size: int, window: int, run: Run) -> dict[str, np.ndarray]:
     counts = disjuncts.occurrences(tags, size)
-    (matrix,) = count_pairs(tags, counts, [window], run)
+    matrix = count_pairs(EncodedCorpus(tags, size), window, run).weighted
     return flattened(sense_pairs=Pairs.of(matrix, run.pool)) | {"senses.counts": counts}
 
 

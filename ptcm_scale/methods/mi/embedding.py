@@ -1,8 +1,7 @@
 """Factorise the weighted matrix of `ptcm-mi`, with feedback, and project every word on the basis."""
 
 import itertools
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -21,19 +20,27 @@ from ptcm_scale.linalg import (
     summing_to_one,
     unit,
 )
-from ptcm_scale.methods.mi import recipe
+from ptcm_scale.methods.mi import recipe, spelling
 from ptcm_scale.methods.mi.placing import Local, Projected
+from ptcm_scale.methods.mi.recipe import Recipe
 from ptcm_scale.runtime import Pool, Run
 
 _FEW_ENTRIES = 3 * 10**6
+_FRAME_ROWS = 2000  # the commonest contexts, by which the axes are fixed
 
 
-def _product(matrix: Held, run: Run) -> Product:
+def product_with(matrix: Held, run: Run) -> Product:
     def apply(dense: np.ndarray) -> np.ndarray:
         run.progress.advance()
         return rough_product(matrix, dense, run.pool, run.scratch)
 
     return apply
+
+
+def transposed(rows: Held, widths: list[int]) -> Held:
+    # Common contexts have the most entries, as common words do.
+    shape = np.concatenate([1 / np.sqrt(np.arange(width) + 100.0) for width in widths])
+    return rows.transposed(shape * (rows.entries / shape.sum()))
 
 
 def _scaled_axes(basis: np.ndarray, dim: int, power: float, pool: Pool) -> np.ndarray:
@@ -56,90 +63,76 @@ def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
 
 
 def _fit(
-    fitted: Held, widths: list[int], dim: int, phi: float, passes: int, power: float, run: Run
+    fitted: Held, widths: list[int], dim: int, phi: float, passes: int, plan: Recipe, run: Run
 ) -> np.ndarray:
     """The matrix that turns a word's row into its vector. This is Claim 1: M M' in factored form."""
-    pool, scratch = run.pool, run.scratch
-    # Common contexts have the most entries, as common words do.
-    shape = np.concatenate([1 / np.sqrt(np.arange(width) + 100.0) for width in widths])
-    transposed = fitted.transposed(shape * (fitted.entries / shape.sum()))
-    forward, backward = _product(fitted, run), _product(transposed, run)
-    basis = subspaces.sketch(transposed, fitted.size, min(products.padded(dim), fitted.size), scratch)
+    pool, scratch, columns = run.pool, run.scratch, transposed(fitted, widths)
+    forward, backward = product_with(fitted, run), product_with(columns, run)
+
+    def finished(basis: np.ndarray) -> np.ndarray:
+        axes = _scaled_axes(basis, dim, plan.sigma_power, pool).astype(np.float32)
+        return subspaces.rotate(basis, axes @ subspaces.onto_fixed_frame(basis[:_FRAME_ROWS] @ axes), pool)
+
+    basis = subspaces.sketch(columns, fitted.size, min(products.padded(dim), fitted.size), scratch)
     for _ in range(passes):
         basis = forward(basis)  # a step at a time, so that the old one is freed
         basis = backward(subspaces.orthonormal(basis, pool))
     if not phi:
-        return subspaces.rotate(basis, _scaled_axes(basis, dim, power, pool), pool)
-    vectors = subspaces.rotate(forward(basis), _scaled_axes(basis, dim, power, pool), pool)[: widths[0]]
-    mixing = _mixing(vectors, phi, sum(widths), pool)
+        return finished(basis)
+    vectors = subspaces.rotate(forward(basis), _scaled_axes(basis, dim, plan.sigma_power, pool), pool)
+    mixing = _mixing(vectors[: widths[0]], phi, sum(widths), pool)
     held = Here(mixing, pool, scratch)
-    mix, unmix = _product(held, run), _product(held.transposed(mixing.lengths), run)
-    basis = unmix(backward(subspaces.orthonormal(forward(mix(unmix(basis))), pool)))
-    return mix(subspaces.rotate(basis, _scaled_axes(basis, dim, power, pool), pool))
+    mix, unmix = product_with(held, run), product_with(held.transposed(mixing.lengths), run)
+    return mix(finished(unmix(backward(subspaces.orthonormal(forward(mix(unmix(basis))), pool)))))
 
 
-def _started(site: Local, projection: np.ndarray, run: Run) -> tuple[Operand, np.ndarray]:
-    """All that projecting needs of it: its rounded form, and vectors that start as words' own rows."""
-    information, operand = site.information, Operand.of(projection, run.pool, run.scratch)
-    vectors = run.scratch.empty((information.sums.shape[1], projection.shape[1]))
-    vectors[: information.widths[0]] = projection[: information.widths[0]]
-    return operand, vectors
+class WeightedMatrix:
+    """The rows of the commonest words are held. The others are made each time that they are projected."""
 
+    def __init__(self, site: Local, run: Run) -> None:
+        self._site, self._run, self.information = site, run, site.information
+        with run.progress.stage("weight", len(self.information.fitted_spans)):
+            self.fitted, self.lengths = site.held(self.information.fitted_spans)
 
-def _products(fitted: Held, lengths: np.ndarray, operand: Operand) -> Iterator[Projected]:
-    start = 0
-    for product in fitted.each(operand.times):
-        yield product, lengths[start : (start := start + len(product))]
+    def _fitted_products(self, operand: Operand) -> Iterator[Projected]:
+        start = 0
+        for product in self.fitted.each(operand.times):
+            yield product, self.lengths[start : (start := start + len(product))]
 
-
-def _project(
-    site: Local, first: Iterable[Projected], operand: Operand, vectors: np.ndarray, run: Run
-) -> None:
-    """`first` has the products of the fitted rows."""
-    information, start = site.information, 0
-    with run.progress.stage("project", len(vectors)):
-        for product, lengths in itertools.chain(first, site.products(information.other_spans, operand)):
-            rows = slice(start, start := start + len(product))
-            # A word is part of the context that it leaves behind, which draws together words that meet.
-            itself = vectors[: information.widths[0]][rows]
-            itself *= information.plan.itself * lengths[: len(itself), None]
-            itself += product[: len(itself)]
-            vectors[rows][len(itself) :] = product[len(itself) :]
-            run.progress.advance(len(product))
-
-
-class Axes(NamedTuple):
-    projection: np.ndarray  # a row for each column of the weighted matrix
-    widths: list[int]
-
-    def vectors_of(self, other: Local, places: np.ndarray, run: Run) -> np.ndarray:
-        """Of another text. `places` holds our id for each of its words."""
-        information = other.information
-        channels = zip(
-            np.split(self.projection, np.cumsum(self.widths[:-1])), information.widths, strict=True
-        )
-        parts = [own.take(places[:n], 0, mode="clip") * (places[:n, None] < len(own)) for own, n in channels]
-        operand, vectors = _started(other, np.concatenate(parts), run)
-        _project(other, other.products(information.fitted_spans, operand), operand, vectors, run)
+    def projected(self, projection: Callable[[], np.ndarray]) -> np.ndarray:
+        """Every word's row times a matrix, which is made here so that it need not outlast its rounding."""
+        information, run, dense, start = self.information, self._run, projection(), 0
+        with run.progress.stage("project", information.sums.shape[1]):
+            operand, contexts = Operand.of(dense, run.pool, run.scratch), information.widths[0]
+            vectors = run.scratch.empty((information.sums.shape[1], dense.shape[1]))
+            vectors[:contexts] = dense[:contexts]
+            del dense
+            others = self._site.products(information.other_spans, operand)
+            for product, lengths in itertools.chain(self._fitted_products(operand), others):
+                rows = slice(start, start := start + len(product))
+                # A word is part of the context that it leaves behind, which draws together words that meet.
+                itself = vectors[:contexts][rows]
+                itself *= information.plan.itself * lengths[: len(itself), None]
+                itself += product[: len(itself)]
+                vectors[rows][len(itself) :] = product[len(itself) :]
+                run.progress.advance(len(product))
         return vectors
 
 
-class Embedding(NamedTuple):
-    vectors: np.ndarray
-    axes: Axes | None
-    passes: int
+def passes_for(matrix: WeightedMatrix) -> int:
+    plan = matrix.information.plan
+    return plan.passes + plan.more_passes * (matrix.fitted.entries < _FEW_ENTRIES)
 
 
-def embed(site: Local, dim: int, phi: float, run: Run, keep_axes: bool = False) -> Embedding:
-    information, plan = site.information, site.information.plan
-    with run.progress.stage("weight", len(information.fitted_spans)):
-        fitted, lengths = site.held(information.fitted_spans)
-    passes = plan.passes + plan.more_passes * (fitted.entries < _FEW_ENTRIES)
-    with run.progress.stage("factorise", 2 * passes + (7 if phi else 0)):
-        projection = _fit(fitted, information.widths, dim, phi, passes, plan.sigma_power, run)
-        projection *= subspaces.signs_by_rule(projection)
-        operand, vectors = _started(site, projection, run)
-    axes = Axes(projection, information.widths) if keep_axes else None
-    del projection  # it would add to the peak
-    _project(site, _products(fitted, lengths, operand), operand, vectors, run)
-    return Embedding(vectors, axes, passes)
+def embed(matrix: WeightedMatrix, dim: int, phi: float, run: Run) -> np.ndarray:
+    """A unit vector for each word, with the direction that they all share taken out."""
+    information, passes = matrix.information, passes_for(matrix)
+
+    def projection() -> np.ndarray:
+        with run.progress.stage("factorise", 2 * passes + (7 if phi else 0)):
+            return _fit(matrix.fitted, information.widths, dim, phi, passes, information.plan, run)
+
+    vectors = matrix.projected(projection)
+    with run.progress.stage("project"):
+        spelling.centre(vectors, run.pool)
+    return vectors

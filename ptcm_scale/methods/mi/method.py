@@ -1,29 +1,31 @@
 """`ptcm-mi` as a method, and what its models answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import CONTEXTS, MATRICES, Census, Counted
+from ptcm_scale.counting import CONTEXTS, MATRICES, Census, CooccurrenceSpool, Counted
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import products, reciprocal, unit
+from ptcm_scale.methods.alignment import aligned
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.methods.mi import recipe, spelling
-from ptcm_scale.methods.mi.embedding import embed
-from ptcm_scale.methods.mi.placing import Local, Remote
-from ptcm_scale.methods.mi.surroundings import surroundings_of
-from ptcm_scale.methods.mi.weighting import Information
+from ptcm_scale.methods.mi import recipe, spelling, updating
+from ptcm_scale.methods.mi.embedding import WeightedMatrix, embed, passes_for
+from ptcm_scale.methods.mi.placing import Keep, Local, Remote
+from ptcm_scale.methods.mi.surroundings import FromCounts, FromText
+from ptcm_scale.methods.mi.weighting import Information, channel_sums
 from ptcm_scale.methods.mi.word_forms import Forms
 from ptcm_scale.methods.packing import PACKED
 from ptcm_scale.methods.protocol import History, Method
-from ptcm_scale.methods.steadying import needs_replay
-from ptcm_scale.runtime import Run
+from ptcm_scale.runtime import Run, flush_in_background
 from ptcm_scale.settings import Settings
+from ptcm_scale.store import Json
 
 _MORE_DIMENSIONS_FROM = (10e6, 30e6)  # tokens
 _DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 440, 500), "best": (380, 560, 700)}
+_LEARNED_ALONE_FROM = 1.5  # times the earlier text: an update of this size is first factorised by itself
 
 
 class Weighted(Fitted):
@@ -62,7 +64,7 @@ class Weighted(Fitted):
 
 class MutualInformation(Method):
     name, fitted, own_settings = "ptcm-mi", Weighted, ("spelling",)
-    defaults, reads_text = {"spelling": 0.5}, True
+    defaults, keeps_m0 = {"spelling": 0.5}, False
     presets = {"fast": {"dim": 180, "tail": 0.15}, "default": {}, "best": {"dim": 380, "spelling": 0.6}}
 
     def dimensions(self, settings: Settings, tokens: int) -> int:
@@ -71,60 +73,91 @@ class MutualInformation(Method):
         return _DIMENSIONS[settings.preset][steps]
 
     def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
-        census, plan = counted.census, recipe.RECIPES[counted.census.settings.preset]
-        plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
-
-        def weighted(counted: Counted) -> Local:
-            with run.progress.stage("weight"):
-                information = Information(surroundings_of(counted, run.pool), plan)
-                if counted.workers and counted.is_compact:
-                    return Remote(information, counted.workers, run)
-                return Local(information, run)
-
-        earlier = history.earlier
-        packed = counted.is_compact and not earlier  # an update is packed once it is steadied
-        finish, site = _finishing(census, packed, run), weighted(counted)
-        replaying, information = bool(earlier and needs_replay(earlier, census)), site.information
-        vectors, axes, passes = embed(site, census.settings.dim, float(census.settings.phi), run, replaying)
-        arrays = {"m.sums": information.drift_sums, "mi.sums": information.sums}
-        used = plan._asdict() | {"least": information.least, "passes": passes}
-        del used["more_passes"], used["ample"]
-        model = Weighted(counted, arrays | finish(vectors), {"recipe": used})
-        if earlier and axes:
-            places = census.vocabulary.ids_of(earlier.census.vocabulary)
-            vectors = axes.vectors_of(weighted(earlier.counted), places, run)
-            model.replayed = _finishing(earlier.census, False, run)(vectors)["vectors"]
-        return model
-
-
-def _finishing(census: Census, packed: bool, run: Run) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
-    """The last step. The words' spellings are compared meanwhile, on a spare thread."""
-    words, weight = census.vocabulary, census.settings.spelling
-    forms = run.pool.submit(Forms.of, words.lexicon) if weight else None
-
-    def quantised(vectors: np.ndarray) -> np.ndarray:
-        out = run.scratch.empty(vectors.shape, np.int8)
-        run.pool.each(
-            lambda rows: kernels.word_forms.quantise(vectors[rows], out[rows]), products.dense_slices(vectors)
-        )
-        return out
-
-    def finish(vectors: np.ndarray) -> dict[str, np.ndarray]:
+        census, earlier = counted.census, history.earlier
+        words, weight = census.vocabulary, census.settings.spelling or 0
+        forms = run.pool.submit(Forms.of, words.lexicon) if weight else None  # meanwhile, on a spare thread
+        if earlier and history.added and census.pruned:
+            meanings, report = _updated(history.added, earlier, census, run), earlier.report
+        elif counted.index:
+            spool = CooccurrenceSpool(counted.counter().dtype, census.settings.keep_counts, run.scratch)
+            meanings, report = _factorised(counted, run, spool.append)
+            counted = counted.with_pairs(spool.finish(), run)
+            flush_in_background(counted.arrays.sources.values())
+        else:
+            meanings, report = _factorised(counted, run)
+            meanings = _aligned(meanings, earlier, census, run) if earlier else meanings
+        margins = _margins(counted)
+        arrays = {"m.sums": margins[0], "mi.sums": channel_sums(margins, report["recipe"]["taken_out"])}
         with run.progress.stage("spelling"):
-            spelling.centre(vectors, run.pool)
-            if not (forms and weight):
-                return {PACKED: quantised(vectors)} if packed else {"vectors": vectors}
-            dtype = np.int8 if packed else np.float32
-            blended = spelling.blended(
-                vectors, forms.result(), words.counts, weight, run.pool, run.scratch, dtype
-            )
-            return {PACKED if packed else "vectors": blended, "meanings": quantised(vectors)}
+            if forms:
+                arrays[PACKED] = spelling.blended(
+                    meanings, forms.result(), words.counts, weight, run.pool, run.scratch
+                )
+            arrays["meanings" if forms else PACKED] = _in_bytes(meanings, run)
+        return Weighted(counted, arrays, report)
 
-    return finish
+
+def _margins(counted: Counted) -> np.ndarray:
+    return np.vstack([counted.margins(name) for name in MATRICES])
+
+
+def _weighted(counted: Counted, tokens: int, run: Run, keep: Keep = lambda _: None) -> WeightedMatrix:
+    """Of a text of so many tokens."""
+    census = counted.census
+    plan = recipe.RECIPES[census.settings.preset].grown(census.tokens, tokens)
+    plan = plan._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
+    source = FromText(counted.counter()) if counted.index else FromCounts(*map(counted.matrix, MATRICES))
+    information = Information(source, _margins(counted), plan)
+    site = (
+        Remote(information, run.workers, run, keep)
+        if run.workers and counted.index
+        else Local(information, run, keep)
+    )
+    return WeightedMatrix(site, run)
+
+
+def _earlier_meanings(earlier: Fitted) -> np.ndarray:
+    return earlier.arrays.get("meanings", earlier.stored_vectors)
+
+
+def _factorised(
+    counted: Counted, run: Run, keep: Keep = lambda _: None
+) -> tuple[np.ndarray, dict[str, Json]]:
+    settings, matrix = counted.census.settings, _weighted(counted, counted.census.tokens, run, keep)
+    used = matrix.information.plan._asdict() | {"passes": passes_for(matrix)}
+    del used["more_passes"]
+    return embed(matrix, settings.dim, float(settings.phi), run), {"recipe": used}
+
+
+def _aligned(meanings: np.ndarray, earlier: Fitted, census: Census, run: Run) -> np.ndarray:
+    places = census.vocabulary.ids_of(earlier.census.vocabulary)
+    return aligned(meanings, _earlier_meanings(earlier), places, run.pool, run.scratch)
+
+
+def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.ndarray:
+    """`added` has the new text, in the vocabulary of `census`."""
+    assert added.index
+    words, dim, stored = census.vocabulary, census.settings.dim, _earlier_meanings(earlier)
+    places, tokens = words.ids_of(earlier.census.vocabulary), census.tokens - earlier.census.tokens
+    old, before = run.scratch.empty((words.size, dim)), words.counts - added.index.counts
+    old[:] = 0
+    for rows in products.dense_slices(stored):
+        old[places[rows], : stored.shape[1]] = unit(stored[rows].astype(np.float32))
+    matrix, start = _weighted(added, tokens, run), old
+    if tokens >= _LEARNED_ALONE_FROM * earlier.census.tokens:  # the earlier vectors span too little of it
+        alone = _aligned(embed(matrix, dim, float(census.settings.phi), run), earlier, census, run)
+        start = updating.average(old, before, alone, added.index.counts, run.pool)
+    return updating.updated(matrix, old, before, added.index.counts, start, run)
+
+
+def _in_bytes(vectors: np.ndarray, run: Run) -> np.ndarray:
+    out, spans = run.scratch.empty(vectors.shape, np.int8), products.dense_slices(vectors)
+    run.pool.each(lambda rows: kernels.word_forms.quantise(vectors[rows], out[rows]), spans)
+    return out
 
 
 def weighted_row(model: Fitted, word: int) -> np.ndarray:
-    """A word's row of the matrix that was factorised: a line for each channel."""
+    """A word's row of the matrix that was factorised, as far as its pairs were kept: a line a channel."""
     plan, sums, counts = (
         recipe.UNRECORDED | model.report["recipe"],
         model.arrays["mi.sums"],

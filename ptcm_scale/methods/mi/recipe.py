@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptcm_scale.kernels import ESCAPE_CODE
-
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEAREST, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
 LEADING = 128  # dimensions, by which they are found
 _CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
-_AMPLE_FROM = 10e6  # tokens
+_MOST_CONTEXTS = 65_534
+_FULL_THRESHOLD_FROM = 10e6  # tokens; in a smaller text each entry counts, and `least` shrinks
 
 
 class Recipe(NamedTuple):
@@ -27,15 +26,14 @@ class Recipe(NamedTuple):
     sigma_power: float = 0.35  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
     taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
-    ample: float = 3e7  # with fewer entries than this, each counts and `least` shrinks
 
-    def grown(self, tokens: int) -> "Recipe":
-        """With the caps for a text of this size."""
+    def grown(self, tokens: int, weighted: int | None = None) -> "Recipe":
+        """With the caps for a text of so many tokens, and the threshold for the part that is `weighted`."""
         growth = min(_MOST_GROWTH, max(1, tokens / _CAPS_GROW_FROM) ** 0.5)
         caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
-        fitted, contexts, order_contexts = (min(cap, ESCAPE_CODE) for cap in caps)  # rarer ids share a code
-        ample = 1 if tokens >= _AMPLE_FROM else self.ample
-        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts, ample=ample)
+        fitted, contexts, order_contexts = (min(cap, _MOST_CONTEXTS) for cap in caps)
+        least = self.least * min(1.0, (weighted or tokens) / _FULL_THRESHOLD_FROM)
+        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least)
 
 
 RECIPES = {

@@ -9,7 +9,6 @@ Both fade as its own evidence grows.
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
 from ptcm_scale.linalg import Rows, offsets_of, products, unit
@@ -96,9 +95,9 @@ def blended(
     spelling: float,
     pool: Pool,
     scratch: Scratch,
-    dtype: DTypeLike = np.float32,
 ) -> np.ndarray:
-    kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape, dtype), len(vectors)
+    """The directions in int8."""
+    kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape, np.int8), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
     sums = _product(
@@ -114,14 +113,13 @@ def blended(
 
     def blend(rows: slice) -> None:
         given = (tuple(kin.forms.block(rows)), to_forms[rows], tuple(kin.rules.block(rows)), to_steps[rows])
-        block = out[rows] if out.dtype == np.float32 else np.empty_like(vectors[rows])
+        block = np.empty_like(vectors[rows])
         kernels.word_forms.blend(vectors, rows.start, *given, kin.steps, block)
         if by_character.block(rows).entries:
             alike = -own_shares[rows, None].astype(np.float32) * vectors[rows]
             kernels.word_forms.add_rows(*by_character.block(rows), sums, alike)
             block[:] = unit(block + to_characters[rows, None] * unit(alike))
-        if out.dtype == np.int8:
-            kernels.word_forms.quantise(block, out[rows])
+        kernels.word_forms.quantise(block, out[rows])
 
     pool.each(blend, slices(size, 1 << 11))
     return out

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale import kernels
+from ptcm_scale.counting import Cooccurrences
 from ptcm_scale.linalg import BLOCK_ENTRIES, Rows, reciprocal
 from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.recipe import Recipe
@@ -22,24 +23,28 @@ from ptcm_scale.runtime import Run, balanced_slices
 class Weights(NamedTuple):
     rows: Rows
     lengths: np.ndarray  # their norms
+    pairs: list[Cooccurrences]  # that were counted on the way
+
+
+def channel_sums(margins: np.ndarray, taken_out: float) -> np.ndarray:
+    """Each channel's row sums, from the row and column sums of M-bar-0 and then those at rho = 0."""
+    drift_rows, drift_columns, before, after = margins
+    return np.array([drift_rows + drift_columns - taken_out * (before + after), before, after])
 
 
 class Information:
-    def __init__(self, source: Surroundings, plan: Recipe) -> None:
-        self._source, self.plan, size = source, plan, len(source.lengths)
-        self.drift_sums, drift_columns, before, after = source.margins
-        nearby = self.drift_sums + drift_columns - plan.taken_out * (before + after)
-        self.sums = np.array([nearby, before, after])  # of each channel's rows
+    def __init__(self, source: Surroundings, margins: np.ndarray, plan: Recipe) -> None:
+        self._source, self.plan, size = source, plan, margins.shape[1]
+        nearby, before, after = self.sums = channel_sums(margins, plan.taken_out)
         self.widths = [min(size, most) for most in (plan.contexts, plan.order_contexts, plan.order_contexts)]
         self._row_scales = reciprocal(self.sums).astype(np.float32)
         self._column_scales = [
             recipe.context_scales(sums)[:width].astype(np.float32)
             for sums, width in zip((nearby, after, before), self.widths, strict=True)
         ]
-        self.least = plan.least * min(1.0, int(source.lengths.sum()) / plan.ample)
         costs, fitted = source.costs(self.widths[0]) + 32, min(size, plan.fitted)
         self.fitted_spans = balanced_slices(costs[:fitted], BLOCK_ENTRIES)
-        rest = balanced_slices(costs[fitted:], BLOCK_ENTRIES)
+        rest = balanced_slices(costs[fitted:], BLOCK_ENTRIES // 2)  # these are in flight at the peak
         self.other_spans = [slice(fitted + span.start, fitted + span.stop) for span in rest]
 
     def _channel(
@@ -51,17 +56,20 @@ class Information:
         counts, weight = np.empty_like(out.data), self.plan.order_weight if number else 1.0
         scales = (self._row_scales[number, rows], self._column_scales[number])
         kernels.weighting.above_chance(
-            tuple(first), tuple(second), *scales, float(np.exp(self.least / weight)), tuple(out), counts
+            tuple(first), tuple(second), *scales, float(np.exp(self.plan.least / weight)), tuple(out), counts
         )
         recipe.weigh(out.data[: out.entries], counts[: out.entries], self.plan.half_trusted, weight)
         return tuple(out)
 
     def _weighted(self, rows: slice, block: Block) -> Weights:
-        channels = tuple(self._channel(number, rows, *terms) for number, terms in enumerate(block()))
+        gathered, pairs = block()
+        channels = tuple(self._channel(number, rows, *terms) for number, terms in enumerate(gathered))
         out = Rows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
         offsets, lengths = np.cumsum([0, *self.widths]), np.empty(out.size, np.float32)
-        kernels.weighting.side_by_side(channels, offsets, self.least, self.plan.evenness, tuple(out), lengths)
-        return Weights(out, lengths)
+        kernels.weighting.side_by_side(
+            channels, offsets, self.plan.least, self.plan.evenness, tuple(out), lengths
+        )
+        return Weights(out, lengths, pairs)
 
     def blocks(self, spans: Sequence[slice], run: Run) -> Iterator[Callable[[], Weights]]:
         """For consecutive ranges of rows, functions that make them. Any thread may call one."""

@@ -29,10 +29,10 @@ class Accumulator:
     def rows(self) -> Rows:
         """Sorted CSR. It shares memory with the accumulator until `make_room`."""
         if not self._tidy:
-            indptr, workspace = np.zeros_like(self._starts), kernels.counting.scratch_row(len(self._ends))
+            indptr, workspace = np.zeros_like(self._starts), kernels.sums.scratch_row(len(self._ends))
             for span in self._spans():
                 entries = (self._starts[span], self._ends[span], self._indices, self._data)
-                kernels.counting.sum_duplicates(*entries, workspace, indptr[span.start :])
+                kernels.sums.sum_duplicates(*entries, workspace, indptr[span.start :])
             self._starts, self._ends, self._tidy = indptr, indptr[1:].copy(), True
         return Rows(self._starts, self._indices, self._data)
 
@@ -41,7 +41,7 @@ class Accumulator:
         spans, starts = self._spans(), offsets_of(old.lengths + extra)
         self._starts, self._ends, self._tidy = starts, starts[:-1].copy(), False
         self._indices, self._data = (self._scratch.empty((starts[-1],), t) for t in (np.int32, np.float64))
-        append, new = kernels.counting.append_rows, (self._indices, self._data)
+        append, new = kernels.sums.append_rows, (self._indices, self._data)
         self._pool.each(lambda span: append(*old, same[span], same, self._ends[span], *new), spans)
 
     def prune(self, most: int) -> None:

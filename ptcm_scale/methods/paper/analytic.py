@@ -12,7 +12,6 @@ from ptcm_scale.methods.paper.fitted import (
     WithSemantics,
     gram_sums,
     low_rank_vectors,
-    with_earlier_text,
 )
 from ptcm_scale.methods.paper.profiles import landmarks
 from ptcm_scale.methods.paper.several import PaperMethod, Stage
@@ -110,7 +109,7 @@ class Analytic(PaperMethod):
     name, defaults = "ptcm-a", DEFAULTS
 
     def stages(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
-        (pool, scratch, progress), matrix, settings = run, counted.matrix("drift"), counted.census.settings
+        (pool, scratch, progress, _), matrix, settings = run, counted.matrix("drift"), counted.census.settings
         size, phi, rounds, change, rank_error = matrix.size, float(settings.phi), 0, 0.0, 0.0
         with progress.stage("feedback"):
             weights, sparse = products.margins(matrix, size, pool)[0], Multiplier(matrix, pool, scratch)
@@ -127,11 +126,11 @@ class Analytic(PaperMethod):
         if change > _TOLERANCE:
             progress.note(f"ptcm-a has not converged after {rounds} rounds: rows of M move by {change:.2g}")
         arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": gram_sums(m, pool)}
-        arrays["vectors"], axes = low_rank_vectors(m, sparse, weights, settings.dim, progress)
+        arrays["vectors"] = low_rank_vectors(m, sparse, weights, settings.dim, progress)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
         model = WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
         with progress.stage("profiles"):
             rows = sparse.dot(m, sparse.transposed_dot(m, one_hot(size, landmarks(size), np.float32)))
             rows *= reciprocal(arrays["gram.sums"])[:, None]
             model = model.with_profiles(rows, model.background())
-        yield with_earlier_text(model, axes, history.earlier, run), True
+        yield model, True

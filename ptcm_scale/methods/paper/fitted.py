@@ -21,8 +21,7 @@ from ptcm_scale.linalg import (
 )
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.paper.profiles import Profiles, landmarks, likeness
-from ptcm_scale.methods.steadying import needs_replay
-from ptcm_scale.runtime import Pool, Progress, Run, slices
+from ptcm_scale.runtime import Pool, Progress, slices
 from ptcm_scale.store import Json, Lazy, flattened
 
 DEFAULTS = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
@@ -163,11 +162,8 @@ def gram_sums(m: Factored, pool: Pool) -> np.ndarray:
 
 def low_rank_vectors(
     m: Factored, sparse: Multiplier, weights: np.ndarray, dim: int, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes.
-
-    Also returns those axes.
-    """
+) -> np.ndarray:
+    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes."""
     size, pool, scratch = len(weights), sparse.pool, sparse.scratch
     weighted = m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300)))
     with progress.stage("vectors", 4):
@@ -182,14 +178,4 @@ def low_rank_vectors(
         scales = (m.row_scales * reciprocal(weighted.row_scales)).astype(np.float32)
         spans = products.dense_slices(found)
         pool.each(lambda rows: np.multiply(found[rows] @ axes, scales[rows, None], out=out[rows]), spans)
-    return out, subspaces.rotate(basis, axes, pool)
-
-
-def with_earlier_text(model: Fitted, axes: np.ndarray, earlier: Fitted | None, run: Run) -> Fitted:
-    """Give it what `steadying` needs."""
-    if earlier and needs_replay(earlier, model.census):
-        places = model.census.vocabulary.ids_of(earlier.census.vocabulary)
-        model.replayed = replayed = run.scratch.empty((earlier.size, axes.shape[1]))
-        for columns in slices(axes.shape[1], 32):
-            replayed[:, columns] = earlier.m.dot(axes[places, columns], run.pool)
-    return model
+    return out

@@ -89,7 +89,7 @@ def loop(
     counted: Counted, stream: np.ndarray, run: Run, history: History
 ) -> Iterator[tuple[Accumulated, int | None]]:
     """The model wherever the watcher is to see it, with its place in the stream; and last, with None."""
-    (earlier, checkpoints, watcher), census = history, counted.census
+    (earlier, checkpoints, watcher, _), census = history, counted.census
     settings, size, known = census.settings, census.vocabulary.size, np.zeros(0, np.int32)
     if earlier:
         known = census.vocabulary.ids_of(earlier.census.vocabulary)[earlier.arrays["loop.order"]]

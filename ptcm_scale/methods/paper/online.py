@@ -7,12 +7,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from ptcm_scale.counting import Counted, count_stream, summed
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import Counted, summed
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import Multiplier, add_alike, one_hot, reciprocal, summing_to_one
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.paper import learner
-from ptcm_scale.methods.paper.fitted import DEFAULTS, gram_sums, low_rank_vectors, with_earlier_text
+from ptcm_scale.methods.paper.fitted import DEFAULTS, gram_sums, low_rank_vectors
 from ptcm_scale.methods.paper.looped import Accumulated, after, loop
 from ptcm_scale.methods.paper.profiles import landmarks
 from ptcm_scale.methods.paper.replay import FRESH_START, LONGEST_TEXT, Replay
@@ -33,7 +34,7 @@ def _later(run: Run) -> Later:
     return partial(running, run.pool.threads, run.scratch.budget, run.scratch.folder)
 
 
-def _vectors(model: Fitted, run: Run) -> tuple[np.ndarray, np.ndarray]:
+def _vectors(model: Fitted, run: Run) -> np.ndarray:
     terms = model.m.sparse
     kept = add_alike(terms, np.float32, run.pool, run.scratch) if terms[1:] else terms[0]
     sparse = Multiplier(kept, run.pool, run.scratch)
@@ -46,7 +47,7 @@ def _counted_so_far(counted: Counted, stream: np.ndarray, earlier: Fitted | None
     @cache
     def arrays() -> Arrays:
         with later() as run:
-            part = counted.with_matrices(count_stream(stream, census.vocabulary.counts, census.drifts, run))
+            part = counted.reading(EncodedCorpus(stream, census.vocabulary.size), run).counting(run)
             return (summed([earlier.counted, part], part, run) if earlier else part).arrays
 
     return Counted(
@@ -57,7 +58,7 @@ def _counted_so_far(counted: Counted, stream: np.ndarray, earlier: Fitted | None
 def _snapshot(model: Fitted, later: Later) -> Fitted:
     def vectors() -> np.ndarray:
         with later() as run:
-            return _vectors(model, run)[0]
+            return _vectors(model, run)
 
     arrays = model.arrays | {"vectors": vectors, "gram.sums": lambda: gram_sums(model.m, SERIAL)}
     return type(model)(model.counted, arrays, model.report)
@@ -85,11 +86,11 @@ def _looped(
         if at is not None:
             so_far = _counted_so_far(counted, stream[:at], history.earlier, later)
             yield _snapshot(Accumulated(so_far, model.arrays, model.report), later), False
-    vectors, axes = _vectors(model, run)
+    vectors = _vectors(model, run)
     arrays = model.arrays | {"gram.sums": gram_sums(model.m, run.pool), "vectors": vectors}
     model = Accumulated(counted, arrays if text is None else arrays | {"text": text}, model.report)
     model = model.with_profiles(model.s_rows(landmarks(model.size)), model.background())
-    yield with_earlier_text(model, axes, history.earlier, run), True
+    yield model, True
 
 
 def _report(settings: Settings, learned: int) -> dict[str, Json]:
@@ -118,7 +119,7 @@ def _replayed_so_far(counted: Counted, text: np.ndarray, learned: int, later: La
 def _replayed(
     counted: Counted, stream: np.ndarray, text: np.ndarray, run: Run, history: History
 ) -> Iterator[Stage]:
-    (earlier, _, watcher), (pool, scratch, progress), settings = history, run, counted.census.settings
+    (earlier, _, watcher, _), (pool, scratch, progress, _), settings = history, run, counted.census.settings
     if len(text) > LONGEST_TEXT:
         raise PtcmError(
             f"{option('method')} ptcm takes up to {LONGEST_TEXT:,} tokens, unless {option('keep')} is set"
@@ -150,11 +151,11 @@ def _replayed(
         model = Replayed(counted, arrays | {"text": text}, report)
         model = model.with_profiles(rows, summing_to_one(np.maximum(background.result(), 0)))
         del rows, replay
-    vectors, axes = low_rank_vectors(model.m, sparse, model.weights, settings.dim, progress)
+    vectors = low_rank_vectors(model.m, sparse, model.weights, settings.dim, progress)
     model = Replayed(
         counted, model.arrays | {"gram.sums": gram_sums(model.m, pool), "vectors": vectors}, report
     )
-    yield with_earlier_text(model, axes, earlier, run), True
+    yield model, True
 
 
 class Online(PaperMethod):
@@ -168,8 +169,8 @@ class Online(PaperMethod):
         return (Accumulated if "loop" in report else Replayed)(counted, arrays, report)
 
     def stages(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
-        census, stream, earlier = counted.census, counted.stream, history.earlier
-        assert stream is not None
+        assert history.added and history.added.index
+        census, stream, earlier = counted.census, history.added.index.corpus.ids, history.earlier
         keep, uniform = census.settings.keep, census.settings.start == "uniform"
         exact = keep == "all" or census.vocabulary.size <= int(keep or learner.EXACT_UP_TO)
         exact = exact and not isinstance(earlier, Replayed)

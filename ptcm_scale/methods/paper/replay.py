@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import Census, index_by_word
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import Census, WordIndex
 from ptcm_scale.kernels import LANES, PANEL
 from ptcm_scale.linalg import Product, reciprocal
 from ptcm_scale.methods.paper.learner import phi_after
-from ptcm_scale.runtime import SERIAL, Pool, slices
+from ptcm_scale.runtime import SERIAL, Pool, Scratch, slices
 
 if TYPE_CHECKING:
     from ptcm_scale.kernels.sparse.replay import Renewals
@@ -40,7 +41,11 @@ class Replay:
         )
         self.ids, self.lags = ids, drift.lags(len(ids))
         self._spans = slices(len(ids), max(1, _CALL_WORK // self.lags))
-        self._positions, starts = index_by_word(ids, 0, self.size, pool)
+        index = WordIndex(EncodedCorpus(ids, self.size), pool)
+        self._positions, starts = (
+            index.positions(slice(0, self.size), pool, Scratch()).view(np.int32),
+            index.starts,
+        )
         self._shares = np.zeros(len(ids), np.float32)
         rates = drift.by_word if len(drift.by_word) else np.array(drift.rates)
         self._text = (ids, self._shares, rates, drift.tail, drift.carry)

@@ -8,12 +8,13 @@ import numpy as np
 
 from ptcm_scale.counting import Counted
 from ptcm_scale.linalg import Csr, Operator, unit
+from ptcm_scale.methods.alignment import aligned
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.paper.fitted import PAPER_PRESET, WithSemantics
 from ptcm_scale.methods.protocol import History, Method
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import Choices
-from ptcm_scale.store import Arrays, Json, Lazy
+from ptcm_scale.store import Arrays, Json, Lazy, Stored
 
 Stage = tuple[Fitted, bool]  # a model, and whether it is finished
 
@@ -34,13 +35,10 @@ class Several(Fitted):
         whole._parts = parts
         return whole
 
-    def revised(self, vectors: np.ndarray, report: Mapping[str, Json]) -> Fitted:
-        revised = self.of(self.counted, self._parts, vectors)
-        revised.report = dict(report)
-        return revised
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...], dict[str, object]]:  # type: ignore[override]
-        return *super().__reduce__(), {"_parts": self._parts}
+    def stored(self, slim: bool = False) -> Stored:
+        kind, meta, arrays = super().stored(slim)
+        unneeded = [f"rate{i}.{name}" for i, part in enumerate(self._parts) for name in part.not_in_slim]
+        return Stored(kind, meta, arrays.without(unneeded) if slim else arrays)
 
     @property
     def parts(self) -> list[Fitted]:
@@ -91,12 +89,16 @@ class PaperMethod(Method):
             self.opened_one(counted.at_rate(i), arrays.within(f"rate{i}"), own)
             for i, own in enumerate(report["rates"])
         ]
-        return Several.of(counted, parts, arrays.sources["vectors"]).revised(arrays["vectors"], report)
+        whole = Several.of(counted, parts, arrays.sources["vectors"])
+        whole.report = dict(report)
+        return whole
 
     def _in_step(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
         def alone(rate: int) -> Iterator[Stage]:
             earlier = history.earlier.parts[rate] if history.earlier else None
-            return self.stages(counted.at_rate(rate), run, History(earlier, watcher=history.watcher))
+            return self.stages(
+                counted.at_rate(rate), run, History(earlier, watcher=history.watcher, added=history.added)
+            )
 
         for stages in zip(*map(alone, range(counted.census.separate_rates)), strict=True):
             parts = [part for part, _ in stages]
@@ -112,4 +114,8 @@ class PaperMethod(Method):
         for model, finished in learn(counted, run, history):
             if history.watcher and not finished:
                 history.watcher.show(model)
-        return model
+        if not (earlier := history.earlier):
+            return model
+        places = counted.census.vocabulary.ids_of(earlier.census.vocabulary)
+        vectors = aligned(model.arrays["vectors"], earlier.stored_vectors, places, run.pool, run.scratch)
+        return self.opened(model.counted, model.arrays | {"vectors": vectors}, model.report)

@@ -1,0 +1,68 @@
+"""Recognise the files that a model has learned, by hashes of their bytes. No path is kept."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import xxhash
+
+from ptcm_scale.corpora import archives
+from ptcm_scale.corpora.inputs import Input
+from ptcm_scale.errors import NoWordsError, plural
+from ptcm_scale.runtime import Progress
+
+NO_DIGESTS = np.zeros((0, 3), np.uint64)  # a row for each file: its size, its hash, and that of its head
+
+_HEAD_BYTES = 256
+
+
+def _hash(source: Input, size: int, field: str | None) -> int:
+    """Of its first `size` bytes. Another field of the same table is another text."""
+    digest = xxhash.xxh3_64((field or "").casefold().encode(errors="replace"))
+    if source.size is None:  # a corpus of NLTK's
+        digest.update(source.path.encode(errors="replace"))
+        return digest.intdigest()
+    with archives.reading(source.path), open(source.path, "rb") as file:
+        while block := file.read(min(1 << 20, size - file.tell())):
+            digest.update(block)
+    return digest.intdigest()
+
+
+def _digest(source: Input, field: str | None) -> tuple[int, int, int] | None:
+    if source.is_pipe or source.size == 0:
+        return None
+    size = source.size or 0
+    return size, _hash(source, size, field), _hash(source, _HEAD_BYTES, field)
+
+
+def digests_of(inputs: Sequence[Input], field: str | None) -> np.ndarray:
+    found = {_digest(source, field) for source in inputs}
+    return np.array(sorted(filter(None, found)), np.uint64).reshape(-1, 3)
+
+
+def not_yet_learned(
+    inputs: Sequence[Input], learned: np.ndarray, field: str | None, progress: Progress
+) -> list[Input]:
+    """Refuses if that leaves none, or if a file has grown since it was learned."""
+    by_head, new, known = defaultdict(list), [], []
+    for size, whole, head in learned.tolist():
+        by_head[head].append((size, whole))
+    for source in inputs:
+        size, whole, head = _digest(source, field) or (0, 0, None)
+        if (size, whole) in by_head[head]:
+            known.append(source.path)
+            continue
+        for then, hashed in by_head[head]:
+            if then < size and _hash(source, then, field) == hashed:
+                raise NoWordsError(
+                    f"{source.path}: the model has already learned its first {then:,} bytes; "
+                    "give it only the rest"
+                )
+        new.append(source)
+    names = ", ".join(known[:3]) + ", ..." * (len(known) > 3)
+    if known and not new:
+        raise NoWordsError(f"{names}: the model has already learned this text")
+    if known:
+        message = f"skipped {plural(len(known), 'file')} that the model has already learned"
+        progress.note(f"{message}: {names}", message)
+    return new

@@ -1,0 +1,34 @@
+"""How much of its text a folder gives away. That decides who may read it, and what it may replace."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ptcm_scale.store.arrays import Json
+from ptcm_scale.store.migrations import KEPT_TEXT
+
+_TEXT = {"text", "documents", "parses", KEPT_TEXT}
+_COUNTS = {"drift", "adjacent", "pairs", "direct"}  # full ones, unless the manifest lists them as pruned
+
+
+class Contents(NamedTuple):
+    summary: str
+    private: bool
+
+
+def contents(kind: str, meta: Mapping[str, Json], arrays: Iterable[str]) -> Contents:
+    names = [name.split(".") for name in arrays]
+    groups = {parts[1] if parts[0].removeprefix("rate").isdigit() else parts[0] for parts in names}
+    pruned = meta.get("pruned", {})
+    if groups & _TEXT:
+        return Contents("the text itself", True)
+    if groups & _COUNTS - pruned.keys() or kind == "checkpoint":
+        return Contents("full counts, from which passages of the text can be rebuilt", True)
+    if not groups & _COUNTS:
+        return Contents("words and vectors, and no text", False)
+    learned = "classes, senses, disjuncts" if kind == "grammar" else "words, vectors"
+    return Contents(f"{learned}, and pairs that met at least {min(pruned.values())} times; no text", False)
+
+
+def reductions(meta: Mapping[str, Json]) -> int:
+    """0 for a full model or grammar, 1 for a slim one, and 2 for a shrunk one."""
+    return bool(meta.get("slim")) + ("shrunk_to" in meta.get("fit", {}))

@@ -1,0 +1,43 @@
+"""What earlier releases stored, in today's terms."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.kernels import RESET_ID
+from ptcm_scale.runtime import Scratch, slices
+from ptcm_scale.store.arrays import Arrays, Json
+
+KEPT_TEXT = "kept"  # the group of arrays that a large model of format 2 has in place of its counts
+
+_ESCAPE_CODE, _BOUNDARY_CODE = 0xFFFE, 0xFFFF  # the next id of `kept.rare`; a boundary
+
+
+def migrated(manifest: Mapping[str, Json]) -> dict[str, Json]:
+    """Up to format 2, a model kept its counts unless it was slim, and notes named the inputs."""
+    manifest = dict(manifest)
+    if manifest["format_version"] > 2 or manifest["kind"] == "checkpoint":
+        return manifest
+    manifest["anonymous_notes"] = dict.fromkeys(manifest.get("notes", ()), "")
+    if manifest["kind"] == "grammar":
+        manifest["slim"] = "parses.words" not in manifest["arrays"]
+    manifest["settings"] = manifest["settings"] | {"keep_counts": not manifest.get("slim")}
+    return manifest
+
+
+def kept_text(arrays: Arrays, vocabulary_size: int, scratch: Scratch) -> EncodedCorpus:
+    codes, rare = arrays[f"{KEPT_TEXT}.codes"], arrays[f"{KEPT_TEXT}.rare"]
+    arrays.require((codes.dtype, rare.dtype) == (np.uint16, np.int32), KEPT_TEXT)
+
+    def pieces() -> Iterator[np.ndarray]:
+        used = 0
+        for span in slices(len(codes), 1 << 20):
+            ids, escapes = codes[span].astype(np.int32), np.flatnonzero(codes[span] == _ESCAPE_CODE)
+            arrays.require(used + len(escapes) <= len(rare), KEPT_TEXT)
+            ids[codes[span] == _BOUNDARY_CODE], ids[escapes] = RESET_ID, rare[used : used + len(escapes)]
+            arrays.require(ids.min() >= RESET_ID and ids.max() < vocabulary_size, KEPT_TEXT)
+            used += len(escapes)
+            yield ids
+
+    return EncodedCorpus(scratch.joined(pieces(), np.int32), vocabulary_size)
