@@ -61,8 +61,11 @@ def _second_core() -> float:
 
 
 def _stages(bench: Bench) -> None:
+    from ptcm_scale.corpora import ReadingOptions, Text
+    from ptcm_scale.counting import read_corpus
     from ptcm_scale.linalg.products import padded
-    from ptcm_scale.methods import Information, open_fitted, recipe, surroundings_of
+    from ptcm_scale.methods import open_fitted, recipe, rules_for
+    from ptcm_scale.methods.mi.method import weighted_matrix
     from ptcm_scale.runtime import running
     from ptcm_scale.store import folders
 
@@ -72,9 +75,11 @@ def _stages(bench: Bench) -> None:
     ]
     fitted_model, plan = open_fitted(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
     census = fitted_model.census
-    plan = plan.grown(census.tokens)._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
+    plan = plan.grown(census.tokens)
     with running(bench.threads) as run:
-        information = Information(surroundings_of(fitted_model.counted, run.pool), plan)
+        text = Text(corpus, None, ReadingOptions(), run.progress)
+        counted = read_corpus(text, rules_for({}, None, run.progress), run)
+        information = weighted_matrix(counted, census.tokens, run).information
         fitted, others = (
             sum(make().rows.entries for make in information.blocks(spans, run))
             for spans in (information.fitted_spans, information.other_spans)

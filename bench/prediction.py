@@ -42,7 +42,10 @@ def _beside_ngrams(bench: Bench) -> None:
         )
         for part in (lines[:split], lines[split:])
     )
-    tokens, trigram = [model.words[i] for i in held_out], trigram_chances(training, held_out, len(model))
+    tokens, trigram = (
+        [model.index_to_key[i] for i in held_out],
+        trigram_chances(training, held_out, len(model)),
+    )
     predictor = model._predictor
     reading = Reading.of([tokens], model._lookup)
     each = {name: predictor.chances(reading, source)[2:] for name, source in predictor.sources.items()}

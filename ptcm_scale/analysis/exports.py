@@ -3,8 +3,9 @@
 import io
 import os
 import re
+import zipfile
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
@@ -13,12 +14,15 @@ import numpy as np
 from ptcm_scale.corpora import encode
 from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.model import Model
-from ptcm_scale.runtime import log, slices
-from ptcm_scale.store import check_file, unpacked_name, writing
+from ptcm_scale.runtime import PathLike, log, slices
+from ptcm_scale.store import check_file, head_of, unpacked_name, writing
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market")
 _BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
 _BY_SUFFIX |= {".glove": "glove", ".tsv": "projector", ".npz": "npz", ".mtx": "matrix-market"}
+_COMPANIONS = {"projector": ".metadata.tsv", "matrix-market": ".words.txt"}  # files with the words
+_NUMBER = "%.9g"  # nine digits give a float32 back exactly
+_M0_COMMENT = " M0: row = word, column = an earlier word"
 _UNWRITABLE = re.compile("[\\s\x00-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
@@ -49,7 +53,7 @@ def table_cells(words: Sequence[str]) -> list[str]:
 
 
 def _write_rows(out: IO[bytes], labels: Sequence[str] | None, vectors: np.ndarray, gap: str) -> None:
-    numbers = gap.join(["%.9g"] * vectors.shape[1]) + "\n"  # nine digits give a float32 back exactly
+    numbers = gap.join([_NUMBER] * vectors.shape[1]) + "\n"
     for span in slices(len(vectors), 1024):
         rows = [numbers % tuple(row) for row in vectors[span].tolist()]
         if labels is not None:
@@ -80,18 +84,46 @@ def _companion(path: Path, ending: str) -> Path:
     return path.with_name(os.path.splitext(unpacked_name(path))[0] + ending)
 
 
-def export(model: Model, output: str | os.PathLike[str], format: str | None, replace: bool) -> list[Path]:
+def _are_our_numbers(cells: list[bytes]) -> bool:
+    with suppress(ValueError), np.errstate(over="ignore"):
+        return bool(cells) and all((_NUMBER % np.float32(cell.decode())).encode() == cell for cell in cells)
+    return False
+
+
+def _format_of(path: Path) -> str | None:
+    """That of an earlier export, going by how it starts."""
+    if zipfile.is_zipfile(path):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as arrays:
+            return "npz" if arrays.namelist() == ["words.npy", "vectors.npy", "counts.npy"] else None
+    first, _, rest = (head := head_of(path)).partition(b"\n")
+    if head.startswith(b"%%MatrixMarket") and _M0_COMMENT.encode() in head:
+        return "matrix-market"
+    if header := re.fullmatch(rb"\d{1,12} (\d{1,4})", first):
+        dim, vector = int(header[1]), rest.partition(b" ")[2]
+        if _are_our_numbers(cells := vector.partition(b"\n")[0].split(b" ")) and len(cells) == dim:
+            return "word2vec"
+        is_binary = vector[4 * dim : 4 * dim + 1] == b"\n" and re.search(rb"[^\t-~]", vector[: 4 * dim])
+        return "word2vec-binary" if is_binary else None
+    if _are_our_numbers(first.split(b"\t")) and _companion(path, _COMPANIONS["projector"]).exists():
+        return "projector"
+    return "glove" if b"." in first and _are_our_numbers(first.split(b" ")[1:]) else None
+
+
+def export(
+    model: Model, output: PathLike, format: str | None, force: bool, replace_earlier: bool
+) -> list[Path]:
     """Returns the files that were written."""
     if format is not None and format not in FORMATS:
         raise PtcmError(f"{option('format')} must be one of {', '.join(FORMATS)}, not {format!r}")
     path, words, vectors = Path(output), model._vocabulary.words, model.vectors
     format = format or _guess_format(path)
-    ending = {"projector": ".metadata.tsv", "matrix-market": ".words.txt"}.get(format)
-    paths = [path, _companion(path, ending)] if ending else [path]
-    for each in paths:
-        check_file(each, replace)
+    paths = [path, _companion(path, _COMPANIONS[format])] if format in _COMPANIONS else [path]
+    check_file(path, force, _format_of if replace_earlier else None)
+    for each in paths[1:]:
+        check_file(each, force or (path.is_file() and _format_of(path) == format))
+    private = format == "matrix-market" and "drift" not in model._counted.census.pruned
     with ExitStack() as stack:
-        out, *labels = (stack.enter_context(writing(each)) for each in paths)
+        out, *labels = (stack.enter_context(writing(each, private)) for each in paths)
         if format == "word2vec":
             _write_word2vec(out, words, vectors)
         elif format == "word2vec-binary":
@@ -108,7 +140,7 @@ def export(model: Model, output: str | os.PathLike[str], format: str | None, rep
         else:
             from scipy.io import mmwrite
 
-            mmwrite(out, model.M0, comment=" M0: row = word, column = an earlier word", symmetry="general")
+            mmwrite(out, model.M0, comment=_M0_COMMENT, symmetry="general")
         for file in labels:
             written = table_cells(writable_words(words)) if format == "projector" else writable_words(words)
             file.write("".join(f"{word}\n" for word in written).encode())

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from ptcm_scale.analysis import comparison, exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
 from ptcm_scale.analysis.evaluation.vector_files import read_vectors
-from ptcm_scale.analysis.pictures.plot import draw_map
-from ptcm_scale.analysis.pictures.report import write_report
+from ptcm_scale.analysis.pictures.plot import check_picture, draw_map
+from ptcm_scale.analysis.pictures.report import is_report, write_report
 from ptcm_scale.errors import plural, whole
 from ptcm_scale.methods import open_fitted
 from ptcm_scale.model import Model, imported
 from ptcm_scale.runtime import PathLike, Pool, Progress, log
 from ptcm_scale.settings import one_of
-from ptcm_scale.store import folders
+from ptcm_scale.store import check_file, folders
 from ptcm_scale.tables import Table
 
 
@@ -80,17 +80,18 @@ def compare(
     topn: int = 10,
     min_count: int | None = None,
 ) -> Table[comparison.Difference]:
-    """Align two models, and rank the words whose use differs: (word, score, distance, counts, neighbours).
+    """Align two models, and list the words whose use differs: (word, score, distance, counts, neighbours).
 
-    Two models cannot tell a difference from chance, and a warning says so. `groups.learn` can.
+    Only words that stand out from the chance differences of the others are listed, so there may be none.
+    For error bars, use `groups.learn`.
 
     Parameters
     ----------
     first, second : Model or path
     words : list of str, optional
-        These, and not the ones that differ most.
+        These, whether or not they stand out.
     topn : int
-        How many to return.
+        The most to return.
     min_count : int, optional
         Leave out words that are rarer in either: 30.
 
@@ -103,10 +104,6 @@ def compare(
     """
     least = min_count if min_count is None else whole("min_count", min_count, 0)
     found = comparison.compare(opened(first), opened(second), _listed(words), whole("topn", topn, 0), least)
-    log.warning(
-        "two models hold too little to estimate noise, and random halves of one text can score as high as "
-        "real change; for a test with error bars, learn both texts as groups"
-    )
     return Table(found, comparison.Difference._fields)
 
 
@@ -154,16 +151,19 @@ def evaluate(
         return Table((Score(path, **scoring.score(space, test, pool)) for path, test in tests), Score._fields)
 
 
-def export(model: Model | PathLike, path: PathLike, *, format: str | None = None) -> list[Path]:
+def export(
+    model: Model | PathLike, path: PathLike, *, format: str | None = None, force: bool = False
+) -> list[Path]:
     """Write the vectors, or M0, in another tool's format. Returns the files that were written.
 
     Parameters
     ----------
     model : Model or path
     path : path
-        A file that is there is replaced.
     format : {"word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market"}, optional
         By default it is guessed from the name.
+    force : bool
+        Replace the file even if it is not an earlier export.
 
     Examples
     --------
@@ -173,7 +173,7 @@ def export(model: Model | PathLike, path: PathLike, *, format: str | None = None
     ...     export(train(texts=["the cat sat"], min_count=1), Path(folder, "a.vec"))[0].name
     'a.vec'
     """
-    return exports.export(opened(model), path, format, replace=True)
+    return exports.export(opened(model), path, format, force, replace_earlier=True)
 
 
 def plot(
@@ -183,6 +183,7 @@ def plot(
     *,
     topn: int = 8,
     min_count: int | None = None,
+    force: bool = False,
 ) -> Table[tuple[str, str]]:
     """Draw a map of some words and their neighbours. Returns each word on it, and its nearest given one.
 
@@ -196,6 +197,8 @@ def plot(
         Neighbours for each word.
     min_count : int, optional
         Hide rarer neighbours.
+    force : bool
+        Replace the file even if it is not an earlier picture.
 
     Examples
     --------
@@ -206,12 +209,20 @@ def plot(
     ...     plot(model, "cat", Path(folder, "map.svg"), topn=1)
     [('cat', 'cat'), ('dog', 'cat')]
     """
+    check_picture(Path(path), force)
     return Table(
         draw_map(opened(model), _listed(words), Path(path), topn, min_count).items(), ("word", "near")
     )
 
 
-def report(model: Model | PathLike, path: PathLike, *, words: int = 10_000, progress: bool = True) -> None:
+def report(
+    model: Model | PathLike,
+    path: PathLike,
+    *,
+    words: int = 10_000,
+    progress: bool = True,
+    force: bool = False,
+) -> None:
     """Write one web page, which works offline, for exploring the commonest words.
 
     Parameters
@@ -222,6 +233,8 @@ def report(model: Model | PathLike, path: PathLike, *, words: int = 10_000, prog
         How many.
     progress : bool
         Show bars on a terminal.
+    force : bool
+        Replace the file even if it is not an earlier report.
 
     Examples
     --------
@@ -230,5 +243,6 @@ def report(model: Model | PathLike, path: PathLike, *, words: int = 10_000, prog
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     report(train(texts=["the cat sat"], min_count=1), Path(folder, "page.html"))
     """
+    check_file(Path(path), force, is_report)
     with Pool() as pool:
         write_report(opened(model), Path(path), whole("words", words), pool, Progress(progress))

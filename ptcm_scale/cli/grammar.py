@@ -14,9 +14,9 @@ from ptcm_scale.cli.printing import print_json, print_table
 from ptcm_scale.corpora import Record, Text, conllu, read_records
 from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.grammar.api import Grammar, load, prepared
+from ptcm_scale.grammar.class_pairs import KINDS
 from ptcm_scale.grammar.lexis import is_punctuation
 from ptcm_scale.grammar.query import dictionary
-from ptcm_scale.grammar.query.class_pairs import KINDS
 from ptcm_scale.grammar.query.dictionary import CONTRAST
 from ptcm_scale.grammar.query.rendering import as_conllu
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings, long_sentence_note
@@ -31,7 +31,7 @@ _RERANK = flag("--rerank", help="choose among trees by disjunct MI")
 @command(
     "grammar learn books/ -o grammar",
     destination("GRAMMAR")
-    + flag("--slim", help="leave out the parsed text, which vector and similarity need"),
+    + flag("--slim", help="leave out the disjuncts of words, which vector and similarity need"),
     setting_flags(of=GrammarSettings),
     inputs(),
     RUNNING,

@@ -50,7 +50,7 @@ def _show(table: Table, as_json: bool, nothing: str = "") -> None:
 def _show_estimates(found: Estimates, arguments: Arguments) -> None:
     if arguments.output:
         check_file(Path(arguments.output), arguments.force)
-        found.plot(arguments.output)
+        found.plot(arguments.output, force=True)
     if not arguments.json:
         print(found.title)
     _show(found, arguments.json)
@@ -164,4 +164,4 @@ def evidence(arguments: Arguments) -> None:
 def report(arguments: Arguments) -> None:
     """Write a web page with the words that changed most, their trajectories and their sentences."""
     check_file(Path(arguments.output), arguments.force)
-    load(arguments.groups).report(arguments.output, topn=arguments.topn)
+    load(arguments.groups).report(arguments.output, topn=arguments.topn, force=True)

@@ -102,16 +102,18 @@ def explain(arguments: Arguments) -> None:
 @command(
     "compare model1900 model2000 -n 20",
     flag("first", "MODEL_A") + flag("second", "MODEL_B") + TOP + COMMON,
-    flag("words", "WORD", "show these, and not the ones that differ most", nargs="*"),
+    flag("words", "WORD", "show these, whether or not they stand out", nargs="*"),
 )
 def compare(arguments: Arguments) -> None:
-    """Align two models and list the words whose use differs most, with their neighbours in each."""
+    """Align two models and list the words that differ by more than chance, with their neighbours."""
     paths = (arguments.first, arguments.second)
     found = api.compare(*paths, arguments.words, topn=arguments.topn, min_count=arguments.min_count)
     entries = [row._asdict() for row in found]
     if arguments.json:
         print_json(entries)
         return
+    if not entries:
+        print("no word differs by more than chance")
     for entry in entries:
         print(f"{printable(entry['word'])}  (score {entry['score']:.1f}, distance {entry['distance']:.2f})")
         lists = (", ".join(entry[f"neighbours_{side}"]) for side in "ab")

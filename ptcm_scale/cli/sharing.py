@@ -18,7 +18,8 @@ from ptcm_scale.store import check_file
 )
 def export(arguments: Arguments) -> None:
     """Write the vectors, or M0, in another tool's format."""
-    paths = exports.export(api.opened(arguments.model), arguments.output, arguments.format, arguments.force)
+    model = api.opened(arguments.model)
+    paths = exports.export(model, arguments.output, arguments.format, arguments.force, replace_earlier=False)
     print("wrote", ", ".join(map(str, paths)), file=sys.stderr)
 
 
@@ -64,11 +65,13 @@ def evaluate(arguments: Arguments) -> None:
 def plot(arguments: Arguments) -> None:
     """Draw a map of some words and their neighbours."""
     check_file(path := Path(arguments.output), arguments.force)
-    api.plot(arguments.model, arguments.words, path, topn=arguments.topn, min_count=arguments.min_count)
+    api.plot(
+        arguments.model, arguments.words, path, topn=arguments.topn, min_count=arguments.min_count, force=True
+    )
 
 
 @command("report model -o report.html", MODEL, destination("FILE"), number("--words", "how many", 10_000))
 def report(arguments: Arguments) -> None:
     """Write one web page, which works offline, for exploring the commonest words."""
     check_file(path := Path(arguments.output), arguments.force)
-    api.report(arguments.model, path, words=arguments.words)
+    api.report(arguments.model, path, words=arguments.words, force=True)

@@ -60,10 +60,13 @@ def bench(arguments: Arguments) -> None:
     + number("--lists", "lists a point", 2000, most=10**6),
     flag("--start", help="of the context, M and S (zero)", choices=("zero", "uniform"), default="zero"),
     number("--seed", "of the token lists", 0, least=0) + RUNNING,
+    flag("--force", help="replace files of the same names that an earlier run did not write"),
 )
 def paper(arguments: Arguments) -> None:
     """Redraw the paper's Figs. 2, 3a, 3b, 4a and 4b, as PNG and CSV."""
     with running_as(arguments) as run:
-        files = redraw(arguments.output, arguments.lists, arguments.start, arguments.seed, run)
+        files = redraw(
+            arguments.output, arguments.lists, arguments.start, arguments.seed, arguments.force, run
+        )
     if not arguments.quiet:
         print(f"{arguments.output}: wrote {', '.join(files)}", file=sys.stderr)

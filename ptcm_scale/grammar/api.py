@@ -15,7 +15,7 @@ from ptcm_scale.grammar.query.word_queries import WordQueries
 from ptcm_scale.grammar.settings import GrammarSettings
 from ptcm_scale.runtime import PathLike, Run, log, running
 from ptcm_scale.settings import Choices
-from ptcm_scale.store import FORMAT_VERSION, Json, folders
+from ptcm_scale.store import FORMAT_VERSION, Json, contents, folders
 
 
 class Grammar(WordQueries, SentenceQueries):
@@ -99,6 +99,7 @@ class Grammar(WordQueries, SentenceQueries):
         senses = np.diff(learned.senses.first)
         summary = {
             "kind": "grammar",
+            "holds": contents(*learned.stored()).summary,
             "format_version": meta.get("format_version", FORMAT_VERSION),
             "tokens": meta["tokens"],
         }
@@ -106,7 +107,7 @@ class Grammar(WordQueries, SentenceQueries):
         summary |= {"words_with_senses": int(np.count_nonzero(senses > 1)), **meta["fit"]}
         return copy.deepcopy(summary | {key: meta[key] for key in ("settings", "tokenizer_version", "notes")})
 
-    def save(self, path: PathLike, *, slim: bool = False) -> None:
+    def save(self, path: PathLike, *, slim: bool = False, force: bool = False) -> None:
         """Write a folder, atomically.
 
         Parameters
@@ -114,7 +115,9 @@ class Grammar(WordQueries, SentenceQueries):
         path : path
             An earlier grammar there is replaced; nothing else is.
         slim : bool
-            Leave out the parsed text, which only the vectors of words and `similarity` need.
+            Leave out the disjuncts of words, which only their vectors and `similarity` need.
+        force : bool
+            Let a slim grammar replace a full one.
 
         Examples
         --------
@@ -125,7 +128,7 @@ class Grammar(WordQueries, SentenceQueries):
         >>> grammar.save(folder.name)
         >>> folder.cleanup()
         """
-        folders.save(path, self._learned.stored(slim))
+        folders.save(path, self._learned.stored(slim), force=force)
 
 
 def load(path: PathLike) -> Grammar:
@@ -167,6 +170,7 @@ def learn(
     tokenizer: str | None = None,
     keep_case: bool | None = None,
     boundary: str | None = None,
+    keep_counts: bool | None = None,
     encoding: str | None = None,
     field: str | None = None,
     plain: bool = False,
@@ -206,6 +210,9 @@ def learn(
         Do not lower-case.
     boundary : {"auto", "sentence", "line"}, optional
         What ends a sentence.
+    keep_counts : bool, optional
+        Keep the pairs that met under `min_count` times, and the disjuncts of words that occur once.
+        The text can be rebuilt from them.
     threads, memory, tmp, progress
         As for `ptcm_scale.train`.
 
@@ -219,7 +226,7 @@ def learn(
     asked = GrammarSettings.choose(
         classes=classes, method=method, features=features, links=links, crossing=crossing, rounds=rounds,
         senses=senses, sense_method=sense_method, window=window, min_count=min_count, tokenizer=tokenizer,
-        keep_case=keep_case, boundary=boundary,
+        keep_case=keep_case, boundary=boundary, keep_counts=keep_counts,
     )  # fmt: skip
     learn_from = prepared(asked)
     with running(threads, memory, tmp, progress) as run:

@@ -1,21 +1,24 @@
 """What a grammar is made of, and how that maps to the stored arrays."""
 
 import string
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from ptcm_scale.corpora import Lexicon
 from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.grammar.class_pairs import ClassPairs
 from ptcm_scale.grammar.disjuncts import Disjuncts
 from ptcm_scale.grammar.lexis import Lexis
 from ptcm_scale.grammar.pairs import Pairs
 from ptcm_scale.grammar.parsing import LinkScores, Parser, Parses, Roles, Valence
+from ptcm_scale.grammar.sections import Sections
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
 from ptcm_scale.linalg import Rows
-from ptcm_scale.store import Arrays, Json, Stored
+from ptcm_scale.runtime import Pool, running
+from ptcm_scale.store import Arrays, Json, Stored, notes_of, saved_notes
 
 
 class Learned:
@@ -26,10 +29,13 @@ class Learned:
         self.number_of_classes: int = meta["classes"]
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Learned, (self.meta, self.arrays)
+        return Learned, self.stored()[1:]
 
     def stored(self, slim: bool = False) -> Stored:
-        return Stored("grammar", self.meta, self.arrays.without(["parses"] * slim))
+        """All that is ever saved or pickled of a grammar."""
+        meta = {key: value for key, value in self.meta.items() if key != "anonymous_notes"}
+        meta |= {"notes": saved_notes(notes_of(self.meta)), "slim": slim or bool(meta.get("slim"))}
+        return Stored("grammar", meta, self.arrays.without(["parses", "sections"] * slim))
 
     def _pairs(self, name: str, size: int) -> Pairs:
         margins = [self.arrays[f"{name}.{field}"] for field in Pairs._fields[1:]]
@@ -92,13 +98,44 @@ class Learned:
     def shuffled(self) -> Rows:
         return self.arrays.matrix("shuffled", int(self.senses.classes.max()) + 1, self.disjuncts.kinds.size)
 
+    def count_class_pairs(self, pool: Pool) -> ClassPairs:
+        return ClassPairs.of(self.disjuncts, self.number_of_classes, pool)
+
     @cached_property
-    def parses(self) -> Parses:
-        if "parses" not in self.arrays.groups:
+    def class_pairs(self) -> ClassPairs:
+        if "class_pairs" not in self.arrays.groups:  # formats 1 and 2
+            with Pool() as pool:
+                return self.count_class_pairs(pool)
+        found = self.arrays.group("class_pairs", ClassPairs)
+        self.arrays.require(len(found.labels) == self.disjuncts.kinds.size, "class_pairs")
+        return found
+
+    @cached_property
+    def sections(self) -> Sections:
+        if "parses" in self.arrays.groups:  # format 2
+            with running() as run:
+                return Sections.counted(self._parses(), 1, run)
+        if "sections" not in self.arrays.groups:
             raise PtcmError(
-                f"{self.arrays.origin}: this grammar was stored without its parses, which the vectors of "
-                f"words need: learn it again, without {option('slim')}"
+                f"{self.arrays.origin}: this grammar was stored without the disjuncts of its words, which "
+                f"their vectors need: learn it again, without {option('slim')}"
             )
+        germs, counts, offsets, connectors = found = self.arrays.group("sections", Sections)
+        self.arrays.require(
+            len(germs) == len(counts) == len(offsets) - 1 and offsets[-1] == len(connectors), "sections"
+        )
+        return found
+
+    def section_margins(self, kind: str) -> np.ndarray:
+        if (name := f"sections.{kind}_margins") not in self.arrays:
+            return self._found_margins(kind)
+        return self.arrays[name]
+
+    @cached_property
+    def _found_margins(self) -> Callable[[str], np.ndarray]:
+        return cache(partial(self.sections.margins, size=self.lexis.size))
+
+    def _parses(self) -> Parses:
         words, steps, starts = parses = self.arrays.group("parses", Parses)
         self.arrays.require(
             (words.dtype, steps.dtype, starts.dtype) == (np.int32, np.int8, np.int64)

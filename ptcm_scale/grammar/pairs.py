@@ -7,9 +7,9 @@ import numpy as np
 
 from ptcm_scale import counting
 from ptcm_scale.corpora import EncodedCorpus
-from ptcm_scale.counting import Cooccurrences, Drift, PairCounter, PairFilter, WordIndex
+from ptcm_scale.counting import Cooccurrences, Drift, PairCounter, WordIndex
 from ptcm_scale.linalg import Rows, margins
-from ptcm_scale.runtime import Pool, Run
+from ptcm_scale.runtime import Pool, Run, Scratch
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Window(Drift):
         return np.ones(self.width)
 
 
-def count_pairs(corpus: EncodedCorpus, width: int, run: Run, least: int = 1) -> Cooccurrences:
-    """How often each word (row) comes up to that far after each other (column), if that is `least` times."""
-    window, frequent = Window((), 0.0, np.zeros(0), 0.0, width), PairFilter(least)
-    return counting.count_pairs(PairCounter(WordIndex(corpus, run.pool), window, frequent, frequent), run)
+def count_pairs(corpus: EncodedCorpus, width: int, run: Run) -> Cooccurrences:
+    """How often each word (row) comes up to that far after each other (column)."""
+    return counting.count_pairs(
+        PairCounter(WordIndex(corpus, run.pool), Window((), 0.0, np.zeros(0), 0.0, width)), run
+    )
 
 
 class Pairs(NamedTuple):
@@ -39,6 +40,16 @@ class Pairs(NamedTuple):
     @classmethod
     def of(cls, matrix: Rows, pool: Pool) -> Self:
         return cls(matrix, *margins(matrix, matrix.size, pool)[::-1])
+
+    def pruned(self, least: int, scratch: Scratch) -> Self:
+        """Without the rarer pairs. The margins still count them."""
+        blocks = (self.matrix.block(rows).trimmed() for rows in self.matrix.slices())
+        kept = (block.where(block.data >= least) for block in blocks)
+        return (
+            self._replace(matrix=Rows.stacked(kept, self.matrix.data.dtype, scratch, True))
+            if least > 1
+            else self
+        )
 
     def best(
         self, topn: int, least: float, allowed: np.ndarray, among: range | None = None

@@ -10,7 +10,8 @@ LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
 MOST_CLASSES, MOST_SENSES, MOST_ROUNDS = 512, 8, 100
 METHODS = ("exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf")
 FEATURES = ("neighbours", "connectors", "disjuncts")
-LINKS = ("content", "function", "mi", "distance")
+OUR_LINKS = ("content", "function")
+LINKS = (*OUR_LINKS, "mi", "distance")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,19 @@ class GrammarSettings(Options):
         "NAME",
         "what ends a sentence: auto, sentence (a stop) or line",
     )
+    keep_counts: bool = setting(
+        False,
+        switch,
+        None,
+        "keep rare pairs, and the disjuncts of words that occur once; they reveal the text",
+    )
+
+    @property
+    def pruned(self) -> dict[str, int]:
+        """How often the pairs that are kept must have met. The paper's link scores need them all."""
+        if self.keep_counts or self.min_count == 1:
+            return {}
+        return dict.fromkeys(["sense_pairs"] + ["pairs"] * (self.links in OUR_LINKS), self.min_count)
 
 
 def long_sentence_note(sentences: int) -> str:

@@ -11,7 +11,7 @@ from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
 from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
 from ptcm_scale.groups import change, evidence
 from ptcm_scale.groups.labels import Bins, checked_bins
-from ptcm_scale.groups.pictures import Estimates, write_page
+from ptcm_scale.groups.pictures import Estimates, is_page, write_page
 from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
 from ptcm_scale.groups.study import DIMENSIONS, Study, studied
 from ptcm_scale.linalg import unit
@@ -19,7 +19,7 @@ from ptcm_scale.methods import rules_for
 from ptcm_scale.model import Lookup, Ranking, how_many_words, top
 from ptcm_scale.runtime import PathLike, Run, log, running
 from ptcm_scale.settings import Choices, Settings
-from ptcm_scale.store import Json, folders
+from ptcm_scale.store import Json, check_file, folders
 from ptcm_scale.tables import Table
 
 SETTINGS = ("rho", "min_count", "stopwords", "keep_case", "stem", "phrases")
@@ -354,7 +354,7 @@ class Groups:
         )
         return Table(found, evidence.Sentence._fields)
 
-    def report(self, path: PathLike, *, topn: int = 20) -> None:
+    def report(self, path: PathLike, *, topn: int = 20, force: bool = False) -> None:
         """Write a web page with the words that changed most, their trajectories and their sentences.
 
         Parameters
@@ -362,6 +362,8 @@ class Groups:
         path : path
         topn : int
             How many words.
+        force : bool
+            Replace the file even if it is not an earlier report.
 
         Examples
         --------
@@ -371,6 +373,7 @@ class Groups:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     groups.report(f"{folder}/page.html")
         """
+        check_file(Path(path), force, is_page)
         found, info = self.changes(topn), self.info()
         summary = f"{info['tokens']:,} tokens in {len(info['groups'])} groups."
         summary += " The false discovery rate is 5%, and bands are 95% intervals."

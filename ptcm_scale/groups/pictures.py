@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ptcm_scale.analysis.pictures.plot import font_families, save_figure
+from ptcm_scale.analysis.pictures.plot import check_picture, font_families, save_figure
 from ptcm_scale.errors import import_extra, printable
 from ptcm_scale.groups.resampling import Estimate
 from ptcm_scale.runtime import PathLike
-from ptcm_scale.store import writing
+from ptcm_scale.store import head_of, writing
 from ptcm_scale.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLOUR, _MOST_TICKS = "#0072B2", 12
+_TITLE = "<title>How the groups differ</title>"
 _STYLE = """
 body { max-width: 900px; margin: 24px auto; padding: 0 16px; font: 15px/1.45 system-ui, sans-serif; }
 table { border-collapse: collapse; } tr { border-top: 1px solid #dde3ea; }
@@ -43,8 +44,8 @@ class Estimates(Table[Estimate]):
     def _ticks(self) -> range:
         return range(0, len(self), -(-len(self) // _MOST_TICKS))
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
-        """A matplotlib figure, which is also written to `path` if that is given."""
+    def plot(self, path: PathLike | None = None, *, force: bool = False) -> "Figure":
+        """A matplotlib figure, also written to `path`. Only `force` replaces what is no earlier picture."""
         figure = import_extra("matplotlib.figure", "plot").Figure((6.5, 3.6), dpi=150, layout="constrained")
         axes, (values, low, high), places = figure.add_subplot(), self._numbers(), np.arange(len(self))
         names = [printable(self[i].group) for i in self._ticks()]
@@ -57,6 +58,7 @@ class Estimates(Table[Estimate]):
         axes.set_xlim(-0.4, len(self) - 0.6)
         axes.spines[["top", "right"]].set_visible(False)
         if path is not None:
+            check_picture(Path(path), force)
             save_figure(figure, Path(path))
         return figure
 
@@ -83,6 +85,10 @@ class Estimates(Table[Estimate]):
         return f'<svg viewBox="0 0 800 224" role="img">{"".join(parts)}</svg>'
 
 
+def is_page(path: Path) -> bool:
+    return _TITLE.encode() in head_of(path, 512)
+
+
 def write_page(
     path: Path, summary: str, overview: Sequence[tuple[str, str]], words: Sequence[tuple[str, str]]
 ) -> None:
@@ -92,7 +98,7 @@ def write_page(
     for number, (word, part) in enumerate(words):
         summary = f"<summary>{html.escape(printable(word))}</summary>"
         body += f"<details{' open' * (not number)}>{summary}{part}</details>"
-    head = f'<meta charset="utf-8"><title>How the groups differ</title><style>{_STYLE}</style>'
+    head = f'<meta charset="utf-8">{_TITLE}<style>{_STYLE}</style>'
     with writing(path) as out:
         out.write(
             f'<!doctype html><html lang="en"><head>{head}</head><body>{body}</body></html>'.encode(

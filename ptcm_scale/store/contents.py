@@ -7,7 +7,13 @@ from ptcm_scale.store.arrays import Json
 from ptcm_scale.store.migrations import KEPT_TEXT
 
 _TEXT = {"text", "documents", "parses", KEPT_TEXT}
-_COUNTS = {"drift", "adjacent", "pairs", "direct"}  # full ones, unless the manifest lists them as pruned
+_COUNTS = {
+    "drift",
+    "adjacent",
+    "pairs",
+    "sense_pairs",
+    "direct",
+}  # full ones, unless the manifest lists them as pruned
 
 
 class Contents(NamedTuple):
@@ -21,7 +27,7 @@ def contents(kind: str, meta: Mapping[str, Json], arrays: Iterable[str]) -> Cont
     pruned = meta.get("pruned", {})
     if groups & _TEXT:
         return Contents("the text itself", True)
-    if groups & _COUNTS - pruned.keys() or kind == "checkpoint":
+    if groups & _COUNTS - pruned.keys() or "seen" in groups or kind == "checkpoint":
         return Contents("full counts, from which passages of the text can be rebuilt", True)
     if not groups & _COUNTS:
         return Contents("words and vectors, and no text", False)

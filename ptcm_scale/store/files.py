@@ -6,7 +6,7 @@ import lzma
 import os
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -25,11 +25,22 @@ def unpacked_name(path: Path) -> str:
     return path.stem if path.suffix.lower() in _PACKERS else path.name
 
 
-def check_file(path: Path, replace: bool) -> None:
+def head_of(path: Path, size: int = 1 << 17) -> bytes:
+    """The start of a file, unpacked. Empty if it cannot be read."""
+    with suppress(PtcmError, OSError), path.open("rb") as file:
+        for member in archives.members(file, str(path), None):
+            return archives.as_file(member.blocks).read(size)
+    return b""
+
+
+def check_file(path: Path, force: bool, is_earlier_result: Callable[[Path], object] | None = None) -> None:
+    """A file that is there is replaced only by `force`, or if it is an earlier result of the same kind."""
     if path.is_dir():
         raise PtcmError(f"{path}: this is a folder, where the name of a file was expected")
-    if path.is_file() and path.stat().st_size and not replace and not _is_stream(path):
-        raise PtcmError(f"{path}: already exists; {option('force')} replaces it")
+    in_the_way = path.is_file() and path.stat().st_size and not force and not _is_stream(path)
+    if in_the_way and not (is_earlier_result and is_earlier_result(path)):
+        other = ", and is no earlier result of this kind" if is_earlier_result else ""
+        raise PtcmError(f"{path}: already exists{other}; {option('force')} replaces it")
     check_parent(path)
 
 
@@ -43,11 +54,13 @@ def _is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
+def writing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
     """It is compressed if its name says so. A pipe or a device is written directly."""
     target = path.resolve()
     draft = path if _is_stream(path) else target.with_name(f".{uuid.uuid4().hex}.ptcm-draft")
     try:
+        if private and draft != path:
+            draft.touch(0o600)
         with draft.open("wb") as file, _PACKERS.get(path.suffix.lower(), nullcontext)(file) as out:
             yield cast(IO[bytes], out)
         if draft != path:

@@ -22,7 +22,8 @@ def migrated(manifest: Mapping[str, Json]) -> dict[str, Json]:
     manifest["anonymous_notes"] = dict.fromkeys(manifest.get("notes", ()), "")
     if manifest["kind"] == "grammar":
         manifest["slim"] = "parses.words" not in manifest["arrays"]
-    manifest["settings"] = manifest["settings"] | {"keep_counts": not manifest.get("slim")}
+    full = manifest["kind"] != "model" or not manifest.get("slim")
+    manifest["settings"] = manifest["settings"] | {"keep_counts": full}
     return manifest
 
 

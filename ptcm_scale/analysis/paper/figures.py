@@ -1,14 +1,15 @@
 """Figs. 2, 3a, 3b, 4a and 4b, each as a picture and as a table."""
 
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ptcm_scale.analysis.paper.simulation import Point, simulate
+from ptcm_scale.analysis.pictures.plot import check_picture, save_figure
 from ptcm_scale.errors import PtcmError, import_extra
 from ptcm_scale.runtime import Run
-from ptcm_scale.store import check_file, writing
+from ptcm_scale.store import check_file, head_of, writing
 
 _LENGTHS = (50, 100, 200, 300, 500, 1000, 2000, 5000, 15_000)
 _LONGEST = 80_000  # at phi = 0 only, where the paper quotes a figure for it
@@ -24,6 +25,7 @@ class Figure(NamedTuple):
     against_phi: bool = False
 
 
+_HEADER = "model,phi,tokens,mean,standard_error,lists"
 _FIGURES = (
     Figure("2", "distance", "Convergence to the steady state", "distance of M from its steady state"),
     Figure("3a", "within", "Words of one category", "distance between columns of S"),
@@ -33,7 +35,7 @@ _FIGURES = (
 )
 
 
-def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str, out: IO[bytes]) -> None:
+def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str, path: Path) -> None:
     picture = import_extra("matplotlib.figure", "plot").Figure((6, 4.2), dpi=110, layout="constrained")
     axes = picture.subplots()
     across, held = ("phi", "tokens") if figure.against_phi else ("tokens", "phi")
@@ -49,19 +51,19 @@ def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str, out: IO[
     axes.set(**({"xlabel": "φ"} if figure.against_phi else {"xlabel": "tokens, N", "xscale": "log"}))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, fontsize=8, ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.14))
-    picture.savefig(out, format="png")
+    save_figure(picture, path)
 
 
 def _table(results: dict[Point, np.ndarray]) -> str:
-    rows = ["model,phi,tokens,mean,standard_error,lists"]
+    rows = [_HEADER]
     for point, values in results.items():
         error = values.std() / np.sqrt(max(1, len(values) - 1))
         rows.append(f"{point.model},{point.phi},{point.tokens},{values.mean():.5f},{error:.5f},{len(values)}")
     return "\n".join(rows) + "\n"
 
 
-def redraw(output: str, lists: int, start: str, seed: int, run: Run) -> list[str]:
-    """Returns the names of the files. Earlier ones of those names are replaced."""
+def redraw(output: str, lists: int, start: str, seed: int, force: bool, run: Run) -> list[str]:
+    """Returns the names of the files. Only `force` replaces what an earlier run did not write."""
     import_extra("matplotlib", "plot")
     folder = Path(output)
     try:
@@ -69,16 +71,16 @@ def redraw(output: str, lists: int, start: str, seed: int, run: Run) -> list[str
     except OSError as error:
         raise PtcmError(f"{output}: cannot be made a folder: {error.strerror}") from None
     names = [f"fig{figure.name}.{ending}" for figure in _FIGURES for ending in ("png", "csv")]
-    for name in names:
-        check_file(folder / name, replace=True)
+    for picture, table in zip(names[::2], names[1::2], strict=True):
+        check_picture(folder / picture, force)
+        check_file(folder / table, force, lambda path: head_of(path).startswith(_HEADER.encode()))
     lengths: dict[float, tuple[int, ...]] = dict.fromkeys(_SWEPT_PHIS, _SWEPT_LENGTHS)
     lengths |= dict.fromkeys(_PHIS, _LENGTHS) | {0.0: (*_LENGTHS, _LONGEST)}
     results = simulate(lengths, lists, start == "uniform", seed, run)
     for figure in _FIGURES:
         drawn = [p for p in results if (p.tokens in _SWEPT_LENGTHS if figure.against_phi else p.phi in _PHIS)]
         own = {point: results[point] for point in sorted(drawn) if point.measure == figure.measure}
-        with writing(folder / f"fig{figure.name}.png") as out:
-            _draw(figure, own, start, out)
+        _draw(figure, own, start, folder / f"fig{figure.name}.png")
         with writing(folder / f"fig{figure.name}.csv") as out:
             out.write(_table(own).encode())
     return names

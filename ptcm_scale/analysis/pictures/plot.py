@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ptcm_scale.errors import PtcmError, import_extra, printable
 from ptcm_scale.linalg import unit
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import log
-from ptcm_scale.store import writing
+from ptcm_scale.store import check_file, writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +25,10 @@ _COLOURS = [f"#{code}" for code in ("0072B2", "D55E00", "00875F", "A0459B", "9A6
 _COLOURS += ["#5E35B1", "#00838F", "#6D4C41"]
 _GIVEN_STYLE = {"color": "white", "size": 12, "weight": "bold"}
 _DPI, _LONGEST_LABEL = 130, 40
+_SIGNATURE, _LARGEST_PICTURE = "Drawn by ptcm-scale", 1 << 26  # by which an earlier picture is known
+_SIGNED: dict[str, dict[str, Any]] = {"png": {"metadata": {"Software": _SIGNATURE}}}
+_SIGNED |= dict.fromkeys(["svg", "pdf"], {"metadata": {"Creator": _SIGNATURE}})
+_SIGNED |= dict.fromkeys(["jpg", "jpeg"], {"pil_kwargs": {"comment": _SIGNATURE}})
 
 
 def font_families(labels: Sequence[str]) -> list[str]:
@@ -45,14 +49,24 @@ def font_families(labels: Sequence[str]) -> list[str]:
     return families or ["DejaVu Sans"]
 
 
+def _is_signed(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return _SIGNATURE.encode() in file.read(_LARGEST_PICTURE)
+    return False
+
+
+def check_picture(path: Path, force: bool) -> None:
+    check_file(path, force, _is_signed)
+
+
 def save_figure(figure: "Figure", path: Path) -> None:
     format = path.suffix[1:].lower() or "png"
-    if format not in ("png", "svg", "pdf", "jpg", "jpeg"):
+    if format not in _SIGNED:
         raise PtcmError(f"{path}: the picture's name must end in .png, .svg, .pdf or .jpg")
     with warnings.catch_warnings(), writing(path) as out:
         warnings.filterwarnings("ignore", _MISSING_GLYPH)
         with import_extra("matplotlib", "plot").rc_context({"svg.fonttype": "none"}):
-            figure.savefig(out, format=format)
+            figure.savefig(out, format=format, **_SIGNED[format])
 
 
 def _groups(

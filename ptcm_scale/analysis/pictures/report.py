@@ -12,7 +12,7 @@ from ptcm_scale.linalg import neighbour_graph
 from ptcm_scale.methods import FromCounts, Information, recipe
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
-from ptcm_scale.store import writing
+from ptcm_scale.store import head_of, writing
 
 _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
 _ROWS = 200  # weighted at once
@@ -35,6 +35,10 @@ def _contexts(counted: Counted, size: int, pool: Pool) -> list[list[list[int]]]:
                 [(ranked[ranked // width == side][:_CONTEXTS] % width).tolist() for side in range(3)]
             )
     return found
+
+
+def is_report(path: Path) -> bool:
+    return b"<title>Word map</title>" in head_of(path, 512)
 
 
 def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Progress) -> None:

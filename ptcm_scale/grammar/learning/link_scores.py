@@ -8,7 +8,6 @@ from ptcm_scale.grammar.parsing import LinkScores, Parser
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.runtime import Pool
 
-OURS = ("content", "function")  # which need classes
 _DISTANCES = np.arange(LONGEST_SENTENCE, dtype=np.float64)
 _BY_DISTANCE = -np.log2(np.maximum(_DISTANCES, 1))
 _REACH = 3  # the farthest distance at which MI counts

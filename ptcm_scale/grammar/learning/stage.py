@@ -14,8 +14,9 @@ from ptcm_scale.grammar.learning.corpus import Corpus
 from ptcm_scale.grammar.learning.reparsing import Reparsed, is_held_out, reparse
 from ptcm_scale.grammar.pairs import Pairs, count_pairs
 from ptcm_scale.grammar.parsing import Batch, Parser, Parses, spans
+from ptcm_scale.grammar.sections import KINDS, Sections
 from ptcm_scale.grammar.senses import Senses
-from ptcm_scale.grammar.settings import GrammarSettings, long_sentence_note
+from ptcm_scale.grammar.settings import OUR_LINKS, GrammarSettings, long_sentence_note
 from ptcm_scale.linalg import Rows
 from ptcm_scale.runtime import Run, slices
 from ptcm_scale.store import Arrays, flattened
@@ -57,12 +58,16 @@ def parser_and_classes(corpus: Corpus, settings: GrammarSettings, run: Run) -> R
         features = contexts.of_parses(settings.features, parsed, corpus, run)
         return find_classes(features, corpus, settings.classes, settings.method, run)
 
-    if settings.links in link_scores.OURS:
+    if settings.links in OUR_LINKS:
         groups = by_neighbours(LINK_CLASSES, "exchange").labels
         parser = link_scores.ours(settings.links, groups, corpus, run.pool)
     else:
         parser = link_scores.papers(settings.links, corpus)
-    parser = replace(parser, crossing=settings.crossing)
+    parser = replace(
+        parser,
+        pairs=parser.pairs.pruned(settings.pruned.get("pairs", 1), run.scratch),
+        crossing=settings.crossing,
+    )
     if settings.rounds:
         return reparse(parser, classify, settings.rounds, corpus, run)
     return Reparsed(parser, classify(parser), [])
@@ -104,10 +109,19 @@ def _shuffled(
     return Rows.of(counts * (len(parts) / len(sample)))
 
 
-def _sense_pairs(tags: np.ndarray, size: int, window: int, run: Run) -> dict[str, np.ndarray]:
+def _sense_pairs(tags: np.ndarray, size: int, settings: GrammarSettings, run: Run) -> dict[str, np.ndarray]:
     counts = disjuncts.occurrences(tags, size)
-    matrix = count_pairs(EncodedCorpus(tags, size), window, run).weighted
-    return flattened(sense_pairs=Pairs.of(matrix, run.pool)) | {"senses.counts": counts}
+    matrix = count_pairs(EncodedCorpus(tags, size), settings.window, run).weighted
+    pairs = Pairs.of(matrix, run.pool).pruned(settings.pruned.get("sense_pairs", 1), run.scratch)
+    return flattened(sense_pairs=pairs) | {"senses.counts": counts}
+
+
+def _sections(parses: Parses, size: int, settings: GrammarSettings, run: Run) -> dict[str, np.ndarray]:
+    """One that occurs once is a quotation."""
+    with run.progress.stage("disjuncts"):
+        found = Sections.counted(parses, 1 if settings.keep_counts else 2, run)
+        margins = run.pool.map(lambda kind: (f"sections.{kind}_margins", found.margins(kind, size)), KINDS)
+        return flattened(sections=found) | dict(margins)
 
 
 def learn_grammar(text: Text, settings: GrammarSettings, run: Run) -> Learned:
@@ -128,10 +142,10 @@ def learn_grammar(text: Text, settings: GrammarSettings, run: Run) -> Learned:
         senses, tags = disjunct_senses.find_senses(corpus, parses, classes.labels, settings, run)
     arrays, summary = _disjuncts(corpus, parser, parses, senses, tags, run)
     summary["long_sentences"] = long
-    arrays |= _sense_pairs(tags, len(senses.classes), settings.window, run)
-    arrays |= flattened(pairs=corpus.pairs, links=parser.links, senses=senses, shares=Rows.of(classes.shares))
+    arrays |= _sense_pairs(tags, len(senses.classes), settings, run)
+    arrays |= flattened(pairs=parser.pairs, links=parser.links, senses=senses, shares=Rows.of(classes.shares))
     arrays |= flattened(**{name: part for name in ("roles", "valence") if (part := getattr(parser, name))})
-    arrays |= {**flattened(parses=parses), **lexis.arrays, "classes": classes.labels}
+    arrays |= {**_sections(parses, lexis.size, settings, run), **lexis.arrays, "classes": classes.labels}
     meta = {
         "settings": GrammarSettings.as_json(vars(settings)),
         "tokenizer_version": TOKENIZER_VERSION,
@@ -139,6 +153,10 @@ def learn_grammar(text: Text, settings: GrammarSettings, run: Run) -> Learned:
         "classes": classes.number,
         "senses_by_disjuncts": settings.sense_method != "contexts",
         "fit": summary | ({"held_out_bits": held_out_bits} if held_out_bits else {}),
+        "pruned": settings.pruned,
         "notes": list(run.progress.notes),
+        "anonymous_notes": dict(run.progress.notes),
     }
+    with run.progress.stage("class pairs"):
+        arrays |= flattened(class_pairs=Learned(meta, Arrays(arrays)).count_class_pairs(run.pool))
     return Learned(meta, Arrays(arrays, "the grammar"))

@@ -100,3 +100,16 @@ def disjuncts(learned: Learned, word: int, topn: int) -> list[Disjunct]:
     scale = table.kinds.counts.sum() / max(counts.total(), 1)
     found = [(kind, n, np.log2(n * scale / table.kinds.counts[kind])) for kind, n in counts.most_common(topn)]
     return [Disjunct(*table.connectors(kind), float(mi), int(times)) for kind, times, mi in found]
+
+
+def disjunct_classes(learned: Learned, topn: int) -> list[list[Disjunct]]:
+    """`mi` is that of a disjunct with its class."""
+    table, labels, found = learned.disjuncts, learned.class_pairs.labels, []
+    counts = table.kinds.counts
+    for own in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
+        mi, best = (
+            float(np.log2(counts.sum() / counts[own].sum())),
+            own[np.argsort(-counts[own], kind="stable")[:topn]],
+        )
+        found.append([Disjunct(*table.connectors(kind), mi, int(counts[kind])) for kind in best])
+    return found

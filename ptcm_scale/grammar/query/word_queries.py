@@ -1,15 +1,13 @@
 """What a `Grammar` answers about words and classes."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ptcm_scale.errors import UnknownWordError, whole
+from ptcm_scale.grammar import class_pairs, sections
 from ptcm_scale.grammar.learned import Learned
-from ptcm_scale.grammar.query import class_pairs, profiles, vectors
-from ptcm_scale.grammar.query.class_pairs import ClassPairs
+from ptcm_scale.grammar.query import profiles
 from ptcm_scale.grammar.query.profiles import Disjunct, Pair, Sense
-from ptcm_scale.grammar.query.vectors import Section, Similarity, Space, Vector
+from ptcm_scale.grammar.sections import Section, Similarity
 from ptcm_scale.model import near_spellings
 from ptcm_scale.settings import one_of
 
@@ -72,7 +70,8 @@ class WordQueries:
         topn : int
             How many to return.
         min_count : int, optional
-            Hide rarer pairs. The default grows with the text.
+            Hide rarer pairs. The default grows with the text. Those under the grammar's own
+            `min_count` are there only if it was learned with `keep_counts`.
         senses : bool
             Pairs of senses, not of words.
 
@@ -108,13 +107,12 @@ class WordQueries:
 
     def _vector(self, word: str, kind: str, topn: int | None) -> list[Section]:
         entry, most = self._id(word), None if topn is None else whole("topn", topn, 0)
-        parses = self._learned.parses
-        return Vector.of(parses, entry, kind).sections(parses, self._learned.lexis.names, most)
+        return self._learned.sections.listed(entry, kind, self._learned.lexis.names, most)
 
     def disjunct_vector(self, word: str, *, topn: int | None = None) -> list[Section]:
-        """Every disjunct that the word had, commonest first, as (word, left, right, times).
+        """The disjuncts that the word had, commonest first, as (word, left, right, times).
 
-        Its connectors name words, nearest first.
+        Its connectors name words, nearest first. Those that it had only once need `keep_counts`.
 
         Parameters
         ----------
@@ -132,7 +130,7 @@ class WordQueries:
         return self._vector(word, "disjunct", topn)
 
     def connector_vector(self, word: str, *, topn: int | None = None) -> list[Section]:
-        """Every word and disjunct in which this word was a connector. Its own slot is None.
+        """The words and disjuncts in which this word was a connector. Its own slot is None.
 
         Parameters
         ----------
@@ -149,14 +147,10 @@ class WordQueries:
         """
         return self._vector(word, "connector", topn)
 
-    @cached_property
-    def _spaces(self) -> dict[str, Space]:
-        return {}
-
     def similarity(self, first: str, second: str, *, vector: str = "disjunct") -> Similarity:
         """The `cosine` of two words' vectors, and their `mi` in bits (eq. 12).
 
-        Words that share no context have an MI of minus infinity. The first call reads all the parses.
+        Words that share no context have an MI of minus infinity.
 
         Parameters
         ----------
@@ -170,14 +164,8 @@ class WordQueries:
         >>> round(grammar.similarity("cats", "dogs").cosine, 3)
         0.707
         """
-        words, kind = (self._id(first), self._id(second)), str(one_of(vectors.KINDS)("vector", vector))
-        if kind not in self._spaces:
-            self._spaces[kind] = Space(self._learned.parses, kind)
-        return self._spaces[kind].similarity(words)
-
-    @cached_property
-    def _class_pairs(self) -> ClassPairs:
-        return ClassPairs(self._learned.disjuncts, self._learned.number_of_classes)
+        words, kind = (self._id(first), self._id(second)), str(one_of(sections.KINDS)("vector", vector))
+        return self._learned.sections.similarity(words, kind, self._learned.section_margins(kind))
 
     def class_pairs(self, *, of: str = "disjuncts") -> np.ndarray:
         """The joint probability of pairs of classes, with a row for each word class.
@@ -194,7 +182,8 @@ class WordQueries:
         >>> float(grammar.class_pairs().sum().round(6)), grammar.class_pairs(of="links").shape
         (1.0, (4, 4))
         """
-        return self._class_pairs.joint(str(one_of(class_pairs.KINDS)("of", of)))
+        table = getattr(self._learned.class_pairs, str(one_of(class_pairs.KINDS)("of", of)))
+        return table / max(table.sum(), 1)
 
     def disjunct_classes(self, *, topn: int = 20) -> list[list[Disjunct]]:
         """The commonest disjuncts in each column of `class_pairs`, and their MI with that class.
@@ -211,4 +200,4 @@ class WordQueries:
         >>> len(grammar.disjunct_classes()) == grammar.class_pairs().shape[1]
         True
         """
-        return self._class_pairs.members(whole("topn", topn, 0))
+        return profiles.disjunct_classes(self._learned, whole("topn", topn, 0))

@@ -101,7 +101,7 @@ def _margins(counted: Counted) -> np.ndarray:
     return np.vstack([counted.margins(name) for name in MATRICES])
 
 
-def _weighted(counted: Counted, tokens: int, run: Run, keep: Keep = lambda _: None) -> WeightedMatrix:
+def weighted_matrix(counted: Counted, tokens: int, run: Run, keep: Keep = lambda _: None) -> WeightedMatrix:
     """Of a text of so many tokens."""
     census = counted.census
     plan = recipe.RECIPES[census.settings.preset].grown(census.tokens, tokens)
@@ -123,7 +123,7 @@ def _earlier_meanings(earlier: Fitted) -> np.ndarray:
 def _factorised(
     counted: Counted, run: Run, keep: Keep = lambda _: None
 ) -> tuple[np.ndarray, dict[str, Json]]:
-    settings, matrix = counted.census.settings, _weighted(counted, counted.census.tokens, run, keep)
+    settings, matrix = counted.census.settings, weighted_matrix(counted, counted.census.tokens, run, keep)
     used = matrix.information.plan._asdict() | {"passes": passes_for(matrix)}
     del used["more_passes"]
     return embed(matrix, settings.dim, float(settings.phi), run), {"recipe": used}
@@ -143,7 +143,7 @@ def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.nd
     old[:] = 0
     for rows in products.dense_slices(stored):
         old[places[rows], : stored.shape[1]] = unit(stored[rows].astype(np.float32))
-    matrix, start = _weighted(added, tokens, run), old
+    matrix, start = weighted_matrix(added, tokens, run), old
     if tokens >= _LEARNED_ALONE_FROM * earlier.census.tokens:  # the earlier vectors span too little of it
         alone = _aligned(embed(matrix, dim, float(census.settings.phi), run), earlier, census, run)
         start = updating.average(old, before, alone, added.index.counts, run.pool)
