@@ -79,12 +79,12 @@ def _look_alikes(words: list[str], vectors: np.ndarray) -> float:
 def _gains(bench: Bench, name: str) -> dict[str, str]:
     """What the default loses without each idea: mean similarity / analogies."""
     options: Result = {"threads": bench.threads, "progress": False}
-    model = ptcm_scale.train(text_of(bench, name), **options)
+    model = ptcm_scale.train(text_of(bench, name), keep_counts=True, **options)
     plain, words = ptcm_scale.derive(model, spelling=0, **options).vectors, model.words
     shares = (_look_alikes(words, vectors) for vectors in (model.vectors, plain))
     print("{}: neighbours that begin alike: {:.0%}, and {:.0%} by meaning alone".format(name, *shares))
     if name == "en":
-        _explained(bench, model)
+        _explained(bench, ptcm_scale.derive(model, **options))
     with running(bench.threads) as run:
 
         def scores(vectors: np.ndarray) -> np.ndarray:
@@ -96,7 +96,9 @@ def _gains(bench: Bench, name: str) -> dict[str, str]:
         for idea, changes in (_SPELLING | _FITTING).items():
             with _without(changes):
                 if idea in _SPELLING:
-                    vectors = spelling.blended(plain, forms, model.counts, 0.5, run.pool, run.scratch)
+                    vectors = spelling.blending(plain, forms, model.counts, 0.5, run.pool)(
+                        slice(0, len(plain))
+                    )
                 else:
                     vectors = ptcm_scale.derive(model, **options).vectors
             gains[idea] = whole - scores(vectors)

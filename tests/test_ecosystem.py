@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import ptcm_scale
 from ptcm_scale.sklearn import TextVectorizer
-from tests.samples import TOPICS, story
+from tests.samples import TOPICS, story, zipf_tokens
 
 LINES = story(400).splitlines()
 
@@ -31,7 +31,7 @@ def test_results_are_tables(model):
     assert model.most_similar("bread", topn=0).to_frame().shape == (0, 2)
 
 
-def test_python_gives_what_the_commands_print(ptcm, model, tmp_path, caplog):
+def test_python_gives_what_the_commands_print(ptcm, model, tmp_path):
     model.save("m")
     (tmp_path / "pairs.txt").write_text("bread cake 9\nbread cat 2\ncat dog 8\n")
     assert [row._asdict() for row in ptcm_scale.evaluate(model, "pairs.txt")] == json.loads(
@@ -41,7 +41,15 @@ def test_python_gives_what_the_commands_print(ptcm, model, tmp_path, caplog):
         texts=[story().replace("bread", "@").replace("axe", "bread").replace("@", "axe")]
     )
     assert {row.word for row in ptcm_scale.compare("m", other, topn=2)} == {"bread", "axe"}
-    assert "too little to estimate noise" in caplog.text
+
+
+def test_compare_lists_nothing_that_chance_explains(ptcm):
+    for seed, name in enumerate("ab"):
+        ptcm_scale.train([zipf_tokens(60_000, 1200, seed)], dim=20, output=name)
+    assert ptcm_scale.compare("a", "b") == [] and "no word differs" in ptcm("compare", "a", "b").out
+    assert [row.word for row in ptcm_scale.compare("a", "b", "w1")] == ["w1"]
+    moved = [{"w1": "w2", "w2": "w1"}.get(token, token) for token in zipf_tokens(60_000, 1200, 1)]
+    assert {row.word for row in ptcm_scale.compare("a", ptcm_scale.train([moved], dim=20))} == {"w1", "w2"}
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "glove.txt.gz"])

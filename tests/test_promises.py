@@ -4,17 +4,31 @@ import importlib
 import json
 import pickle
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ptcm_scale
+from ptcm_scale.counting import Counted
 from ptcm_scale.methods import recipe
+from ptcm_scale.runtime import Scratch
+from ptcm_scale.store import Arrays, folders, kept_text
+from tests import stored_answers
 from tests.released import MODELS, MORE, TEXT, answers, grammar_answers
 from tests.samples import STORED, assert_same_counts
 from tests.surface import surface
 
 RELEASE = STORED / "0.1.0"  # written by commit bb95958
-PROMISED, EXPECTED = (json.loads((RELEASE / name).read_text()) for name in ("surface.json", "answers.json"))
+LATEST = STORED / "0.2.0"  # by commit 256f71a
+EXPECTED = json.loads((RELEASE / "answers.json").read_text())
+PROMISED = {folder.name: json.loads((folder / "surface.json").read_text()) for folder in (RELEASE, LATEST)}
+SAMPLES = {
+    f"{folder.name}/{name}": answers
+    for folder in (LATEST, STORED / "3")
+    if (folder / "answers.json").exists()
+    for name, answers in json.loads((folder / "answers.json").read_text()).items()
+}
 NOW = surface()
 
 # What `count` took by way of **options.
@@ -22,10 +36,14 @@ COUNT_OPTIONS = """rho word_rho tail min_count max_vocab stopwords vocabulary to
     boundary phrases method preset encoding field plain threads memory tmp client""".split()  # noqa: SIM905
 
 
-@pytest.mark.parametrize("name", PROMISED["python"])
-def test_a_function_takes_what_it_took(name):
-    then, now = PROMISED["python"][name], NOW["python"][name]
-    if name == "count":
+def promised(kind):
+    return [(release, name) for release, surface in PROMISED.items() for name in surface[kind]]
+
+
+@pytest.mark.parametrize("release, name", promised("python"))
+def test_a_function_takes_what_it_took(release, name):
+    then, now = PROMISED[release]["python"][name], NOW["python"][name]
+    if (release, name) == ("0.1.0", "count"):
         named = [f"KEYWORD_ONLY {option}={False if option == 'plain' else None}" for option in COUNT_OPTIONS]
         then = [*then[:-1], *named, "KEYWORD_ONLY progress=True"]
     assert (then is None) == (now is None)
@@ -34,9 +52,9 @@ def test_a_function_takes_what_it_took(name):
     assert all("=" in parameter for parameter in set(now or ()) - set(then or ()))
 
 
-@pytest.mark.parametrize("command", PROMISED["commands"])
-def test_a_command_takes_what_it_took(command):
-    then, now = PROMISED["commands"][command], NOW["commands"][command]
+@pytest.mark.parametrize("release, command", promised("commands"))
+def test_a_command_takes_what_it_took(release, command):
+    then, now = PROMISED[release]["commands"][command], NOW["commands"][command]
     assert {flag: now.get(flag) for flag in then} == then
     assert not any("required=True" in now[flag] for flag in now.keys() - then.keys())
 
@@ -60,16 +78,17 @@ def test_a_stored_model_says_how_to_get_meaning_alone():
     assert ptcm_scale.derive(RELEASE / "plain").most_similar("cat", measure="meaning")
 
 
-def assert_answers(model, name):
+def assert_answers(model, name, derived=False):
     found = answers(model)
-    if "updated" in name and model.info()["method"] == "ptcm-mi":  # an update leans towards the earlier axes
-        found["near"] = answers(ptcm_scale.derive(model))["near"]
     assert found.keys() == EXPECTED[name].keys() and found["settings"].pop("carry") is None
+    assert found["settings"].pop("keep_counts") == (name != "slim" and not derived)
     for key, value in EXPECTED[name].items():
         if (name, key) == ("plain updated", "near"):  # the release drew these towards all words in -s
             value = {word: score for word, score in value.items() if word not in ("days", "zoë's")}
             del found[key]["days"], found[key]["zoë's"]
-        assert found[key] == (pytest.approx(value, abs=2e-3) if key in ("near", "next") else value)
+        # Vectors that are made today have 8 bits, and these have only four dimensions to average that out.
+        tolerance = 1e-2 if key == "near" and "packed" in model._fitted.arrays else 2e-3
+        assert found[key] == (pytest.approx(value, abs=tolerance) if key in ("near", "next") else value)
 
 
 @pytest.mark.parametrize("name", [*MODELS, "slim"])
@@ -87,7 +106,7 @@ def test_a_stored_model_updates_as_it_did(name, ptcm, tmp_path):
 
 
 def test_stored_counts_merge_and_make_a_model():
-    assert_answers(ptcm_scale.derive(RELEASE / "counts", dim=4), "plain")
+    assert_answers(ptcm_scale.derive(RELEASE / "counts", dim=4), "plain", derived=True)
     twice = ptcm_scale.merge([RELEASE / "counts", RELEASE / "plain"])
     assert_same_counts(twice, ptcm_scale.load(RELEASE / "plain").update(texts=[TEXT]))
 
@@ -104,7 +123,9 @@ def test_format_2_opens(name):
     model = (
         ptcm_scale.derive(STORED / "2" / name) if name == "counts" else ptcm_scale.load(STORED / "2" / name)
     )
-    assert model.words == ["sat", "the", "3.5", "cat", "dog"] and model.info()["format_version"] == 2
+    assert model.words == ["sat", "the", "3.5", "cat", "dog"] and model.info()["format_version"] == 2 + (
+        name == "counts"
+    )
     assert (
         model.predict("cat")[0][0] in ("sat", "3.5")
         and model.vectors.shape == (5, 5)
@@ -135,6 +156,58 @@ def test_a_stored_grammar_parses():
     assert grammar_answers(ptcm_scale.grammar.load(RELEASE / "grammar")) == EXPECTED["grammar"]
 
 
+def assert_alike(found, expected):
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        for key in expected:
+            assert_alike(found[key], expected[key])
+    elif np.asarray(expected).dtype.kind == "f":
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
+    else:
+        assert found == expected
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_kind_of_sample_answers_as_it_did_and_loses_nothing_when_stored_again(name, tmp_path):
+    assert_alike(stored_answers.answers(STORED / name), SAMPLES[name])
+    kind, _, arrays = folders.read(STORED / name, "model", "counts", "groups", "grammar")
+    opened = {"model": ptcm_scale.load, "counts": lambda path: ptcm_scale.Counts(Counted.read(path))}
+    opened |= {"groups": ptcm_scale.groups.load, "grammar": ptcm_scale.grammar.load}
+    pickle.loads(pickle.dumps(opened[kind](STORED / name))).save(again := tmp_path / Path(name).name)
+    assert_alike(stored_answers.answers(again), SAMPLES[name])
+    assert folders.read(again, kind).arrays.keys() == arrays.keys()
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, answers in SAMPLES.items() if "next" in answers and "updated" not in name]
+)
+def test_every_kind_of_full_model_learns_on(name):
+    model, before = ptcm_scale.load(STORED / name), SAMPLES[name]
+    assert model.update(texts=[stored_answers.TEXT]).words == before["words"]
+    assert model.counts.tolist() == [2 * count for count in before["counts"]]
+    np.testing.assert_allclose(model.M0.toarray(), before["M0"], atol=1e-6)  # the same text again
+
+
+def test_a_model_that_holds_its_text_gives_one_that_does_not():
+    model = ptcm_scale.load(LATEST / "with-text")
+    assert (
+        model.info()["holds"] == "the text itself" and "no text" in ptcm_scale.derive(model).info()["holds"]
+    )
+    assert_same_counts(
+        ptcm_scale.derive(model), ptcm_scale.train(texts=[stored_answers.TEXT], min_count=2, max_vocab=9)
+    )
+
+
+def test_a_stored_text_with_ids_past_16_bits_opens():
+    arrays = {
+        "kept.codes": np.array([65_535, 1, 65_534, 65_535], np.uint16),
+        "kept.rare": np.array([70_000], np.int32),
+    }
+    assert kept_text(Arrays(arrays), 70_001, Scratch()).ids.tolist() == [-1, 1, 70_000, -1]
+    with pytest.raises(ptcm_scale.PtcmError, match="damaged"):
+        kept_text(Arrays(arrays), 70_000, Scratch())
+
+
 def test_pickles_open():
     model, counts, grammar = pickle.loads((RELEASE / "pickled").read_bytes())
     assert list(map(type, (model, counts, grammar))) == [
@@ -143,5 +216,5 @@ def test_pickles_open():
         ptcm_scale.grammar.Grammar,
     ]
     assert_answers(model, "analytic")
-    assert_answers(ptcm_scale.derive(counts, dim=4), "plain")
+    assert_answers(ptcm_scale.derive(counts, dim=4), "plain", derived=True)
     assert grammar_answers(grammar) == EXPECTED["grammar"]

@@ -15,6 +15,7 @@ _USUAL_MIN_COUNT, _ENOUGH_WORDS = 30, 200
 _BAND = 250  # words of like frequency, against which each is judged
 _LEAST_SPREAD = 0.03  # keeps a band of near-identical words from inflating small differences
 _FALSE_DISCOVERY_RATE = 0.01  # low, since chance has a longer tail than the normal curve
+_LEAST_DISTANCE = 0.25  # where most words hardly move, chance is far from normal and reaches this far
 _LEAST_NULL_SPREAD = 0.6  # of the scores; random halves of real text have this much or a little more
 
 
@@ -27,16 +28,11 @@ class Difference(NamedTuple):
     neighbours_b: list[str]
 
 
-def _leading(vectors: np.ndarray, most: int) -> np.ndarray:
-    """On at most so many principal axes."""
-    return vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -most:] if most < vectors.shape[1] else vectors
-
-
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """After the rotation that best matches the first rows (orthogonal Procrustes)."""
-    # With few words for many dimensions, some rotation would match anything.
-    most = max(2, len(first) // 4)
-    first, second = (unit(_leading(vectors.astype(np.float64), most)) for vectors in (first, second))
+    # With few words for many dimensions, some rotation would match anything. The leading 2^k are used.
+    most = max(2, 1 << len(first).bit_length() >> 3)
+    first, second = (unit(vectors[:, :most].astype(np.float64)) for vectors in (first, second))
     left, _, right = np.linalg.svd(first[:_ANCHORS].T @ second[:_ANCHORS], full_matrices=False)
     distances = 1 - np.einsum("ij,ij->i", unit(first @ left), unit(second @ right.T))
     return np.where(first.any(1) | second.any(1), np.maximum(distances, 0), 0)
@@ -100,7 +96,8 @@ def compare(
             min_count = min(_USUAL_MIN_COUNT, int(counts[:_ENOUGH_WORDS][-1]))
         if counts[0] < min_count:
             raise PtcmError(f"{option('min_count')} {min_count}: no word is seen that often in both models")
-        chosen = _standing_out(scores[counts >= min_count])[:topn].tolist()
+        best = _standing_out(scores[counts >= min_count])
+        chosen = best[distances[best] >= _LEAST_DISTANCE][:topn].tolist()
     both = list(zip(first.counts[ours].tolist(), second.counts[others[ours]].tolist(), strict=True))
     found = ((known[ours[i]], float(scores[i]), float(distances[i]), both[i]) for i in chosen)
     return [Difference(*row, _neighbours(first, row[0]), _neighbours(second, row[0])) for row in found]

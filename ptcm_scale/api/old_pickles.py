@@ -9,10 +9,11 @@ from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.methods import Fitted, open_fitted
 from ptcm_scale.model import Counts, Model
 from ptcm_scale.store import Arrays, Json, Stored
+from ptcm_scale.store.migrations import migrated
 
 
 def _record(meta: dict[str, Json], arrays: Arrays, name: str) -> Fitted | Counted:
-    stored = Stored("", meta, Arrays(arrays, name))
+    stored = Stored("", migrated(meta | {"format_version": 1, "kind": "model"}), Arrays(arrays, name))
     return open_fitted(stored) if "vectors" in arrays else Counted.of(stored)
 
 

@@ -1,5 +1,6 @@
 """The steps of subspace iteration on tall dense matrices."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -55,12 +56,16 @@ def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
 
 
 def onto_fixed_frame(dense: np.ndarray) -> np.ndarray:
-    """The rotation that best turns its rows towards a fixed, random matrix.
+    """The rotation that best turns its rows towards a fixed, random matrix, in bands of columns that double.
 
-    Rounding decides how singular vectors of nearly equal value lie within their span. This undoes that.
+    Rounding decides how singular vectors of nearly equal value lie within their span. This undoes that,
+    and the first 2^k columns still span the leading ones.
     """
-    frame = np.random.default_rng(0).random(dense.shape, np.float32) - np.float32(0.5)
-    return nearest_rotation(dense.T @ frame)
+    frame, width = np.random.default_rng(0).random(dense.shape, np.float32) - np.float32(0.5), dense.shape[1]
+    rotation, edges = np.zeros((width, width), np.float32), [0, *(2 << k for k in range(width.bit_length()))]
+    for band in (slice(start, stop) for start, stop in itertools.pairwise(edges) if start < width):
+        rotation[band, band] = nearest_rotation(dense[:, band].T @ frame[:, band])
+    return rotation
 
 
 def orthonormal(dense: np.ndarray, pool: Pool) -> np.ndarray:

@@ -85,7 +85,13 @@ class Lookup:
         elif times := self._times_seen(word):
             limit = "min_count" if times < self._census.settings.min_count else "max_vocab"
             advice = f": its count in the text is {times} (see {option(limit)})"
-        return advice + near_spellings(word, self._words.words, self._words.index)
+        near, least = (
+            near_spellings(word, self._words.words, self._words.index),
+            self._census.settings.min_count,
+        )
+        if not (advice or near or self._census.settings.keep_counts) and least > 1 and self._census.tokens:
+            return f": words seen under {least} times are left out (see {option('min_count')})"
+        return advice + near
 
     def records(self, text: str | Iterable[str]) -> list[list[str]]:
         """The tokens of a string, or a list of tokens: a new list wherever the context starts afresh."""

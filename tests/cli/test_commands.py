@@ -78,7 +78,7 @@ def test_the_smallest_budget_that_is_offered_works(ptcm, refused, zipf_file):
 def test_info_and_bench(ptcm, story_file):
     ptcm("train", story_file, "-o", "m")
     info, tokens = json.loads(ptcm("info", "m", "--json").out), len(story().split())
-    assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 2)
+    assert (info["method"], info["tokens"], info["format_version"]) == ("ptcm-mi", tokens, 3)
     assert (info["settings"]["dim"], info["settings"]["phi"], info["requested"]["dim"]) == (
         info["vocabulary"],
         0.4,

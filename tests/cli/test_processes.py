@@ -14,7 +14,7 @@ import pytest
 import ptcm_scale
 from ptcm_scale.methods.paper import learner, looped
 from tests.conftest import COMMAND, run_process
-from tests.samples import assert_same_counts, full
+from tests.samples import assert_same_counts, full, story
 
 pytestmark = pytest.mark.processes
 
@@ -37,8 +37,9 @@ run()
 
 def test_a_kill_at_any_moment_leaves_the_old_model_or_the_new(story_file, tmp_path):
     path, old = tmp_path / "m", ptcm_scale.train(story_file, dim=5)
+    (more := tmp_path / "more").write_text(story(300, 1))
     commands = {
-        ("update", path, story_file): ptcm_scale.train(story_file, dim=5).update(story_file),
+        ("update", path, more): ptcm_scale.train(story_file, dim=5).update(more),
         ("train", story_file, "-o", path, "--force", "--dim", 6): ptcm_scale.train(story_file, dim=6),
     }
     outcomes = set()
@@ -58,7 +59,7 @@ def test_a_kill_at_any_moment_leaves_the_old_model_or_the_new(story_file, tmp_pa
 def test_a_stopped_run_resumes(stop, status, zipf_file, tmp_path):
     command = ["train", str(zipf_file), "-o", "m", "--preset", "best"]
     with subprocess.Popen([*COMMAND, *command], cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not any(tmp_path.glob(".m.ptcm-work/*/shard-0")):
+        while process.poll() is None and not any(tmp_path.glob(".m.ptcm-work/*/corpus")):
             time.sleep(0.005)
         process.send_signal(stop)
         assert process.wait() == status and b"Traceback" not in process.stderr.read()
@@ -148,7 +149,7 @@ INTERRUPTED = """
 import os, signal, sys, time
 from ptcm_scale.cli.main import run
 from llvmlite.binding import executionengine as engine
-from ptcm_scale.cli import building
+from ptcm_scale.methods import stage
 
 def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
@@ -161,7 +162,7 @@ if sys.argv.pop(1) == "loading":
     find = engine.ExecutionEngine._find_module_ptr
     engine.ExecutionEngine._find_module_ptr = lambda *given: interrupt() or find(*given)
 else:
-    building.fit = lambda *given: (Doomed() and None, time.sleep(5))
+    stage.fit = lambda *given: (Doomed() and None, time.sleep(5))
 run()
 """
 

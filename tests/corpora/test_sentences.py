@@ -73,8 +73,10 @@ def test_chunks_change_nothing(text, size, kind, boundary):
     ]
     words = sorted({token for tokens in sentences for token in tokens})
     with running(1) as run:
-        stream = tokenize([data], tokenizer, run, splitter, size).stream(
-            Lexicon.of(words), run.pool, run.scratch
+        stream = (
+            tokenize([data], tokenizer, run, splitter, size)
+            .encoded(Lexicon.of(words), run.pool, run.scratch)
+            .ids
         )
     found = " ".join(words[i] if i >= 0 else "\n" for i in stream).split("\n")
     assert [line.strip(" ") for line in found if line.strip(" ")] == list(map(" ".join, sentences))

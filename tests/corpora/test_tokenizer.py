@@ -29,8 +29,8 @@ def scanned(data, tokenizer=None, chunk=1 << 16, threads=1):
         tokens = tokenize([data], tokenizer or Tokenizer(), run, size=chunk)
         tokens = tokens.with_mends(find_mends(tokens.lexicons, tokenizer or Tokenizer()))
         words = combine(tokens.lexicons, run.pool, run.scratch).words()
-        ids = tokens.stream(Lexicon.of(words), run.pool, run.scratch).tolist()
-    return [words[i] if i >= 0 else None for i in ids], run.progress.notes
+        ids = tokens.encoded(Lexicon.of(words), run.pool, run.scratch).ids.tolist()
+    return [words[i] if i >= 0 else None for i in ids], list(run.progress.notes)
 
 
 def reference(text):

@@ -10,7 +10,6 @@ import ptcm_scale
 from ptcm_scale.counting.counted import Counted
 from ptcm_scale.linalg import Spread
 from ptcm_scale.methods import recipe
-from ptcm_scale.runtime.progress import Progress
 from tests.samples import assert_same_counts, story
 
 pytestmark = pytest.mark.processes
@@ -73,34 +72,41 @@ def test_a_cluster_counts_as_one_machine_does(client, ptcm, zipf_file, tmp_path)
     assert "Windows-1252" in result.err
 
 
+def test_a_cluster_carries_context_over_boundaries(client, story_file):
+    options = {"carry": 0.5, "boundary": "sentence", "dim": 9}
+    ours, theirs = (ptcm_scale.train(story_file, client=each, **options) for each in (None, client))
+    assert_same_counts(ours, theirs, rtol=0)
+    assert np.array_equal(ours.vectors, theirs.vectors)
+
+
 def test_a_worker_s_error_reaches_the_user(client, tmp_path):
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4")
     with pytest.raises(ptcm_scale.PtcmError, match="a.pdf: this PDF is damaged"):
         ptcm_scale.train(tmp_path / "a.pdf", client=client)
 
 
-def kill_after_the_first_wave(doomed, monkeypatch):
-    advance = Progress.advance
+def kill_halfway(doomed, monkeypatch):
+    """Once the text is read."""
+    reading = Counted.reading
 
-    def killing(progress, amount=1):
-        for worker in doomed if amount > 1 else ():
+    def killing(*arguments):
+        for worker in doomed:
             worker.kill()
             worker.wait()
-        advance(progress, amount)
+        return reading(*arguments)
 
-    monkeypatch.setattr(Progress, "advance", killing)
+    monkeypatch.setattr(Counted, "reading", killing)
 
 
 def test_a_worker_may_be_killed_halfway(client, workers, ptcm, zipf_file, monkeypatch):
     expected = ptcm_scale.train(zipf_file, dim=5)
-    kill_after_the_first_wave(workers[:1], monkeypatch)
+    kill_halfway(workers[:1], monkeypatch)
     ptcm("train", zipf_file, "-o", "m", "--dim", 5, "--scheduler", client.scheduler.address)
     assert_same_counts(ptcm_scale.load("m"), expected, rtol=0)
     assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors) and workers[0].poll()
 
 
-def test_workers_factorise_a_large_text_as_one_machine_does(client, workers, zipf_file, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.counting.census.COMPACT_FROM", 0)
+def test_workers_factorise_as_one_machine_does(client, workers, zipf_file, monkeypatch):
     monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(1500, 2500, 900, 0.5, 1, 0.45))
     monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 100_000)
     expected, each = ptcm_scale.train(zipf_file, dim=400, phi=0), Spread.each
@@ -112,13 +118,13 @@ def test_workers_factorise_a_large_text_as_one_machine_does(client, workers, zip
     monkeypatch.setattr(Spread, "each", losing_a_worker)
     model = ptcm_scale.train(zipf_file, dim=400, phi=0, client=client)
     assert np.array_equal(model.vectors, expected.vectors) and workers[0].wait(5)
-    assert np.array_equal(
-        *(m.update(zipf_file, client=c).vectors for m, c in [(model, client), (expected, None)])
-    )
+    assert_same_counts(model, expected, rtol=0)
+    (more := zipf_file.with_name("more.txt")).write_text(zipf_file.read_text()[-200_000:])
+    assert np.array_equal(*(m.update(more, client=c).vectors for m, c in [(model, client), (expected, None)]))
 
 
 def test_without_workers_it_gives_up(client, workers, refused, zipf_file, monkeypatch):
-    kill_after_the_first_wave(workers, monkeypatch)
+    kill_halfway(workers, monkeypatch)
     monkeypatch.setattr("ptcm_scale.runtime.workers._PATIENCE", 2)
     assert "none came back within 2 s" in refused(
         "count", zipf_file, "-o", "c", "--scheduler", client.scheduler.address

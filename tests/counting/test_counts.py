@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptcm_scale
-from ptcm_scale.counting import matrices
+from ptcm_scale.counting import index, matrices
 from tests import dense
 from tests.conftest import run_process
 from tests.samples import assert_same_counts, counted, random_records, story, zipf_tokens
@@ -40,13 +40,13 @@ def test_counts_under_the_extensions(records):
     np.testing.assert_allclose(counted(several).toarray(), expected, rtol=1e-6)
 
 
-def test_wide_vocabularies_and_shards(monkeypatch):
+def test_wide_vocabularies_and_small_blocks(monkeypatch):
     records = [zipf_tokens(30_000, 9000), zipf_tokens(500, 9000, 1)]
     whole = ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1)
-    assert len(whole.words) > 4096  # more than one word of the coarse bitmap
+    assert len(whole.words) > 4096  # more than one vector of marks for the groups of columns
     assert abs(counted(whole) - dense.counts(records, whole.words, 0.5, 0.1)).max() < 1e-4
-    monkeypatch.setattr(matrices, "_LONGEST_SHARD", 7001)
-    monkeypatch.setattr(matrices, "_MOST_ADDITIONS", 50)
+    monkeypatch.setattr(index, "_STEP", 7001)
+    monkeypatch.setattr(index, "_MOST_ADDITIONS", 50)
     monkeypatch.setattr(matrices, "BLOCK_ENTRIES", 20)
     assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole, rtol=0)
 
@@ -87,23 +87,26 @@ def test_updating_and_merging_equal_one_run(method):
         assert other.similarity("w1", "w9") == pytest.approx(whole.similarity("w1", "w9"), abs=1e-3)
 
 
-def test_an_update_remembers_dropped_words():
-    model = ptcm_scale.train([["a", "a", "a", "b", "b"]], min_count=3).update([["b", "c"]])
-    assert (model.words, model.counts.tolist(), model.info()["tokens"]) == (["a", "b"], [3, 3], 7)
+@pytest.mark.parametrize("keep_counts, words", [(True, ["a", "b"]), (False, ["a"])])
+def test_only_full_counts_remember_dropped_words(keep_counts, words):
+    model = ptcm_scale.train([["a", "a", "a", "b", "b"]], min_count=3, keep_counts=keep_counts).update(
+        [["b", "c"]]
+    )
+    assert (model.words, model.counts.tolist(), model.info()["tokens"]) == (words, [3] * len(words), 7)
 
 
 def test_the_commands_with_a_shared_vocabulary(ptcm, refused, tmp_path):
     for name, seed in (("a", 1), ("b", 2)):
         (tmp_path / name).write_text(story(60, seed))
-    ptcm("train", "a", "b", "-o", "whole")
+    ptcm("train", "a", "b", "-o", "whole", "--keep-counts")
     for name in "ab":
         ptcm("count", name, "-o", f"c{name}", "--vocabulary", "whole")
     ptcm("merge", "ca", "cb", "-o", "both")
-    ptcm("derive", "both", "-o", "m", "--method", "ptcm-a", "--phi", 0.2, "--dim", 5)
+    ptcm("derive", "both", "-o", "m", "--method", "ptcm-a", "--phi", 0.2, "--dim", 5, "--keep-counts")
     assert_same_counts(ptcm_scale.load("m"), ptcm_scale.load("whole"))
     settings = json.loads(ptcm("info", "m", "--json").out)["settings"]
     assert [settings[name] for name in ("method", "phi", "dim", "rho")] == ["ptcm-a", 0.2, 5, 0.75]
-    ptcm("update", "m", "a")
+    ptcm("update", "m", "-", stdin=story(9).encode())
     assert ptcm_scale.load("m").counts.sum() > ptcm_scale.load("whole").counts.sum()
     ptcm("count", "b", "-o", "other", "--vocabulary", "whole", "--rho", 0.5)
     assert "--rho differs (0.75 and 0.5)" in refused("merge", "ca", "other", "-o", "bad")

@@ -46,13 +46,15 @@ def test_senses_show_their_share_class_neighbours_and_contexts(grammar):
     assert "a" in noun.before and "sleeps" in noun.after and "dog" in verb.before and "the" in verb.after
 
 
-def test_sense_pairs_are_counted_from_the_tagged_text():
+@pytest.mark.parametrize("keep_counts, least", [(True, 1), (False, 5)])
+def test_sense_pairs_are_counted_from_the_tagged_text(keep_counts, least):
     sentences, counts = ambiguous_language(2500)[0], Counter()
-    grammar = learn(sentences, classes=9, window=2)
+    grammar = learn(sentences, classes=9, window=2, keep_counts=keep_counts)
     for (parse,) in map(grammar.parse, sentences):
         names = [f"{word}.{s}" if s else word for word, s in zip(parse.tokens, parse.senses, strict=True)]
         counts.update([*zip(names, names[1:], strict=False), *zip(names, names[2:], strict=False)])
-    assert counts["the", "fish.a"]
+    assert counts["the", "fish.a"] and min(counts.values()) == 1
+    counts = {pair: times for pair, times in counts.items() if times >= least}
     assert {pair[:2]: pair.times for pair in grammar.pairs(senses=True, topn=9999, min_count=1)} == counts
 
 

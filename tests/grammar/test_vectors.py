@@ -9,7 +9,8 @@ from scipy.stats import entropy
 from ptcm_scale import PtcmError
 from ptcm_scale.grammar import learn, load
 from ptcm_scale.grammar.parsing import Parses
-from ptcm_scale.grammar.query.vectors import Vector
+from ptcm_scale.grammar.sections import Sections
+from ptcm_scale.runtime import running
 from tests.grammar.test_trees import disjuncts_of
 from tests.samples import STORED, known_language
 
@@ -18,7 +19,7 @@ SENTENCES = [[*tokens[:2], ",", *tokens[2:], "."] for tokens in known_language(2
 
 @pytest.fixture(scope="module")
 def grammar():
-    return learn(SENTENCES, classes=9, min_count=1)
+    return learn(SENTENCES, classes=9, min_count=1, keep_counts=True)
 
 
 @pytest.fixture(scope="module")
@@ -31,11 +32,13 @@ def test_the_papers_example():
     names = ["the", "girl", "ran", "home", "away"]
     words = np.array([0, 1, 2, 3] * 3 + [0, 1, 2, 4] * 2, np.int32)
     parses = Parses(words, np.array([1, 1, 0, -1] * 5, np.int8), np.arange(6) * 4)
-    assert Vector.of(parses, 2, "disjunct").sections(parses, names, None) == [
+    with running(1) as run:
+        sections = Sections.counted(parses, 2, run)
+    assert sections.listed(2, "disjunct", names, None) == [
         ("ran", ["girl"], ["home"], 3),
         ("ran", ["girl"], ["away"], 2),
     ]
-    assert Vector.of(parses, 1, "connector").sections(parses, names, None) == [
+    assert sections.listed(1, "connector", names, None) == [
         ("the", [], [None], 5),
         ("ran", [None], ["home"], 3),
         ("ran", [None], ["away"], 2),
@@ -74,6 +77,17 @@ def test_vectors_and_their_similarities_are_those_of_the_parses(kind, grammar, p
         assert cosine == pytest.approx(products[a, b] / math.sqrt(products[a, a] * products[b, b]))
         assert 2**mi == pytest.approx(q[a, b] / (q[a].sum() * q[:, b].sum()))
     assert grammar.similarity(".", "dog", vector=kind) == (0, -math.inf)
+
+
+@pytest.mark.parametrize("kind", ["disjunct", "connector"])
+def test_by_default_what_occurs_once_is_left_out(kind, grammar, monkeypatch):
+    monkeypatch.setattr("ptcm_scale.grammar.sections._SORTED_AT_ONCE", 3000)
+    default, once = learn(SENTENCES, classes=9, min_count=1), 0
+    for word in grammar.words:
+        whole, kept = (getattr(each, f"{kind}_vector")(word) for each in (grammar, default))
+        assert kept == [section for section in whole if section.times > 1]
+        once += len(whole) - len(kept)
+    assert once > 100
 
 
 def test_class_pairs_are_equation_11(grammar, parses):

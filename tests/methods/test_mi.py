@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 import ptcm_scale
+from ptcm_scale.corpora import ReadingOptions, Text
+from ptcm_scale.counting import read_corpus
 from ptcm_scale.linalg.rows import Rows
 from ptcm_scale.linalg.scaling import unit
+from ptcm_scale.methods import rules_for
 from ptcm_scale.methods.mi import recipe
-from ptcm_scale.methods.mi.method import weighted_row
-from ptcm_scale.methods.mi.surroundings import surroundings_of
-from ptcm_scale.methods.mi.weighting import Information
+from ptcm_scale.methods.mi.method import weighted_matrix, weighted_row
 from ptcm_scale.methods.table import METHODS
 from ptcm_scale.runtime import running, slices
 from ptcm_scale.runtime.scratch import Scratch
@@ -32,15 +33,18 @@ def dense_information(model, contexts, order_contexts):
 
 @pytest.mark.parametrize("from_text", [False, True])
 def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.counting.census.COMPACT_FROM", 0 if from_text else 10**9)
-    monkeypatch.setattr("ptcm_scale.methods.mi.surroundings._MOST_ADDITIONS", 500)
-    plan = recipe.Recipe(50, 90, 40, 0, 2, 0, taken_out=TAKEN_OUT)
-    monkeypatch.setitem(recipe.RECIPES, "default", plan)
+    monkeypatch.setattr("ptcm_scale.counting.index._MOST_ADDITIONS", 500)
+    monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(50, 90, 40, 0, 2, 0))
     tokens = zipf_tokens(6000, 120)
-    model = ptcm_scale.train([tokens[:7], [], tokens[7:8], tokens[8:900], tokens[900:]], min_count=1, dim=20)
-    assert model._counted.is_compact == from_text
+    records = [tokens[:7], [], tokens[7:8], tokens[8:900], tokens[900:]]
+    model = ptcm_scale.train(records, min_count=1, dim=20)
     with running(2) as run:
-        information, spans = Information(surroundings_of(model._counted, run.pool), plan), slices(120, 17)
+        text, rules = (
+            Text(records, None, ReadingOptions(), run.progress),
+            rules_for({"min_count": 1}, None, run.progress),
+        )
+        source = read_corpus(text, rules, run) if from_text else model._counted
+        information, spans = weighted_matrix(source, 6000, run).information, slices(120, 17)
         blocks = [make().rows for some in (spans[:3], spans[3:]) for make in information.blocks(some, run)]
     found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
     np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
@@ -51,7 +55,7 @@ def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypa
 
 def test_the_vectors_equal_a_dense_svd(monkeypatch):
     monkeypatch.setitem(recipe.RECIPES, "default", recipe.RECIPES["default"]._replace(itself=0, passes=12))
-    model = ptcm_scale.train([zipf_tokens(30_000, 240)], phi=0, spelling=0, dim=11)
+    model = ptcm_scale.train([zipf_tokens(30_000, 240)], phi=0, spelling=0, dim=11, keep_counts=True)
     left, sigma, _ = np.linalg.svd(dense_information(model, 999, 999), full_matrices=False)
     expected = unit(left[:, :11] * sigma[:11] ** PLAN.sigma_power)
     expected = unit(expected - expected.sum(0) / (len(expected) + 30))
@@ -74,20 +78,20 @@ def test_automatic_phi_falls():
 
 
 def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
-    assert PLAN.grown(10**6) == PLAN
+    assert PLAN.grown(10**6) == PLAN._replace(least=PLAN.least / 10) and PLAN.grown(10**7) == PLAN
     assert PLAN.grown(64 * 10**6)[:3] == tuple(2 * cap for cap in PLAN[:3])
     assert PLAN.grown(10**10)[:3] == (3 * PLAN.fitted, 65_534, 3 * PLAN.order_contexts)
     counts = ptcm_scale.count(zipf_file, max_vocab=520)
     tokens = counts.info()["tokens"]
     monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (tokens, tokens + 1))
-    model = ptcm_scale.derive(counts)
+    model = ptcm_scale.derive(counts, keep_counts=True)
     assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (440, 300)
     assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 440
     assert ptcm_scale.derive(model).vectors.shape[1] == 500
 
 
 def test_settings_reach_the_vectors(story_file):
-    model = ptcm_scale.train(story_file, dim=10, phi=0, preset="fast")
+    model = ptcm_scale.train(story_file, dim=10, phi=0, preset="fast", keep_counts=True)
     assert not np.allclose(ptcm_scale.derive(model, phi=0.5).vectors, model.vectors, atol=0.01)
     np.testing.assert_array_equal(ptcm_scale.derive(model).vectors, model.vectors)
     settings = ptcm_scale.derive(model, method="ptcm-a").info()["settings"]

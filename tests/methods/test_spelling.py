@@ -13,7 +13,7 @@ from ptcm_scale.corpora import Lexicon
 from ptcm_scale.linalg import unit
 from ptcm_scale.methods.mi import spelling, word_forms
 from ptcm_scale.methods.mi.word_forms import Forms
-from ptcm_scale.runtime import SERIAL, Scratch
+from ptcm_scale.runtime import SERIAL
 
 STEMS = ["walk", "jump", "kick", "talk", "pull", "climb", "laugh", "shout", "paint", "print", "wash", "cook"]
 VERBS = [stem + ending for stem in STEMS for ending in ("", "ed", "ing")]
@@ -41,7 +41,9 @@ def found_rules(words):
 
 def blended(words, vectors, count=30, weight=0.5):
     counts = np.broadcast_to(count, len(words))
-    return spelling.blended(vectors, Forms.of(Lexicon.of(words)), counts, weight, SERIAL, Scratch())
+    return spelling.blending(vectors, Forms.of(Lexicon.of(words)), counts, weight, SERIAL)(
+        slice(0, len(words))
+    )
 
 
 @pytest.fixture

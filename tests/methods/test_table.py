@@ -39,7 +39,8 @@ def test_a_method_from_outside_trains_saves_loads_and_answers(story_file, tmp_pa
     assert model.update(texts=["a hungry gnu " * 2]).most_similar("gnu")[0][0] in TOPICS["animal"].split()
 
 
-def test_it_has_the_commands_too(ptcm, refused, saved):
+def test_it_has_the_commands_too(ptcm, refused, story_file):
+    ptcm_scale.count(story_file, output=(saved := "counts"))
     ptcm("derive", saved, "-o", "m", "--method", "word-before", "--slim")
     assert (
         json.loads(ptcm("neighbours", "m", "saw", "--json").out)["saw"][0]["word"] in TOPICS["tool"].split()

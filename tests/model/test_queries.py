@@ -60,8 +60,9 @@ def test_query_words_are_normalised_and_unknown_ones_get_suggestions(model):
     assert model.most_similar("BREAD") == model.most_similar("bread") and 3 not in model
     with pytest.raises(KeyError, match="did you mean 'bread'"):
         model["braed"]
-    with pytest.raises(KeyError, match="its count in the text is 1"):
-        ptcm_scale.train([["a", "a", "b"]], min_count=2).similarity("a", "b")
+    for keep_counts, advice in ((True, "its count in the text is 1"), (False, "seen under 2 times")):
+        with pytest.raises(KeyError, match=advice):
+            ptcm_scale.train([["a", "a", "b"]], min_count=2, keep_counts=keep_counts).similarity("a", "b")
 
 
 def test_a_guess_is_never_silent(model, ptcm, saved):
@@ -135,12 +136,13 @@ def test_neighbours_and_analogy_commands(ptcm, saved, model):
     assert tuple(best.values()) == model.most_similar(["cake", "cat"], "bread")[0]
 
 
-def test_sorting_the_word_list_does_no_harm(saved):
+def test_each_caller_has_a_word_list_of_their_own(saved):
     model = ptcm_scale.load(saved)
-    before = model.words[:]
-    (words := model.words).sort()
+    before, words = model.words, model.words
+    words.sort()
     model.index_to_key.reverse()
-    assert words == sorted(before) and model.words == before and model.words is model.words
+    model.M0.data[:] = 0
+    assert words == sorted(before) != before and model.words == before and model.M0.sum() > 1
     assert all(model.key_to_index[word] == i for i, word in enumerate(model.words))
     model.key_to_index.clear()
     with pytest.raises(ValueError, match="read-only"):

@@ -10,7 +10,7 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.store import folders
-from tests.samples import STORED, assert_same_counts
+from tests.samples import STORED, assert_same_counts, story
 
 
 @pytest.fixture
@@ -80,9 +80,9 @@ def test_a_large_array_of_format_1_is_checked_as_it_was():
     assert folders._checksum_of_format_1(np.arange(5 << 20, dtype=np.int32)) == 2549101160
 
 
-def test_indices_are_checked_before_a_kernel_sees_them(model):
-    arrays = model._counted.arrays
-    forged = replace(model._counted, arrays=arrays | {"drift.indices": arrays["drift.indices"] + np.int32(1)})
+def test_indices_are_checked_before_a_kernel_sees_them(story_file):
+    arrays = (counted := ptcm_scale.count(story_file)._counted).arrays
+    forged = replace(counted, arrays=arrays | {"drift.indices": arrays["drift.indices"] + np.int32(1)})
     with pytest.raises(ptcm_scale.PtcmError, match="does not fit"):
         ptcm_scale.derive(ptcm_scale.Counts(forged))
 
@@ -111,7 +111,8 @@ def test_a_full_disk_leaves_the_earlier_model(copy, ptcm, refused, story_file, m
     def full_disk(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    before = sorted(copy.rglob("*"))
+    before, story_file = sorted(copy.rglob("*")), story_file.with_name("more.txt")
+    story_file.write_text(story(99, 1))
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full_disk)
         assert "No space left on device; the work so far is kept" in refused("update", copy, story_file)
@@ -123,7 +124,7 @@ def test_a_full_disk_leaves_the_earlier_model(copy, ptcm, refused, story_file, m
 
 def test_a_slim_model_holds_only_what_neighbours_need(model, tmp_path):
     model.save(tmp_path / "m", slim=True)
-    assert folders.read(tmp_path / "m", "model").arrays.groups == {"words", "vectors", "meanings", "m"}
+    assert folders.read(tmp_path / "m", "model").arrays.groups == {"words", "packed", "meanings", "m"}
     with pytest.raises(ptcm_scale.PtcmError, match="slim"):
         ptcm_scale.derive(tmp_path / "m")
 

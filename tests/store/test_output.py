@@ -1,27 +1,28 @@
 """Locks, checkpoints and --resume."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.runtime.run import running
-from ptcm_scale.store.output import Output
+from ptcm_scale.store import sole_writer
 from tests.samples import assert_same_counts, story
 
 
 @pytest.fixture
 def failing(ptcm, monkeypatch):
-    """Runs a command that fails after it has counted."""
+    """Runs a command that fails after it has read its text."""
 
     def run(*arguments, error=ptcm_scale.PtcmError("trouble"), status=1, **options):  # noqa: B008
         def fail(*_):
             raise error
 
         with monkeypatch.context() as patch:
-            patch.setattr("ptcm_scale.cli.building.fit", fail)
+            patch.setattr("ptcm_scale.methods.stage.fit", fail)
             return ptcm(*arguments, status=status, **options).err
 
     Path("text").write_text(story(50))
@@ -38,7 +39,6 @@ def test_checkpoints_outlast_any_failure(error, status, flags, failing, ptcm, mo
     failing("train", "text", "-o", "m", *flags, error=error, status=status)
     assert bool(os.listdir("scratch")) == bool(flags)
     monkeypatch.setattr("ptcm_scale.corpora.Text.tokens", None)
-    monkeypatch.setattr("ptcm_scale.counting.matrices.count_shard", None)
     assert ptcm("train", "text", "-o", "m", *flags, "--resume").err.count("resuming") == 1
     assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors)
     assert sorted(os.listdir()) == ["m", "scratch", "text"] and not os.listdir("scratch")
@@ -53,10 +53,10 @@ def test_a_mistaken_run_leaves_them_and_a_fresh_one_does_not_use_them(failing, p
 
 def test_a_damaged_checkpoint_is_made_again(failing, ptcm):
     failing("train", "text", "-o", "m")
-    (file,) = Path().glob(".m.ptcm-work/*/shard-0/*/drift.data.npy")
+    (file,) = Path().glob(".m.ptcm-work/*/corpus/*/text.npy")
     file.write_bytes(file.read_bytes()[:-1] + b"\1")
     ptcm("train", "text", "-o", "m", "--resume")
-    assert_same_counts(ptcm_scale.load("m"), ptcm_scale.count("text"), rtol=0)
+    assert_same_counts(ptcm_scale.load("m"), ptcm_scale.train("text"), rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -81,25 +81,76 @@ def test_a_pipe_leaves_no_checkpoints(failing):
     assert os.listdir() == ["text"]
 
 
-def test_a_repeated_update_resumes(failing, ptcm):
+def test_an_update_resumes_and_is_not_applied_twice(failing, ptcm):
+    Path("more").write_text(story(50, 1))
     ptcm("train", "text", "-o", "m")
-    ptcm("update", "m", "text")
-    failing("update", "m", "text")
-    assert "resuming" in ptcm("update", "m", "text", "--resume").err
-    assert "had finished" in ptcm("update", "m", "text", "--resume").err
-    assert ptcm_scale.load("m").info()["tokens"] == 3 * len(story(50).split())
-    assert sorted(os.listdir()) == ["m", "text"]
+    failing("update", "m", "more")
+    assert "resuming" in ptcm("update", "m", "more", "--resume").err
+    assert "had finished" in ptcm("update", "m", "more", "--resume").err
+    assert ptcm_scale.load("m").info()["tokens"] == len((story(50) + story(50, 1)).split())
+    assert sorted(os.listdir()) == ["m", "more", "text"]
 
 
-def test_two_updates_of_one_model_cannot_overlap(failing, ptcm, refused, tmp_path):
+def test_python_resumes_what_a_command_began(failing, monkeypatch):
+    expected = ptcm_scale.train("text", dim=9)
+    failing("train", "text", "-o", "m", "--dim", 9, "--method", "ptcm-mi")
+    monkeypatch.setattr("ptcm_scale.corpora.Text.tokens", None)
+    for _ in range(2):  # and then finds it finished
+        model = ptcm_scale.train("text", dim=9, output="m", resume=True)
+        assert np.array_equal(model.vectors, expected.vectors)
+    assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors)
+    with pytest.raises(ptcm_scale.PtcmError, match="resume needs output"):
+        ptcm_scale.train("text", resume=True)
+    with pytest.raises(ptcm_scale.PtcmError, match="already exists; force"):
+        ptcm_scale.train(texts=[story(50)], output="m")
+
+
+def test_counting_is_not_done_again(failing, ptcm, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("ptcm_scale.store.output.Output.save", lambda *_: (_ for _ in ()).throw(MemoryError()))
+        ptcm("count", "text", "-o", "c", status=1)
+    expected = ptcm_scale.count("text")
+    monkeypatch.setattr("ptcm_scale.counting.counted.count_pairs", None)
+    assert_same_counts(ptcm_scale.count("text", output="c", resume=True), expected, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["update", "link", "-"],
+        ["update", "m", "-", "--tmp", "."],
+        ["calibrate", "m", "text"],
+        ["shrink", "m", "-o", "m", "--force"],
+        ["train", "text", "-o", "m", "--force"],
+    ],
+)
+def test_two_writers_of_one_model_cannot_overlap(command, failing, ptcm, refused):
     ptcm("train", "text", "-o", "m")
-    for name in "ab":
-        os.mkdir(name)
     os.symlink("m", "link")
-    with running(tmp="a") as run, Output("m", "model", True, run):
-        for flags in (["--tmp", "b"], []):
-            assert "another ptcm command" in refused("update", "link", "text", *flags)
-    ptcm("update", "m", "text", "--tmp", "b")
+    with ThreadPoolExecutor(1) as other, ExitStack() as held:
+        other.submit(held.enter_context, sole_writer("m")).result()
+        assert "another ptcm command" in refused(*command, stdin=b"bread")
+        with pytest.raises(ptcm_scale.PtcmError, match="another ptcm command"):
+            ptcm_scale.load("m").save("link")
+        other.submit(held.close).result()
+    ptcm(*command, stdin=b"bread")
+
+
+@pytest.mark.parametrize(
+    "command", [["update", "m", "-"], ["calibrate", "m", "text"], ["shrink", "m", "-o", "m", "--force"]]
+)
+def test_a_model_is_loaded_under_the_lock(command, failing, ptcm, monkeypatch):
+    ptcm("train", "text", "-o", "m")
+    model, opened, outcomes = ptcm_scale.load("m"), ptcm_scale.Model.__init__, []
+
+    def racing(*arguments):
+        with ThreadPoolExecutor(1) as other:
+            outcomes.append(other.submit(model.save, "m").exception())
+        opened(*arguments)
+
+    monkeypatch.setattr(ptcm_scale.Model, "__init__", racing)
+    ptcm(*command, stdin=b"bread")
+    assert outcomes and all("another ptcm command" in str(outcome) for outcome in outcomes)
 
 
 def test_large_counts_are_linked_into_the_model_and_not_written_twice(ptcm, zipf_file, monkeypatch):

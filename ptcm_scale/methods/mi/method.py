@@ -1,6 +1,6 @@
 """`ptcm-mi` as a method, and what its models answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -90,10 +90,10 @@ class MutualInformation(Method):
         arrays = {"m.sums": margins[0], "mi.sums": channel_sums(margins, report["recipe"]["taken_out"])}
         with run.progress.stage("spelling"):
             if forms:
-                arrays[PACKED] = spelling.blended(
-                    meanings, forms.result(), words.counts, weight, run.pool, run.scratch
-                )
-            arrays["meanings" if forms else PACKED] = _in_bytes(meanings, run)
+                blended = spelling.blending(meanings, forms.result(), words.counts, weight, run.pool)
+                arrays[PACKED] = _in_bytes(blended, meanings, run)
+                del blended
+            arrays["meanings" if forms else PACKED] = _in_bytes(meanings.__getitem__, meanings, run)
         return Weighted(counted, arrays, report)
 
 
@@ -150,9 +150,9 @@ def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.nd
     return updating.updated(matrix, old, before, added.index.counts, start, run)
 
 
-def _in_bytes(vectors: np.ndarray, run: Run) -> np.ndarray:
-    out, spans = run.scratch.empty(vectors.shape, np.int8), products.dense_slices(vectors)
-    run.pool.each(lambda rows: kernels.word_forms.quantise(vectors[rows], out[rows]), spans)
+def _in_bytes(vectors: Callable[[slice], np.ndarray], like: np.ndarray, run: Run) -> np.ndarray:
+    out, spans = run.scratch.empty(like.shape, np.int8), products.dense_slices(like)
+    run.pool.each(lambda rows: kernels.word_forms.quantise(vectors(rows), out[rows]), spans)
     return out
 
 

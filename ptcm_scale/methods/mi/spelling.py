@@ -6,6 +6,7 @@ on its other forms, and takes the step that its rules take on average (walk to w
 Both fade as its own evidence grows.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from ptcm_scale import kernels
 from ptcm_scale.linalg import Rows, offsets_of, products, unit
 from ptcm_scale.methods.mi.word_forms import Forms
-from ptcm_scale.runtime import Pool, Scratch, slices
+from ptcm_scale.runtime import Pool, slices
 
 
 class _Pull(NamedTuple):
@@ -88,16 +89,11 @@ class _Kin(NamedTuple):
         return cls(_matrix(words, others, trust, size), by_rule, steps, evidence)
 
 
-def blended(
-    vectors: np.ndarray,
-    forms: Forms,
-    counts: np.ndarray,
-    spelling: float,
-    pool: Pool,
-    scratch: Scratch,
-) -> np.ndarray:
-    """The directions in int8."""
-    kin, out, size = _Kin.of(vectors, forms, pool), scratch.empty(vectors.shape, np.int8), len(vectors)
+def blending(
+    vectors: np.ndarray, forms: Forms, counts: np.ndarray, spelling: float, pool: Pool
+) -> Callable[[slice], np.ndarray]:
+    """A function that gives the blended unit vectors of a range of words. Any thread may call it."""
+    kin, size = _Kin.of(vectors, forms, pool), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
     sums = _product(
@@ -111,7 +107,7 @@ def blended(
     to_forms = _FORMS.on(counts, spelling) * np.minimum(kin.evidence, 1, dtype=np.float32)
     to_steps, to_characters = _STEPS.on(counts, spelling), _CHARACTERS.on(counts, spelling)
 
-    def blend(rows: slice) -> None:
+    def blend(rows: slice) -> np.ndarray:
         given = (tuple(kin.forms.block(rows)), to_forms[rows], tuple(kin.rules.block(rows)), to_steps[rows])
         block = np.empty_like(vectors[rows])
         kernels.word_forms.blend(vectors, rows.start, *given, kin.steps, block)
@@ -119,7 +115,6 @@ def blended(
             alike = -own_shares[rows, None].astype(np.float32) * vectors[rows]
             kernels.word_forms.add_rows(*by_character.block(rows), sums, alike)
             block[:] = unit(block + to_characters[rows, None] * unit(alike))
-        kernels.word_forms.quantise(block, out[rows])
+        return block
 
-    pool.each(blend, slices(size, 1 << 11))
-    return out
+    return blend

@@ -13,11 +13,12 @@ from ptcm_scale.linalg import products, subspaces, unit
 from ptcm_scale.methods.mi.embedding import WeightedMatrix, product_with, transposed
 from ptcm_scale.runtime import Pool, Run
 
-_STEPS = 2
-_WHITENING = 0.37  # the exponent on the variances that undoes the sigma^2 of X X'
+_STEPS = 3
+_WHITENING = 0.43  # the exponent on the variances that undoes the sigma^2 of X X'
 _PRIOR_WORDS = 300  # imagined words without a mean or a main axis, so that a short text is hardly whitened
-_NOISY_BELOW = 30  # uses; below this a vector's weight grows as the root of its count, and above as the count
-_SELF = 0.5  # the share of X X' V that is taken out for a word's likeness to itself
+_NOISY_BELOW = (
+    100  # uses; below this a vector's weight grows as the root of its count, and above as the count
+)
 
 
 def _weights(counts: np.ndarray) -> np.ndarray:
@@ -62,13 +63,14 @@ def updated(
     run: Run,
 ) -> np.ndarray:
     """`matrix` is the new text's. `old` has zeros for new words, and the steps begin at `start`."""
-    fitted, lengths, vectors = matrix.fitted.size, matrix.lengths[:, None], start
+    fitted, vectors = matrix.fitted.size, start
     backward = product_with(transposed(matrix.fitted, matrix.information.widths), run)
     for _ in range(_STEPS):
-        left = np.multiply(vectors[:fitted], lengths, out=run.scratch.empty((fitted, old.shape[1])))
+        left = np.multiply(
+            vectors[:fitted], matrix.lengths[:, None], out=run.scratch.empty((fitted, old.shape[1]))
+        )
+        del vectors
         vectors = matrix.projected(partial(backward, left))
-        left *= _SELF * lengths**2
-        vectors[:fitted] -= left
         _whiten(vectors, fitted, run.pool)
-        vectors = average(old, before, vectors, added, run.pool)
+        average(old, before, vectors, added, run.pool)
     return vectors
