@@ -82,7 +82,7 @@ def _compared(bench: Bench) -> None:
         halves = [[articles[i] for i in chosen[side::2]] for side in (0, 1)]
         first, second = (ptcm_scale.train(texts=half, **_options(bench)) for half in halves)
         false.append(len(ptcm_scale.compare(first, second)))
-    bench.target(f"random halves that list a word, of {len(false)}", np.count_nonzero(false), most=1)
+    bench.target(f"random halves that list a word, of {len(false)}", sum(map(bool, false)), most=1)
     swapped = [
         pattern.sub(lambda found: _SWAPPED[found[0].lower() == _SWAPPED[0]], text) for text in halves[1]
     ]

@@ -26,7 +26,6 @@ PROMISED = {folder.name: json.loads((folder / "surface.json").read_text()) for f
 SAMPLES = {
     f"{folder.name}/{name}": answers
     for folder in (LATEST, STORED / "3")
-    if (folder / "answers.json").exists()
     for name, answers in json.loads((folder / "answers.json").read_text()).items()
 }
 NOW = surface()
@@ -82,6 +81,8 @@ def assert_answers(model, name, derived=False):
     found = answers(model)
     assert found.keys() == EXPECTED[name].keys() and found["settings"].pop("carry") is None
     assert found["settings"].pop("keep_counts") == (name != "slim" and not derived)
+    if name in ("plain updated", "phrases updated"):  # an update leans towards the earlier axes
+        found["near"] = answers(model := ptcm_scale.derive(model))["near"]
     for key, value in EXPECTED[name].items():
         if (name, key) == ("plain updated", "near"):  # the release drew these towards all words in -s
             value = {word: score for word, score in value.items() if word not in ("days", "zoë's")}

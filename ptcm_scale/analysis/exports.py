@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from ptcm_scale.corpora import encode
 from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import PathLike, log, slices
-from ptcm_scale.store import check_file, head_of, unpacked_name, writing
+from ptcm_scale.store import check_file, head_of, holds_only, unpacked_name, writing
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market")
 _BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
@@ -92,9 +91,8 @@ def _are_our_numbers(cells: list[bytes]) -> bool:
 
 def _format_of(path: Path) -> str | None:
     """That of an earlier export, going by how it starts."""
-    if zipfile.is_zipfile(path):
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as arrays:
-            return "npz" if arrays.namelist() == ["words.npy", "vectors.npy", "counts.npy"] else None
+    if holds_only(path, ["words.npy", "vectors.npy", "counts.npy"]):
+        return "npz"
     first, _, rest = (head := head_of(path)).partition(b"\n")
     if head.startswith(b"%%MatrixMarket") and _M0_COMMENT.encode() in head:
         return "matrix-market"

@@ -1,23 +1,49 @@
-"""Rotate newly learned vectors onto an earlier model's, so that what was built on those goes on working."""
+"""Put newly learned vectors in an earlier model's coordinates, so that what uses those still works."""
 
 import numpy as np
 
-from ptcm_scale.linalg import products, subspaces, unit
-from ptcm_scale.runtime import Pool, Scratch
+from ptcm_scale.counting import Census
+from ptcm_scale.linalg import lengths, products, subspaces, unit
+from ptcm_scale.runtime import Run
 
 _FULL_WEIGHT_WORDS = 1000  # the commonest, which count in full towards the rotation; later ones ever less
 _MOST_ANCHORS = 20_000
+_FRESH_FROM = 0.3  # the new text's share, of the whole or of one word, from which no old vector is mixed in
 
 
-def aligned(
-    vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray, pool: Pool, scratch: Scratch
-) -> np.ndarray:
+def _directions(vectors: np.ndarray, dim: int) -> np.ndarray:
+    directions = unit(vectors[:, :dim].astype(np.float32))
+    return np.pad(directions, ((0, 0), (0, dim - directions.shape[1])))
+
+
+def rotated(vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray, run: Run) -> np.ndarray:
     """By orthogonal Procrustes. `places` has the row of `vectors` for each row of `earlier`."""
     anchors = min(len(places), _MOST_ANCHORS)
     weights = np.minimum(1, _FULL_WEIGHT_WORDS / np.arange(1, anchors + 1, dtype=np.float32))[:, None] ** 2
-    target = unit(earlier[:anchors, : vectors.shape[1]].astype(np.float32))
-    target = np.pad(target, ((0, 0), (0, vectors.shape[1] - target.shape[1])))
+    target = _directions(earlier[:anchors], vectors.shape[1])
     rotation = subspaces.nearest_rotation((weights * unit(vectors[places[:anchors]])).T @ target)
-    rotation, out = rotation.astype(np.float32), scratch.empty(vectors.shape)
-    pool.each(lambda rows: np.matmul(vectors[rows], rotation, out=out[rows]), products.dense_slices(out))
+    rotation, out = rotation.astype(np.float32), run.scratch.empty(vectors.shape)
+    run.pool.each(lambda rows: np.matmul(vectors[rows], rotation, out=out[rows]), products.dense_slices(out))
+    return out
+
+
+def aligned(vectors: np.ndarray, census: Census, earlier: np.ndarray, before: Census, run: Run) -> np.ndarray:
+    """Rotated, and after a small update averaged with the `earlier` directions. Lengths stay.
+
+    Many sets of minor axes serve about equally well. Each run picks another, which no rotation undoes.
+    """
+    words, dim = census.vocabulary, vectors.shape[1]
+    places = words.ids_of(before.vocabulary)
+    out, share = rotated(vectors, earlier, places, run), 1 - before.tokens / census.tokens
+    if dim >= words.size or share >= _FRESH_FROM:
+        return out
+    shares = np.maximum(share, 1 - before.vocabulary.counts / np.maximum(words.counts[places], 1))
+    fresh = np.minimum(1, shares / _FRESH_FROM).astype(np.float32)[:, None]
+
+    def average(rows: slice) -> None:
+        new = out[places[rows]]
+        mixed = fresh[rows] * unit(new) + (1 - fresh[rows]) * _directions(earlier[rows], dim)
+        out[places[rows]] = unit(mixed) * lengths(new)[:, None]
+
+    run.pool.each(average, products.dense_slices(earlier))
     return out

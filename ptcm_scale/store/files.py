@@ -5,8 +5,9 @@ import gzip
 import lzma
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -26,11 +27,19 @@ def unpacked_name(path: Path) -> str:
 
 
 def head_of(path: Path, size: int = 1 << 17) -> bytes:
-    """The start of a file, unpacked. Empty if it cannot be read."""
+    """The start of a file, unpacked. Empty if it is an archive or cannot be read."""
     with suppress(PtcmError, OSError), path.open("rb") as file:
         for member in archives.members(file, str(path), None):
-            return archives.as_file(member.blocks).read(size)
+            return b"" if member.in_archive else archives.as_file(member.blocks).read(size)
     return b""
+
+
+def holds_only(path: Path, names: Collection[str]) -> bool:
+    """Whether it is an archive of just these files."""
+    with suppress(PtcmError, OSError), path.open("rb") as file:
+        members = islice(archives.members(file, str(path), None), len(names) + 1)
+        return {member.name for member in members} == {f"{path}/{name}" for name in names}
+    return False
 
 
 def check_file(path: Path, force: bool, is_earlier_result: Callable[[Path], object] | None = None) -> None:

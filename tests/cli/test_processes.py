@@ -63,7 +63,8 @@ def test_a_stopped_run_resumes(stop, status, zipf_file, tmp_path):
             time.sleep(0.005)
         process.send_signal(stop)
         assert process.wait() == status and b"Traceback" not in process.stderr.read()
-    assert [path.name for path in tmp_path.iterdir()] == [".m.ptcm-work"]
+    stale_lock = [".m.ptcm-writer"] * (stop == signal.SIGKILL)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".m.ptcm-work", *stale_lock]
     assert "other inputs or settings" in run_process(*command, "--resume", "--rho", 0.5, cwd=tmp_path).stderr
     assert "resuming" in run_process(*command, "--resume", cwd=tmp_path).stderr
     assert "had finished" in run_process(*command, "--resume", cwd=tmp_path).stderr

@@ -84,7 +84,9 @@ def test_updating_and_merging_equal_one_run(method):
     for other in (merged, ptcm_scale.train(first, **options).update(second)):
         assert_same_counts(other, whole)
         assert other.info()["settings"] == whole.info()["settings"]
-        assert other.similarity("w1", "w9") == pytest.approx(whole.similarity("w1", "w9"), abs=1e-3)
+        np.testing.assert_allclose(ptcm_scale.derive(other).vectors, whole.vectors, atol=1e-4)
+        rounding = 1e-2 if method == "ptcm-mi" and other is not merged else 1e-3  # to 8 bits, once rotated
+        assert other.similarity("w1", "w9") == pytest.approx(whole.similarity("w1", "w9"), abs=rounding)
 
 
 @pytest.mark.parametrize("keep_counts, words", [(True, ["a", "b"]), (False, ["a"])])

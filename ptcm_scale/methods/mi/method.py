@@ -9,7 +9,7 @@ from ptcm_scale import kernels
 from ptcm_scale.counting import CONTEXTS, MATRICES, Census, CooccurrenceSpool, Counted
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import products, reciprocal, unit
-from ptcm_scale.methods.alignment import aligned
+from ptcm_scale.methods.alignment import aligned, rotated
 from ptcm_scale.methods.fitted import Fitted
 from ptcm_scale.methods.mi import recipe, spelling, updating
 from ptcm_scale.methods.mi.embedding import WeightedMatrix, embed, passes_for
@@ -85,7 +85,8 @@ class MutualInformation(Method):
             flush_in_background(counted.arrays.sources.values())
         else:
             meanings, report = _factorised(counted, run)
-            meanings = _aligned(meanings, earlier, census, run) if earlier else meanings
+            if earlier:
+                meanings = aligned(meanings, census, _earlier_meanings(earlier), earlier.census, run)
         margins = _margins(counted)
         arrays = {"m.sums": margins[0], "mi.sums": channel_sums(margins, report["recipe"]["taken_out"])}
         with run.progress.stage("spelling"):
@@ -129,11 +130,6 @@ def _factorised(
     return embed(matrix, settings.dim, float(settings.phi), run), {"recipe": used}
 
 
-def _aligned(meanings: np.ndarray, earlier: Fitted, census: Census, run: Run) -> np.ndarray:
-    places = census.vocabulary.ids_of(earlier.census.vocabulary)
-    return aligned(meanings, _earlier_meanings(earlier), places, run.pool, run.scratch)
-
-
 def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.ndarray:
     """`added` has the new text, in the vocabulary of `census`."""
     assert added.index
@@ -145,7 +141,7 @@ def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.nd
         old[places[rows], : stored.shape[1]] = unit(stored[rows].astype(np.float32))
     matrix, start = weighted_matrix(added, tokens, run), old
     if tokens >= _LEARNED_ALONE_FROM * earlier.census.tokens:  # the earlier vectors span too little of it
-        alone = _aligned(embed(matrix, dim, float(census.settings.phi), run), earlier, census, run)
+        alone = rotated(embed(matrix, dim, float(census.settings.phi), run), stored, places, run)
         start = updating.average(old, before, alone, added.index.counts, run.pool)
     return updating.updated(matrix, old, before, added.index.counts, start, run)
 

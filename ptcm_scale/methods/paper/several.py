@@ -116,6 +116,7 @@ class PaperMethod(Method):
                 history.watcher.show(model)
         if not (earlier := history.earlier):
             return model
-        places = counted.census.vocabulary.ids_of(earlier.census.vocabulary)
-        vectors = aligned(model.arrays["vectors"], earlier.stored_vectors, places, run.pool, run.scratch)
+        vectors = aligned(
+            model.arrays["vectors"], counted.census, earlier.stored_vectors, earlier.census, run
+        )
         return self.opened(model.counted, model.arrays | {"vectors": vectors}, model.report)

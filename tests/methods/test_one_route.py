@@ -1,0 +1,84 @@
+"""One text gives one model, wherever and in whatever pieces the work is done."""
+
+import numpy as np
+import pytest
+
+import ptcm_scale
+from ptcm_scale.counting import WordIndex, index
+from ptcm_scale.linalg.subspaces import onto_fixed_frame, signs_by_rule
+from ptcm_scale.methods import recipe
+from ptcm_scale.runtime import Scratch
+from tests.samples import zipf_tokens
+
+TOKENS = zipf_tokens(30_000, 1200)
+RECORDS = [TOKENS[:5], [], TOKENS[5:6], TOKENS[6:9000], TOKENS[9000:]]
+SETTINGS = [
+    {},
+    {"rho": 0.6, "tail": 0.001},
+    {"rho": (0.5, 0.8)},
+    {"word_rho": "frequency", "tail": 0.2},
+    {"carry": 0.5},
+]
+
+
+@pytest.fixture(autouse=True)
+def caps_below_the_vocabulary(monkeypatch):
+    monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(200, 333, 130, 0.5, 1, 0.45))
+
+
+def assert_same_arrays(first, second):
+    ours, theirs = (model._fitted.stored().arrays for model in (first, second))
+    assert ours.keys() == theirs.keys()
+    for name in ours:
+        np.testing.assert_array_equal(ours[name], theirs[name], err_msg=name, strict=True)
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_counts_give_the_very_model_that_the_text_does(settings):
+    model, whole = (ptcm_scale.train(RECORDS, dim=20, keep_counts=keep, **settings) for keep in (False, True))
+    assert np.array_equal(whole.vectors, model.vectors)
+    assert_same_arrays(ptcm_scale.derive(whole), model)
+    assert_same_arrays(ptcm_scale.derive(ptcm_scale.count(RECORDS, **settings), dim=20), model)
+
+
+@pytest.mark.parametrize("settings", [*SETTINGS, {"method": "ptcm-a"}, {"keep_counts": True}])
+def test_a_corpus_that_does_not_fit_in_memory_gives_the_same_arrays(settings, monkeypatch):
+    for module in ("counting.matrices", "methods.mi.weighting"):
+        monkeypatch.setattr(f"ptcm_scale.{module}.BLOCK_ENTRIES", 3000)
+    monkeypatch.setattr(index, "_STEP", 7001)
+    monkeypatch.setattr(index, "_MOST_ADDITIONS", 2000)
+    expected, calls, excerpts = (
+        ptcm_scale.train(RECORDS, dim=20, threads=1, **settings),
+        [],
+        WordIndex._excerpts,
+    )
+    occurrences, scratch = WordIndex.occurrences, Scratch()
+    scratch.budget, scratch.working_memory = 100_000, 1_000_000
+    monkeypatch.setattr(
+        WordIndex, "occurrences", lambda *given: occurrences(*given[:-1], given[-1]._replace(scratch=scratch))
+    )
+    monkeypatch.setattr(WordIndex, "_excerpts", lambda *given: calls.append(1) or excerpts(*given))
+    assert_same_arrays(ptcm_scale.train(RECORDS, dim=20, threads=2, **settings), expected)
+    assert len(calls) > 1
+
+
+def test_vectors_have_one_stored_precision(monkeypatch):
+    for least in (0, 10**9):
+        monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (least, least))
+        model = ptcm_scale.train(RECORDS, max_vocab=40)
+        assert model._fitted.stored().arrays["packed"].dtype == np.int8 and model.vectors.dtype == np.float32
+
+
+def test_signs_go_by_a_rule():
+    columns = np.random.default_rng(0).standard_normal((3000, 9))
+    flipped = columns * [1, -1, -1, 1, -1, 1, 1, -1, -1]
+    assert np.array_equal(columns * signs_by_rule(columns), flipped * signs_by_rule(flipped))
+
+
+def test_axes_that_rounding_has_mixed_or_flipped_come_out_the_same():
+    random = np.random.default_rng(0)
+    columns, mixing = random.standard_normal((500, 21)), np.diag(random.choice([-1.0, 1.0], 21))
+    mixing[9:15, 9:15] = np.linalg.qr(random.standard_normal((6, 6)))[0]
+    fixed, also = (each @ onto_fixed_frame(each) for each in (columns, columns @ mixing))
+    np.testing.assert_allclose(fixed, also, atol=1e-4)
+    np.testing.assert_allclose(fixed[:, :8] @ fixed[:, :8].T, columns[:, :8] @ columns[:, :8].T, atol=1e-4)
