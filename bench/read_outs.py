@@ -101,6 +101,7 @@ def _association(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) -
     print_table([f"{len(cues):,} cues, {len(words):,} candidates", "Median rank", "First"], rows)
     (rank, share), theirs = min(ours.values()), np.array(list(peers.values()))
     bench.target("of LSA and skip-gram, scored", len(peers.keys() & {"LSA", "skip-gram"}), 2)
+    bench.target("median rank of the default model", ours["ptcm-mi"][0], most=29)
     bench.target("median rank, under the best peer's", rank, most=theirs[:, 0].min() - 0.5)
     bench.target("share first, over the best peer's", share, theirs[:, 1].max() + 1e-4)
 

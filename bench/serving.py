@@ -27,7 +27,7 @@ def measure(bench: Bench) -> None:
     with Pool(bench.threads) as pool:
         for name, options in ({"Not shrunk": None} | _SMALL).items():
             model = whole if options is None else whole.shrink(**options)
-            model.save(bench.work / "served")
+            model.save(bench.work / "served", force=True)
             scores = judge(bench.data, "en", model.words, model.vectors, "reported", pool)
             pairs = sum(scores["covered"].values()) - scores["covered"]["analogies"]
             rows[name] = [_megabytes(bench.work / "served"), scores["similarity"], pairs, scores["analogies"]]

@@ -1,11 +1,13 @@
 """EncodedCorpus: a text as word ids. Every method, groups and the grammar learn from one."""
 
+import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale.corpora.archives import zstd
-from ptcm_scale.runtime import Scratch, slices
+from ptcm_scale.runtime import Scratch, let_go, slices
 
 _PIECE = 1 << 20  # ids that are compressed at once
 
@@ -18,12 +20,23 @@ class EncodedCorpus:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __reduce__(self) -> tuple[object, tuple[list[bytes], int]]:
+    @cached_property
+    def _compressed(self) -> tuple[np.ndarray, list[int]]:
+        """Its pieces end to end on disk, and their offsets. Most high bytes are zero, so they go together."""
+        spool, offsets = Scratch().spool(np.uint8), [0]
+        for span in slices(len(self), _PIECE):
+            piece = zstd.compress(self.ids[span].view(np.uint8).reshape(-1, 4).T.tobytes(), 1)
+            let_go(self.ids[span])
+            spool.append(np.frombuffer(piece, np.uint8))
+            offsets.append(offsets[-1] + len(piece))
+        return spool.finish(), offsets
+
+    def __reduce__(self) -> tuple[object, tuple[np.ndarray, list[int], int]]:
         """It goes to a cluster's workers compressed, and they map it from their own disks."""
-        pieces = [zstd.compress(self.ids[span].tobytes(), 1) for span in slices(len(self), _PIECE)]
-        return _decompressed, (pieces, self.vocabulary_size)
+        return _decompressed, (*self._compressed, self.vocabulary_size)
 
 
-def _decompressed(pieces: list[bytes], vocabulary_size: int) -> EncodedCorpus:
-    ids = (np.frombuffer(zstd.decompress(piece), np.int32) for piece in pieces)
+def _decompressed(pieces: np.ndarray, offsets: list[int], vocabulary_size: int) -> EncodedCorpus:
+    planes = (zstd.decompress(pieces[start:stop].data) for start, stop in itertools.pairwise(offsets))
+    ids = (np.frombuffer(each, np.uint8).reshape(4, -1).T.ravel().view(np.int32) for each in planes)
     return EncodedCorpus(Scratch().joined(ids, np.int32), vocabulary_size)

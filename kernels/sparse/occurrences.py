@@ -4,7 +4,9 @@ import numpy as np
 
 from ptcm_scale.kernels import RESET_ID
 from ptcm_scale.kernels.intrinsics import prefetch
-from ptcm_scale.kernels.jit import Array, kernel
+from ptcm_scale.kernels.jit import Array, helper, kernel
+
+_BLOCK = 32  # ids that are passed over at once
 
 
 @kernel
@@ -26,19 +28,31 @@ def file_positions(ids: Array, offset: int, first: int, cursors: Array, position
             cursors[slot] = cursor + 1
 
 
+@helper
+def _has_any(ids: Array, start: int, first: int, words: int) -> bool:
+    """Without a branch, so that it is vectorised."""
+    found = 0
+    for i in range(_BLOCK):
+        found |= int(np.uint32(ids[np.uintp(start + i)] - first) < np.uint32(words))
+    return bool(found)
+
+
 @kernel
 def file_windows(
     ids: Array, start: int, stop: int, first: int, cursors: Array, before: int, windows: Array
 ) -> None:
     """As `file_positions`, but file a copy of the ids round each position, from `before` ahead of it."""
-    for at in range(start, stop):
-        slot = np.uintp(np.int64(ids[np.uintp(at)]) - first)
-        if slot < np.uintp(len(cursors)):
-            window = windows[cursors[slot]]
-            cursors[slot] += 1
-            for i in range(len(window)):
-                place = np.uintp(at - before + i)
-                window[i] = ids[place] if place < np.uintp(len(ids)) else RESET_ID
+    for block in range(start, stop, _BLOCK):
+        if block + _BLOCK <= stop and not _has_any(ids, block, first, len(cursors)):
+            continue
+        for at in range(block, min(block + _BLOCK, stop)):
+            slot = np.uintp(np.int64(ids[np.uintp(at)]) - first)
+            if slot < np.uintp(len(cursors)):
+                window = windows[cursors[slot]]
+                cursors[slot] += 1
+                for i in range(len(window)):
+                    place = np.uintp(at - before + i)
+                    window[i] = ids[place] if place < np.uintp(len(ids)) else RESET_ID
 
 
 @kernel

@@ -61,6 +61,10 @@ class PairCounter:
         self._drift = drift.for_kernels(len(index.corpus), len(index.counts))
         self.lags, self._spare_rows = len(self._drift[0]), list[tuple[np.ndarray, ...]]()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A scratch row's arrays share their memory, which their copies would not."""
+        return vars(self) | {"_spare_rows": []}
+
     def count(
         self, rows: slice, found: Occurrences, widths: Sequence[int] = (0, 0, 0), taken_out: float = 0.0
     ) -> tuple[Cooccurrences, list[Rows]]:

@@ -50,7 +50,9 @@ def _within_limit(task: Callable[..., object], *inputs: object) -> object:
     most = 0.6 * (get_worker().memory_manager.memory_limit or math.inf)
     release_mapped_pages(most)
     with releasing_pages(most):
-        return task(*inputs)
+        result = task(*inputs)
+    release_mapped_pages(most / 2)  # sending the result takes room too
+    return result
 
 
 class Workers:

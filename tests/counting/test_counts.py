@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import resource
 import shutil
 from functools import partial
@@ -10,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptcm_scale
-from ptcm_scale.counting import index, matrices
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import ADJACENT, PairCounter, WordIndex, count_pairs, index, matrices
+from ptcm_scale.runtime import running
 from tests import dense
 from tests.conftest import run_process
 from tests.samples import assert_same_counts, counted, random_records, story, zipf_tokens
@@ -152,3 +155,13 @@ def test_a_thousand_counts_merge_with_few_descriptors(tmp_path):
     assert done.returncode == 0, done.stderr
     total = ptcm_scale.merge([tmp_path / "all"])
     np.testing.assert_allclose(counted(total).toarray(), 1000 * counted(part).toarray(), rtol=1e-6)
+
+
+def test_a_counter_that_a_worker_has_used_counts_alike_on_the_next():
+    ids = np.random.default_rng(0).integers(-1, 300, 20_000).astype(np.int32)
+    with running(1) as run:
+        counter = PairCounter(WordIndex(EncodedCorpus(ids, 300), run.pool), ADJACENT)
+        first = count_pairs(counter, run)
+        copy = pickle.loads(pickle.dumps(counter))
+        np.testing.assert_array_equal(copy.index.corpus.ids, ids)
+        np.testing.assert_array_equal(count_pairs(copy, run).adjacent.data, first.adjacent.data)
