@@ -90,7 +90,7 @@ def releasing_pages(above: float) -> Iterator[None]:
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.05):
+        while not done.wait(0.01):
             release_mapped_pages(above)
 
     threading.Thread(target=watch, daemon=True).start()
