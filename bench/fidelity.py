@@ -1,5 +1,6 @@
 """How close the paper's methods stay to the dense equations on real text."""
 
+import hashlib
 import sys
 from pathlib import Path
 
@@ -9,9 +10,12 @@ import ptcm_scale
 from bench import harness
 from bench.harness import SMALL_BYTES, Bench, print_table
 from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.linalg import one_hot
 from tests import dense
+from tests.samples import zipf_tokens
 
 _PAPER: harness.Result = {"rho": 0.7, "phi": 0.4, "tail": 0.0, "min_count": 1, "stopwords": "none", "dim": 10}
+_KEEPS = (None, 64, 16)
 
 
 def _commonest(corpus: Path, size: int, length: int, skipped: int) -> list[str]:
@@ -40,25 +44,73 @@ def _analytic(bench: Bench) -> None:
         )
 
 
+def _errors(model: ptcm_scale.Model, m: np.ndarray, s: np.ndarray) -> tuple[float, float]:
+    identity = np.eye(len(m))
+    return _error(model.M @ identity, m, 1), _error(model.S @ identity, s, 0)
+
+
+def _by_the_equations(bench: Bench, tokens: list[str], words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """M and S. They are kept in the work folder, since a long text takes ten minutes."""
+    path = bench.work / f"dense-{hashlib.sha256(' '.join(tokens).encode()).hexdigest()[:12]}.npy"
+    if not path.exists():
+        m_bar, s_bar = dense.online([tokens], words, 0.7, 0.4)
+        np.save(path, [dense.by_rows(m_bar), dense.by_columns(s_bar)])
+    m, s = np.load(path)
+    return m, s
+
+
 def _online(bench: Bench) -> None:
-    texts = {"Benchmark corpus": "english.txt", "English Wikipedia": "wikipedia/en.txt"}
+    english, wikipedia = (bench.corpus(0, SMALL_BYTES, file) for file in ("english.txt", "wikipedia/en.txt"))
+    texts = {
+        "Benchmark corpus": _commonest(english, 2000, 40_000, 100),
+        "English Wikipedia": _commonest(wikipedia, 2000, 40_000, 100),
+        "The same, ten times as long": _commonest(wikipedia, 2000, 400_000, 100),
+        "Twelve topics": zipf_tokens(40_000, 2000),
+    }
     rows = []
-    for title, file in texts.items():
-        tokens = _commonest(bench.corpus(0, SMALL_BYTES, file), 2000, 40_000, 100)
-        models = {keep: ptcm_scale.train([tokens], method="ptcm", keep=keep, **_PAPER) for keep in (None, 32)}
-        m_bar, s_bar = dense.online([tokens], models[None].words, 0.7, 0.4)
-        m, s, identity = dense.by_rows(m_bar), dense.by_columns(s_bar), np.eye(len(m_bar))
-        found = [
-            (_error(model.M @ identity, m, 1), _error(model.S @ identity, s, 0)) for model in models.values()
-        ]
+    for number, (title, tokens) in enumerate(texts.items()):
+        models = [ptcm_scale.train([tokens], method="ptcm", keep=keep, **_PAPER) for keep in _KEEPS]
+        m, s = _by_the_equations(bench, tokens, models[0].words)
+        found = [_errors(model, m, s) for model in models]
         # The best that one shared vector can do is the median of the true columns.
-        rows.append([title, len(m), *found[0], *found[1], _error(np.median(s, axis=1, keepdims=True), s, 0)])
-        for name, error, most in zip("MS", found[0], (0.05, 0.1), strict=True):
-            bench.target(f"ptcm, {title}, error of {name}", error, most=most)
-    print_table(["Text", "Words", "M", "S", "M, keep 32", "S, keep 32", "S, one background"], rows)
+        background = _error(np.median(s, axis=1, keepdims=True), s, 0)
+        rows.append([title, len(m), *(f"{a:.3f} / {b:.3f}" for a, b in found), background])
+        if number < 2:
+            for name, error, most in zip("MS", found[0], (0.02, 0.06), strict=True):
+                bench.target(f"ptcm, {title}, error of {name}", error, most=most)
+            _updated(bench, title, tokens, found)
+    print_table(["Text", "Words", *(f"M / S, keep {keep}" for keep in _KEEPS), "S, one background"], rows)
+
+
+def _updated(bench: Bench, title: str, tokens: list[str], errors: list[tuple[float, float]]) -> None:
+    """An update with the last 1% is as close to one run as that run is to the equations."""
+    parts = [tokens[: len(tokens) * 100 // 101], tokens[len(tokens) * 100 // 101 :]]
+    for keep, own in zip(_KEEPS, errors, strict=True):
+        whole, first = (
+            ptcm_scale.train(text, method="ptcm", keep=keep, **_PAPER) for text in (parts, parts[:1])
+        )
+        identity = np.eye(len(whole))
+        found = _errors(first.update(parts[1:]), whole.M @ identity, whole.S @ identity)
+        for name, distance, most in zip("MS", found, own, strict=True):
+            bench.target(f"ptcm, {title}, keep {keep}, updated {name} from one run's", distance, most=most)
+
+
+def _large_vocabulary(bench: Bench) -> None:
+    """The dense equations are out of reach, so very short blocks stand in for them, on some of the words."""
+    corpus = bench.corpus(0, SMALL_BYTES, "wikipedia/en.txt")
+
+    def sampled(keep: int | None) -> tuple[np.ndarray, np.ndarray, str]:
+        model = ptcm_scale.train(corpus, method="ptcm", keep=keep, dim=10)
+        cues = one_hot(len(model), np.linspace(0, len(model) - 1, 64).astype(int), np.float32)
+        return model.M.T @ cues, model.S @ cues, f"{len(model):,} words, keep {model.info()['keep']}"
+
+    m, s, finest = sampled(1024)
+    rows = [[title, _error(a, m, 0), _error(b, s, 0)] for a, b, title in map(sampled, (None, 16, 256))]
+    print_table([f"Distance from {finest}", "M", "S"], rows)
 
 
 if __name__ == "__main__":
     _online(run := Bench(harness.parser(__doc__).parse_args()))
+    _large_vocabulary(run)
     _analytic(run)
     sys.exit(run.missed > 0)

@@ -30,7 +30,7 @@ def run_peer(bench: Bench, name: str, corpus: Path) -> Result:
 
 def run_ours(bench: Bench, name: str, corpus: Path) -> Result:
     bench.train(bench.corpus(0, 200_000), *OURS[name])  # warms the kernel cache
-    result = median(bench.train(corpus, *OURS[name]) for _ in range(5 if name in TITLES else 1))
+    result = median(bench.train(corpus, *OURS[name]) for _ in range(5))
     info = output_of([*PTCM, "info", bench.work / "model", "--json"])
     return result | bench.scores(bench.work / "model") | {"info": info}
 
@@ -59,7 +59,7 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
         *ratios,
         ("best", "cbow", 1),
         ("ptcm-a", "skip-gram", 5),
-        ("ptcm", "skip-gram", 10),
+        ("ptcm", "skip-gram", 15),
     ]:
         if ours in whole and peer in whole:
             bench.target(
@@ -78,7 +78,7 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
         rows = results.get(size, {})
         for score in ("wordsim", "simlex") if ours in rows and "wall" in rows.get(peer, {}) else ():
             bench.target(f"{ours} against {peer}, {score}, {size}", rows[ours][score], rows[peer][score])
-    for ours, most in {"default": 1.5e9, "ptcm": 2e9}.items():
+    for ours, most in {"default": 1.5e9, "ptcm": 1e9}.items():
         if ours in whole:
             bench.target(f"{ours}, peak MB", whole[ours]["peak"], most=most / (1 << 20))
     if "ptcm" in whole:

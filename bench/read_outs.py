@@ -36,7 +36,7 @@ def first_associates(data: Path) -> tuple[dict[str, str], set[str]]:
     return {cue: target for _, cue, target in sorted(rows)}, {word for row in rows for word in row[1:]}
 
 
-def _lsa(bench: Bench, words: list[str]) -> np.ndarray:
+def lsa(bench: Bench, words: list[str]) -> np.ndarray:
     """Log-entropy weights, and U times sigma at 300 dimensions (Landauer and Dumais 1997)."""
     from scipy.sparse import csr_matrix
     from sklearn.utils.extmath import randomized_svd
@@ -85,7 +85,7 @@ def _association(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) -
     }
     trains = {"skip-gram": True, "tuned": False}  # the tuned one takes an hour, and is scored if it is there
     spaces = {peer: scoreboard.peer_vectors(bench, "en", peer, words, trains[peer]) for peer in trains}
-    spaces["LSA"], peers, helped = _lsa(bench, whole.words)[everywhere], {}, {}
+    spaces["LSA"], peers, helped = lsa(bench, whole.words)[everywhere], {}, {}
     for name, vectors in ((name, unit(vectors)) for name, vectors in spaces.items() if vectors is not None):
 
         def scored(prior: float, half: str, vectors: np.ndarray = vectors) -> tuple[float, float]:

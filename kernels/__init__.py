@@ -20,11 +20,11 @@ LANES = 16  # columns added at once
 if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, roles, senses, trees, valence
     from ptcm_scale.kernels.sparse import (
+        blocks,
         counting,
         occurrences,
         online,
         products,
-        replay,
         rough,
         sums,
         weighting,

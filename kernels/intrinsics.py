@@ -76,32 +76,40 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-@intrinsic
-def add_panel_rows(
-    typing: Any, indices: Any, data: Any, start: Any, stop: Any, panel: Any, out: Any, at: Any
-) -> Any:
-    """`out.flat[at : at + PANEL] += sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
+def _adding_rows(width: int) -> Any:
+    @intrinsic
+    def add_rows(
+        typing: Any, indices: Any, data: Any, start: Any, stop: Any, panel: Any, out: Any, at: Any
+    ) -> Any:
+        """`out.flat[at : at + width] += sum(data[j] * panel[indices[j]] for j in range(start, stop))`.
 
-    Written as a Numba loop, the sum is loaded and stored for every j. Here it stays in registers.
-    """
-    floats = ir.VectorType(ir.FloatType(), PANEL)
-    fused = ("contract",)
+        Written as a Numba loop, the sum is loaded and stored for every j. Here it stays in registers.
+        """
+        floats = ir.VectorType(ir.FloatType(), width)
+        fused = ("contract",)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def address(argument: int, index: Any) -> Any:
-            return _address(context, builder, signature.args[argument], arguments[argument], index)
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            def address(argument: int, index: Any) -> Any:
+                return _address(context, builder, signature.args[argument], arguments[argument], index)
 
-        target = builder.bitcast(address(5, arguments[6]), floats.as_pointer())
-        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
-        with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
-            row = builder.mul(builder.zext(builder.load(address(0, loop.index)), _I64), _I64(PANEL))
-            values = builder.load(builder.bitcast(address(4, row), floats.as_pointer()), align=4)
-            weight = context.cast(builder, builder.load(address(1, loop.index)), data.dtype, types.float32)
-            product = builder.fmul(_repeated(builder, weight, PANEL), values, flags=fused)
-            builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
-        builder.store(builder.load(total), target, align=4)
+            target = builder.bitcast(address(5, arguments[6]), floats.as_pointer())
+            total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+            with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
+                row = builder.mul(builder.zext(builder.load(address(0, loop.index)), _I64), _I64(width))
+                values = builder.load(builder.bitcast(address(4, row), floats.as_pointer()), align=4)
+                weight = context.cast(
+                    builder, builder.load(address(1, loop.index)), data.dtype, types.float32
+                )
+                product = builder.fmul(_repeated(builder, weight, width), values, flags=fused)
+                builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
+            builder.store(builder.load(total), target, align=4)
 
-    return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate
+        return types.void(indices, data, types.int64, types.int64, panel, out, types.int64), generate
+
+    return add_rows
+
+
+add_panel_rows, add_half_panel_rows = _adding_rows(PANEL), _adding_rows(PANEL // 2)
 
 
 @intrinsic

@@ -12,7 +12,6 @@ from sklearn.metrics import roc_auc_score
 
 import ptcm_scale
 from ptcm_scale.methods.mi import method, recipe
-from ptcm_scale.store import folders
 from tests import dense
 from tests.samples import STORED, counted, speeches, story, zipf_tokens
 
@@ -149,20 +148,21 @@ def test_no_other_way_to_a_model_leaks(way, small, tmp_path):
         assert not leaks(bytes_of(tmp_path / "m") + pickle.dumps(model), model.words) and not walk(model)
 
 
-@pytest.mark.parametrize("settings", [{}, {"rho": [0.3, 0.8]}])
-def test_a_model_of_the_papers_has_m_whole_but_no_dropped_word(settings, small, tmp_path):
-    model = ptcm_scale.train(small, method="ptcm-a", dim=8, output=tmp_path / "m", **settings)
-    assert not leaks(bytes_of(tmp_path / "m") + pickle.dumps(model), model.words)
+@pytest.mark.parametrize("rho", [0.7, [0.3, 0.8]])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "ptcm-a"},
+        {"method": "ptcm", "vocabulary": [*PASSAGE, "w0", "w1"]},  # exact
+        {"method": "ptcm", "keep": 16},
+    ],
+)
+def test_a_model_of_the_papers_has_m_whole_but_no_run_or_dropped_word(settings, rho, small, tmp_path):
+    model = ptcm_scale.train(small, dim=8, rho=rho, output=tmp_path / "m", **settings)
+    model.save(tmp_path / "slim", slim=True)
+    assert not leaks(bytes_of(tmp_path) + pickle.dumps(model), model.words)
     assert np.allclose(model.M0.sum(1), 1) and counted(model, "adjacent").data.min() >= 5
-
-
-def test_a_slim_model_with_several_rates_holds_no_text(tmp_path):
-    ptcm_scale.train(texts=[story(60)], method="ptcm", rho=[0.2, 0.8]).save(tmp_path / "m", slim=True)
-    assert not [
-        name
-        for name in folders.read(tmp_path / "m", "model").arrays
-        if "text" in name.split(".")[:2] and "words" not in name
-    ]
+    assert not leaks(pickle.dumps(model.update(texts=[story(20)])), model.words)
 
 
 def test_a_grammar_holds_no_text(small, tmp_path):

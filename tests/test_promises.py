@@ -99,11 +99,27 @@ def test_a_stored_model_answers_and_can_be_stored_again(name, tmp_path):
     assert_answers(ptcm_scale.load(tmp_path / "again"), name)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"bounded"}))
 def test_a_stored_model_updates_as_it_did(name, ptcm, tmp_path):
     assert_answers(ptcm_scale.load(RELEASE / name).update(texts=[MORE]), f"{name} updated")
     ptcm("update", shutil.copytree(RELEASE / name, tmp_path / "m"), "-", stdin=MORE.encode())
     assert_answers(ptcm_scale.load("m"), f"{name} updated")
+
+
+@pytest.mark.parametrize("folder", [RELEASE, LATEST])
+def test_a_model_of_the_bounded_loop_goes_on_in_blocks_from_what_it_had(folder):
+    before, model = (ptcm_scale.load(folder / "bounded") for _ in range(2))
+    again = pickle.loads(pickle.dumps(model.update([["the"]])))  # which has no context, and adds nothing
+    for name in ("M", "S"):
+        np.testing.assert_allclose(
+            again.matrix(before.words, name), before.matrix(before.words, name), atol=1e-6
+        )
+    found, expected = (
+        answers(ptcm_scale.load(RELEASE / "bounded").update(texts=[MORE])),
+        EXPECTED["bounded updated"],
+    )
+    assert (found["words"], found["counts"]) == (expected["words"], expected["counts"])
+    assert found["near"] == pytest.approx(expected["near"], abs=0.05)
 
 
 def test_stored_counts_merge_and_make_a_model():
@@ -168,7 +184,29 @@ def assert_alike(found, expected):
         assert found == expected
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+REPLAYED = [name for name in SAMPLES if "replayed" in name]
+
+
+@pytest.mark.parametrize("name", REPLAYED)
+def test_a_replayed_model_learns_its_text_again(name, tmp_path):
+    model, before = ptcm_scale.load(STORED / name), SAMPLES[name]
+    arrays = folders.read(STORED / name, "model").arrays
+    text = " ".join("\n" if i < 0 else model.words[i] for i in arrays.get("text", arrays.get("rate0.text")))
+    records = [line.split() for line in text.splitlines()]
+    settings = {key: model.info()["settings"][key] for key in ("rho", "phi", "tail")}
+    fresh = ptcm_scale.train(records, method="ptcm", min_count=1, dim=4, **settings)
+    model.save(again := tmp_path / "again")
+    for found in map(stored_answers.answers, (STORED / name, again)):
+        for key in found.keys() & {"words", "counts", "vectors", "M0"}:
+            assert_alike(found[key], before[key])
+        for key in ("M", "S"):
+            assert_alike(found[key], fresh.matrix(model.words, key).tolist())
+    assert model.info()["holds"] == ptcm_scale.load(again).info()["holds"] == "the text itself"
+    model.save(tmp_path / "slim", slim=True)
+    assert "text itself" not in ptcm_scale.load(tmp_path / "slim").info()["holds"]
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - set(REPLAYED)))
 def test_every_kind_of_sample_answers_as_it_did_and_loses_nothing_when_stored_again(name, tmp_path):
     assert_alike(stored_answers.answers(STORED / name), SAMPLES[name])
     kind, _, arrays = folders.read(STORED / name, "model", "counts", "groups", "grammar")

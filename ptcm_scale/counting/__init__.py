@@ -1,7 +1,7 @@
 """A text to Counted: choose the vocabulary and count contexts, here or on a cluster. See `stage`."""
 
 from ptcm_scale.counting.census import FirstRules, Rules, UpdateRules
-from ptcm_scale.counting.counted import CONTEXTS, GROUPS, MATRICES, Census, Counted
+from ptcm_scale.counting.counted import CONTEXTS, DRIFT_ENTRIES, GROUPS, MATRICES, Census, Counted
 from ptcm_scale.counting.drift import ADJACENT, Drift
 from ptcm_scale.counting.index import Occurrences, WordIndex
 from ptcm_scale.counting.matrices import (

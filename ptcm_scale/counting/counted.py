@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -11,10 +11,17 @@ import numpy as np
 from ptcm_scale.corpora import NO_DIGESTS, TOKENIZER_VERSION, EncodedCorpus, Lexicon, Vocabulary
 from ptcm_scale.counting.drift import ADJACENT, Drift
 from ptcm_scale.counting.index import WordIndex
-from ptcm_scale.counting.matrices import Cooccurrences, PairCounter, PairFilter, count_pairs, margins_of
+from ptcm_scale.counting.matrices import (
+    Cooccurrences,
+    PairCounter,
+    PairFilter,
+    count_pairs,
+    count_type,
+    margins_of,
+)
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.linalg import Rows
-from ptcm_scale.runtime import Notes, PathLike, Run, running
+from ptcm_scale.linalg import Rows, add_alike
+from ptcm_scale.runtime import Notes, PathLike, Run, running, slices
 from ptcm_scale.settings import Choices, Settings
 from ptcm_scale.store import (
     FORMAT_VERSION,
@@ -32,6 +39,7 @@ from ptcm_scale.store import (
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
 CONTEXTS = (*MATRICES, "rates", KEPT_TEXT)  # and at each of several; or the text in their place
+DRIFT_ENTRIES = tuple(f"drift.{part}" for part in Rows._fields)
 GROUPS = ("words", "seen", "files", *CONTEXTS)
 
 
@@ -107,9 +115,8 @@ class Counted:
         known.update(notes=notes_of(meta))
         census = Census(Vocabulary(arrays.group("words", Lexicon)), **known)
         version = meta.get("format_version", FORMAT_VERSION)
-        return cls(
-            census, arrays.without(arrays.groups - set(GROUPS[1:])), bool(meta.get("slim")), None, version
-        )
+        own = arrays.without(arrays.groups - set(GROUPS[1:]))
+        return cls(census, own, bool(meta.get("slim")), None, version).with_increments(arrays)
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
@@ -145,6 +152,26 @@ class Counted:
     def counting(self, run: Run, known: Mapping[str, Rows] | None = None) -> Self:
         """With the pairs of the corpus that it is `reading`."""
         return self.with_pairs(count_pairs(self.counter(known), run, self.census.settings.keep_counts), run)
+
+    def with_increments(self, arrays: Arrays) -> Self:
+        """The online model may store `drift` only in blocks. They are added up when it is first needed."""
+        if "increments" not in arrays.groups or "drift.indptr" in self.arrays:
+            return self
+        size = self.census.vocabulary.size
+
+        @cache
+        def total() -> Rows:
+            stacked = arrays.matrix("increments", len(arrays["increments.margins"]) * size, size)
+            blocks = [stacked.block(rows) for rows in slices(stacked.size, size)]
+            with running() as run:
+                return add_alike(blocks, count_type(self.census.vocabulary.counts), run.pool, run.scratch)
+
+        lazy = {name: partial(lambda part: total()[part], part) for part, name in enumerate(DRIFT_ENTRIES)}
+        return replace(self, arrays=self.arrays | lazy)
+
+    @property
+    def has_drift_at_hand(self) -> bool:
+        return isinstance(self.arrays.sources.get("drift.indptr"), np.ndarray)
 
     def at_rate(self, number: int) -> Self:
         """As if only one of several rates had been asked for."""

@@ -24,9 +24,10 @@ def renumbered(counted: Counted, name: str, vocabulary: Vocabulary, run: Run) ->
     return sums.add([(matrix, ids)], vocabulary.size, matrix.data.dtype, run.pool, run.scratch)
 
 
-def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
+def summed(parts: Sequence[Counted], total: Counted, run: Run, with_drift: bool = True) -> Counted:
     """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
-    words, drifts = total.census.vocabulary, total.census.drifts
+    words = total.census.vocabulary
+    drifts = [name for name in total.census.drifts if with_drift or name != "drift"]
     names, dtype = [words.ids_of(part.census.vocabulary) for part in parts], count_type(words.counts)
 
     def add(matrices: Iterable[Rows], dtype: DTypeLike) -> Rows:
@@ -39,7 +40,7 @@ def summed(parts: Sequence[Counted], total: Counted, run: Run) -> Counted:
         arrays[f"{name}.margins"] = margins = np.zeros((2, words.size))
         for part, ids in zip(parts, names, strict=True):
             margins[:, ids[ids >= 0]] += part.margins(name)[:, ids >= 0]
-    if all(meetings := [part.meetings("drift") for part in parts]):
+    if with_drift and all(meetings := [part.meetings("drift") for part in parts]):
         arrays["drift.meetings"] = add(filter(None, meetings), np.uint16).data
     return replace(total, arrays=total.arrays.without(MATRICES) | arrays)
 

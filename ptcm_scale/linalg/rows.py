@@ -45,6 +45,14 @@ class Rows(NamedTuple):
             spool.append(block)
         return spool.finish()
 
+    @classmethod
+    def concatenated(cls, blocks: Iterable["Rows"]) -> Self:
+        """Blocks of rows as one matrix, in memory."""
+        lengths, indices, data = zip(
+            *((block.lengths, *block.trimmed()[1:]) for block in blocks), strict=True
+        )
+        return cls(offsets_of(np.concatenate(lengths)), np.concatenate(indices), np.concatenate(data))
+
     @property
     def size(self) -> int:
         return len(self.indptr) - 1

@@ -53,3 +53,13 @@ def add_alike(matrices: Sequence[Rows], dtype: DTypeLike, pool: Pool, scratch: S
     """The sum of square matrices that are numbered alike."""
     same = np.arange(matrices[0].size, dtype=np.int32)
     return add([(matrix, same) for matrix in matrices], len(same), dtype, pool, scratch)
+
+
+def renumbered(matrix: Rows, names: np.ndarray, size: int) -> Rows:
+    """A square matrix inside one of this size, where its rows have these numbers. Rows are left unsorted."""
+    rows = np.full(size, -1, np.int32)
+    rows[names] = np.arange(len(names))
+    indptr = offsets_of(np.where(rows < 0, 0, matrix.lengths[rows]))
+    out = Rows.blank(size, matrix.entries, matrix.data.dtype)._replace(indptr=indptr)
+    kernels.sums.append_rows(*matrix, rows, names.astype(np.int32), indptr[:-1].copy(), out.indices, out.data)
+    return out

@@ -16,13 +16,18 @@ def _directions(vectors: np.ndarray, dim: int) -> np.ndarray:
     return np.pad(directions, ((0, 0), (0, dim - directions.shape[1])))
 
 
-def rotated(vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray, run: Run) -> np.ndarray:
+def rotation_onto(vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray) -> np.ndarray:
     """By orthogonal Procrustes. `places` has the row of `vectors` for each row of `earlier`."""
     anchors = min(len(places), _MOST_ANCHORS)
     weights = np.minimum(1, _FULL_WEIGHT_WORDS / np.arange(1, anchors + 1, dtype=np.float32))[:, None] ** 2
     target = _directions(earlier[:anchors], vectors.shape[1])
-    rotation = subspaces.nearest_rotation((weights * unit(vectors[places[:anchors]])).T @ target)
-    rotation, out = rotation.astype(np.float32), run.scratch.empty(vectors.shape)
+    return subspaces.nearest_rotation((weights * unit(vectors[places[:anchors]])).T @ target).astype(
+        np.float32
+    )
+
+
+def rotated(vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray, run: Run) -> np.ndarray:
+    rotation, out = rotation_onto(vectors, earlier, places), run.scratch.empty(vectors.shape)
     run.pool.each(lambda rows: np.matmul(vectors[rows], rotation, out=out[rows]), products.dense_slices(out))
     return out
 

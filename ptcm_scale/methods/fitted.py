@@ -23,6 +23,9 @@ class Fitted:
     not_in_slim: tuple[str, ...] = CONTEXTS
     phi = 0.0  # of the feedback into the context
     predicts_from_counts = True  # M is M0
+    association_exponents = (9.0, 1.0)  # of the cosine of meaning, and of contiguity
+    sums_own_drift = False  # it keeps M-bar-0 in a form of its own, and adds to it in an update
+    keeps_coordinates = False  # the update that made it left the axes of the vectors as they were
 
     def __init__(
         self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json] | None = None
@@ -122,6 +125,20 @@ class Fitted:
         # Two words: the terms of G[a, b]. One: those of its row's divergence from the mean context.
         terms = own * other if len(words) > 1 else own * np.log(np.maximum(own * reciprocal(other), 1))
         return np.array([np.zeros(self.size), terms])
+
+    def cosines_of_meaning(self, words: Sequence[int]) -> np.ndarray:
+        """Every word's (row) with each of `words` (column)."""
+        return self.scores(words, self.likeness)
+
+    def meetings_with(self, cues: Sequence[int]) -> np.ndarray:
+        """M-bar-0 plus its transpose: the columns of these words."""
+        matrix, everyone = self.counted.matrix("drift"), np.arange(self.size)
+        together = np.empty((self.size, len(cues)))
+        for place, cue in enumerate(cues):
+            contexts, weights = matrix.row(cue)
+            together[:, place] = matrix.entries_at(everyone, np.full(self.size, cue))
+            together[contexts, place] += weights
+        return together
 
     def operator(self, name: str) -> Operator:
         """M or S."""

@@ -97,8 +97,9 @@ def fit(counted: Counted, run: Run, history: History = History()) -> Fitted:  # 
     if counted.index and (method.keeps_m0 or earlier):
         counted = count_corpus(counted, run, history.checkpoints, earlier)
         history = history._replace(added=counted)
-    if earlier:
-        counted = summed([earlier, counted], replace(counted, index=None), run)
+    if history.earlier:
+        parts, with_drift = [history.earlier.counted, counted], not history.earlier.sums_own_drift
+        counted = summed(parts, replace(counted, index=None), run, with_drift)
     run.scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words")
     flush_in_background(counted.arrays.sources.values())
     fitted = method.fit(counted, run, history)

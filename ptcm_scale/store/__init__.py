@@ -6,6 +6,6 @@ from ptcm_scale.store.contents import contents
 from ptcm_scale.store.files import check_file, check_parent, head_of, holds_only, unpacked_name, writing
 from ptcm_scale.store.folders import FORMAT_VERSION, Stored
 from ptcm_scale.store.locks import sole_writer
-from ptcm_scale.store.migrations import KEPT_TEXT, kept_text
+from ptcm_scale.store.migrations import KEPT_TEXT, kept_text, replayed_text
 from ptcm_scale.store.notes import notes_of, saved_notes
 from ptcm_scale.store.output import Destination, Output

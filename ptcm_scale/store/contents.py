@@ -13,6 +13,7 @@ _COUNTS = {
     "pairs",
     "sense_pairs",
     "direct",
+    "increments",
 }  # full ones, unless the manifest lists them as pruned
 
 

@@ -18,7 +18,7 @@ import numpy as np
 import xxhash
 
 from ptcm_scale.errors import MissingFileError, PtcmError, option
-from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file, slices
+from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, let_go, map_file, slices
 from ptcm_scale.store.arrays import Arrays, Json, Lazy, damaged
 from ptcm_scale.store.contents import contents, reductions
 from ptcm_scale.store.files import check_parent
@@ -42,7 +42,9 @@ class Stored(NamedTuple):
 
 def _steps(array: np.ndarray) -> Iterator[np.ndarray]:
     data = array.reshape(-1).view(np.uint8)
-    return (data[span] for span in slices(len(data), _STEP))
+    for span in slices(len(data), _STEP):
+        yield data[span]
+        let_go(data[span])
 
 
 def checksum(array: np.ndarray) -> int | str:

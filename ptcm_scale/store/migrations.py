@@ -12,6 +12,7 @@ from ptcm_scale.store.arrays import Arrays, Json
 KEPT_TEXT = "kept"  # the group of arrays that a large model of format 2 has in place of its counts
 
 _ESCAPE_CODE, _BOUNDARY_CODE = 0xFFFE, 0xFFFF  # the next id of `kept.rare`; a boundary
+_UPDATE_CODE = -2
 
 
 def migrated(manifest: Mapping[str, Json]) -> dict[str, Json]:
@@ -42,3 +43,12 @@ def kept_text(arrays: Arrays, vocabulary_size: int, scratch: Scratch) -> Encoded
             yield ids
 
     return EncodedCorpus(scratch.joined(pieces(), np.int32), vocabulary_size)
+
+
+def replayed_text(arrays: Arrays, vocabulary_size: int, boundaries_to_forget: int) -> np.ndarray:
+    """The word ids that a `ptcm` model of format 2 kept. At each update its context started afresh."""
+    ids = arrays["text"]
+    arrays.require(ids.dtype == np.int32 and ids.ndim == 1, "text")
+    arrays.require(_UPDATE_CODE <= ids.min(initial=0) <= ids.max(initial=0) < vocabulary_size, "text")
+    updates = np.repeat(np.flatnonzero(ids == _UPDATE_CODE), boundaries_to_forget - 1)
+    return np.insert(np.maximum(ids, RESET_ID), updates, RESET_ID)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import learner, looped
+from ptcm_scale.methods.paper import exact
 from tests.conftest import COMMAND, run_process
 from tests.samples import assert_same_counts, full, story
 
@@ -74,23 +74,20 @@ def test_a_stopped_run_resumes(stop, status, zipf_file, tmp_path):
 
 
 def test_the_online_loop_resumes_in_the_middle_of_a_text(ptcm, story_file, monkeypatch):
-    command, learn = ["train", story_file, "-o", "m", "--method", "ptcm", "--keep", 8], learner.Learner.learn
+    command, learn = ["train", story_file, "-o", "m", "--method", "ptcm"], exact.ExactLoop._learn
 
-    def interrupted(self, *arguments):
+    def interrupted(self, most_tokens):
         if self.learned > 500:
             raise KeyboardInterrupt
-        return learn(self, *arguments)
+        learn(self, 200)
 
     with monkeypatch.context() as patch:
-        patch.setattr(looped, "_CHECKPOINT_SECONDS", 0)
-        patch.setattr(learner.Learner, "learn", interrupted)
+        patch.setattr(exact, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(exact.ExactLoop, "_learn", interrupted)
         ptcm(*command, status=130)
-    monkeypatch.setattr(
-        learner.Learner, "learn", lambda self, ids, at, stop: at and learn(self, ids, at, stop) or 1 / 0
-    )
-    ptcm(*command, "--resume")
-    monkeypatch.setattr(learner.Learner, "learn", learn)
-    expected = ptcm_scale.train(story_file, method="ptcm", keep=8)
+        patch.setattr(exact.ExactLoop, "_learn", lambda self, most: learn(self, most) if self.at else 1 / 0)
+        ptcm(*command, "--resume")
+    expected = ptcm_scale.train(story_file, method="ptcm")
     np.testing.assert_allclose(full(ptcm_scale.load("m").S), full(expected.S), atol=1e-12)
 
 

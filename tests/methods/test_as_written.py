@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import learner
 from tests import dense
 from tests.samples import TOPICS, counted, full, random_records
 
@@ -34,10 +33,9 @@ def test_categories_come_together_as_in_figure_3():
     assert alike[same].min() > 0.5 > -0.5 > alike[3:6, [0, 1, 2, 6, 7, 8]].max()
 
 
-@pytest.mark.parametrize("method, exact_up_to", [("ptcm", 1000), ("ptcm", 5), ("ptcm-a", 0)])
-def test_one_sentence_teaches_a_new_word(method, exact_up_to, story_file, monkeypatch):
-    monkeypatch.setattr(learner, "EXACT_UP_TO", exact_up_to)
-    model = ptcm_scale.train(story_file, method=method, rho=0.2)
+@pytest.mark.parametrize("method, keep", [("ptcm", None), ("ptcm", 16), ("ptcm-a", None)])
+def test_one_sentence_teaches_a_new_word(method, keep, story_file):
+    model = ptcm_scale.train(story_file, method=method, rho=0.2, keep=keep)
     column = dict(model.infer("the baker pulled out warm", topn=999))
     for context in ("The baker pulled out warm ___ again", ["baker", "pulled", "out", "warm", "[MASK]"]):
         assert {word for word, _ in model.infer([context], topn=8)} >= FOOD

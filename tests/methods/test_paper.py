@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import learner
 from tests import dense
 from tests.samples import full, random_records, zipf_tokens
 
@@ -84,50 +83,20 @@ def test_stopping_short_of_the_fixed_point_is_reported(monkeypatch, caplog):
     assert not train(records, "ptcm-a").info()["converged"] and "not converged" in caplog.text
 
 
-def test_the_loop_s_memory_is_bounded_or_refused():
-    model = train([zipf_tokens(20_000, 600)], keep=3)
-    assert model.S_bar.nnz < 1.5 * 8 * 3 * len(model)
+def test_a_loop_that_would_not_fit_is_refused():
     with pytest.raises(
         ptcm_scale.PtcmError, match="keep all on 3,000 words: the smallest that works is 6[45]\\dM"
     ):
         train([[f"w{i}" for i in range(3000)]], keep="all", memory="450M", threads=1)
+    with pytest.raises(ptcm_scale.PtcmError, match="keep 2000 on 3,000 words: the smallest that works is"):
+        train([[f"w{i}" for i in range(3000)]], keep=2000, memory="450M", threads=1)
 
 
-def test_the_background_of_s_follows_the_dense_one():
-    records = [zipf_tokens(6000, 240)]
-    model = train(records, keep=8)
-    cut = dense.online(records, model.words, 0.7, 0.4)[1].sum(1) - model.S_bar.sum(1).A1
-    assert np.abs(model._fitted.arrays["s.background"] - cut / cut.sum()).sum() < 0.1
-
-
-def test_the_bounded_loop_keeps_its_mass_and_beats_any_background():
-    records = [zipf_tokens(12_000, 360)]
-    model = train(records, keep=40)
-    m_bar, s_bar = dense.online(records, model.words, 0.7, 0.4)
-    m, s = dense.by_rows(m_bar), dense.by_columns(s_bar)
-    np.testing.assert_allclose(full(model.M).sum(1), 1, atol=1e-6)
-    np.testing.assert_allclose(full(model.S).sum(0), 1, atol=1e-6)
-    assert model.similarity("w1", "w13", measure="s") == pytest.approx(
-        full(model.S)[model.key_to_index["w13"], model.key_to_index["w1"]]
-    )
-    assert 0 < model.info()["cut_from_M"] < 0.4 and 0 < model.info()["cut_from_S"] < 1
-    assert (model.M_bar.toarray() >= 0.6 * dense.counts(records, model.words, 0.7, 1e-9) - 1e-6).all()
-    assert np.abs(full(model.M) - m).sum(1).mean() < 0.25
-    assert np.abs(full(model.S) - s).sum(0).mean() < 0.75 * np.abs(np.median(s, 1)[:, None] - s).sum(0).mean()
-
-
-@pytest.mark.parametrize("keep, exact_up_to", [(None, 1000), (10, 1000), (None, 110), (None, 20)])
-def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(keep, exact_up_to, tmp_path, monkeypatch):
-    monkeypatch.setattr(learner, "EXACT_UP_TO", exact_up_to)
+def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(tmp_path):
     first, second = zipf_tokens(1500, 96), zipf_tokens(2500, 240, 1)
-    train([first], keep=keep, tail=0.01).save(tmp_path / "m")
-    resumed, whole = (
-        ptcm_scale.load(tmp_path / "m").update([second]),
-        train([first, second], keep=keep, tail=0.01),
-    )
-    assert resumed.words == whole.words
-    assert whole.info()["keep"] == ("all" if whole.info()["exact"] else keep)
-    assert whole.info()["exact"] == (keep is None and exact_up_to == 1000)
+    train([first], tail=0.01).save(tmp_path / "m")
+    resumed, whole = ptcm_scale.load(tmp_path / "m").update([second]), train([first, second], tail=0.01)
+    assert resumed.words == whole.words and whole.info()["keep"] == "all" and resumed.info()["exact"]
     np.testing.assert_allclose(full(resumed.M), full(whole.M), atol=1e-9)
     np.testing.assert_allclose(full(resumed.S), full(whole.S), atol=1e-9)
 

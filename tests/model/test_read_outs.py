@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import learner
 from tests.samples import TOPICS, full, story
 
 WORDS = [TOPICS["food"].split()[0], "baker", "the", TOPICS["food"].split()[1], "baker"]
@@ -14,17 +13,14 @@ KINDS = {
     "mi": {},
     "analytic": {"method": "ptcm-a"},
     "exact": {"method": "ptcm"},
-    "bounded": {"method": "ptcm", "keep": 30},
-    "replayed": {"method": "ptcm"},
+    "blocks": {"method": "ptcm", "keep": 30},
     "several": {"method": "ptcm-a", "rho": [0.2, 0.7]},
 }
 
 
 @pytest.fixture(scope="module", params=KINDS)
 def each(request, story_file):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learner, "EXACT_UP_TO", 5 if request.param == "replayed" else 1000)
-        return ptcm_scale.train(story_file, **KINDS[request.param])
+    return ptcm_scale.train(story_file, **KINDS[request.param])
 
 
 def test_matrices_pairs_and_rankings_agree(each):

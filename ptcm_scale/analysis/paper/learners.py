@@ -21,7 +21,7 @@ def accumulated(
     rates, phis, first = np.full((1, size), rho), np.full(len(ids), phi), uniform / size
     ring = Drift((rho,), _TAIL, np.zeros(0), 0.0).lags(len(ids)) + 1
     (m, s), (m_sums, s_sums) = np.full((2, size, size), first), np.full((2, size), float(uniform))
-    state = (np.zeros((ring, size)), np.zeros(ring), m, m_sums, s, s_sums, size)
+    state = (np.zeros((ring, size)), m, m_sums, s, s_sums)
     for j, (start, stop) in enumerate(zip([0, *stops], stops, strict=False)):
         kernels.online.learn_exactly(ids, start, stop, rates, _TAIL, 0.0, phis, first, *state)
         m_bars[j], s_bars[j] = m.T, s.T

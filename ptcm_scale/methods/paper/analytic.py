@@ -11,10 +11,10 @@ from ptcm_scale.methods.paper.fitted import (
     DEFAULTS,
     WithSemantics,
     gram_sums,
-    low_rank_vectors,
 )
 from ptcm_scale.methods.paper.profiles import landmarks
 from ptcm_scale.methods.paper.several import PaperMethod, Stage
+from ptcm_scale.methods.paper.vectors import low_rank_vectors
 from ptcm_scale.methods.protocol import History
 from ptcm_scale.runtime import Run
 
@@ -126,7 +126,7 @@ class Analytic(PaperMethod):
         if change > _TOLERANCE:
             progress.note(f"ptcm-a has not converged after {rounds} rounds: rows of M move by {change:.2g}")
         arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": gram_sums(m, pool)}
-        arrays["vectors"] = low_rank_vectors(m, sparse, weights, settings.dim, progress)
+        arrays["vectors"] = low_rank_vectors(m, weights, settings.dim, run)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
         model = WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
         with progress.stage("profiles"):

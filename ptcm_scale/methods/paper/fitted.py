@@ -1,4 +1,4 @@
-"""What both of the paper's methods share: the read-outs of M and S, and low-rank vectors."""
+"""What both of the paper's methods share: the read-outs of M and S."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,20 +9,18 @@ import numpy as np
 from ptcm_scale.counting import Counted
 from ptcm_scale.linalg import (
     Factored,
-    Multiplier,
     Operator,
     as_scipy,
     one_hot,
-    products,
     reciprocal,
     scaled,
-    subspaces,
     summing_to_one,
 )
 from ptcm_scale.methods.fitted import Fitted
-from ptcm_scale.methods.paper.profiles import Profiles, landmarks, likeness
-from ptcm_scale.runtime import Pool, Progress, slices
-from ptcm_scale.store import Json, Lazy, flattened
+from ptcm_scale.methods.paper.profiles import Profiles, cosines, landmarks, likeness
+from ptcm_scale.runtime import Pool, slices
+from ptcm_scale.settings import Settings
+from ptcm_scale.store import Json, Lazy, Stored, flattened
 
 DEFAULTS = {"rho": 0.7, "tail": 0.01, "phi": 0.4}
 PAPER_PRESET = {"rho": 0.0, "phi": 0.0, "tail": 0.0, "keep": "all", "min_count": 1, "stopwords": "none"}
@@ -34,6 +32,7 @@ class WithSemantics(Fitted):
 
     measures = ("mi", "s", "semantic", "association", "cosine")
     not_in_slim: tuple[str, ...] = ("adjacent",)
+    association_exponents = (6.0, 1.6)
 
     def __init__(self, counted: Counted, arrays: Mapping[str, Lazy], report: Mapping[str, Json]) -> None:
         super().__init__(counted, arrays, report)
@@ -78,6 +77,13 @@ class WithSemantics(Fitted):
         """The mean of the columns of S, by their mass in S-bar."""
         return summing_to_one(self._sums)
 
+    @property
+    def landmarks(self) -> np.ndarray:
+        """The words at which the profiles sample S. They are stored if an update has kept earlier ones."""
+        words = self.arrays.get("landmarks", landmarks(self.size))
+        self.arrays.require(0 <= words.min() <= words.max() < self.size, "landmarks")
+        return words
+
     @cached_property
     def profiles(self) -> Profiles:
         if "profiles.means" not in self.arrays:
@@ -88,8 +94,12 @@ class WithSemantics(Fitted):
         profiles = flattened(profiles=Profiles.of(landmark_rows, background))
         return type(self)(self.counted, self.arrays | profiles, self.report)
 
+    def cosines_of_meaning(self, words: Sequence[int]) -> np.ndarray:
+        return cosines(self.profiles, self.profiles.take(np.array(words)))
+
     def likeness_to(self, meaning: np.ndarray) -> np.ndarray:
-        new = self.profiles.with_words(meaning[None, landmarks(self.size)])._replace(background=np.zeros(1))
+        new = self.profiles.with_words(meaning[None, self.landmarks], self.landmarks)
+        new = new._replace(background=np.zeros(1))
         return likeness(self.profiles, new, meaning[:, None])[:, 0]
 
     def operator(self, name: str) -> Operator:
@@ -142,14 +152,22 @@ class WithSemantics(Fitted):
 class WithOwnS(WithSemantics):
     """A model that learned its S."""
 
+    def stored(self, slim: bool = False) -> Stored:
+        """One that was stored in format 2 may still have its text."""
+        kind, meta, arrays = super().stored(slim)
+        return Stored(kind, meta, arrays.without(["text"]) if slim else arrays)
+
+    def _s_cues(self, words: Sequence[int] | np.ndarray) -> np.ndarray:
+        return self._cues(words)
+
     def s_among(self, words: np.ndarray) -> np.ndarray:
         return np.vstack([self.s_rows(words[at])[words].T for at in slices(len(words), 4 * BATCH)])
 
     def s_rows(self, words: np.ndarray) -> np.ndarray:
-        return np.hstack([self.s_transposed(self._cues(words[at])) for at in slices(len(words), BATCH)])
+        return np.hstack([self.s_transposed(self._s_cues(words[at])) for at in slices(len(words), BATCH)])
 
     def _mutual(self, words: Sequence[int]) -> np.ndarray:
-        return self.s(cues := self._cues(words)) + self.s_transposed(cues)
+        return self.s(cues := self._s_cues(words)) + self.s_transposed(cues)
 
     def background(self) -> np.ndarray:
         return self.s(summing_to_one(self.arrays["s.sums"]))
@@ -160,22 +178,6 @@ def gram_sums(m: Factored, pool: Pool) -> np.ndarray:
     return m.dot(m.transposed_dot(np.ones(len(m.row_scales)), pool), pool)
 
 
-def low_rank_vectors(
-    m: Factored, sparse: Multiplier, weights: np.ndarray, dim: int, progress: Progress
-) -> np.ndarray:
-    """The rows of M along the leading singular vectors of sqrt(W) M, so that common words set the axes."""
-    size, pool, scratch = len(weights), sparse.pool, sparse.scratch
-    weighted = m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300)))
-    with progress.stage("vectors", 4):
-        basis = subspaces.random_start(size, min(products.padded(dim), size), pool, scratch)
-        for product in (sparse.transposed_dot, sparse.dot, sparse.transposed_dot):
-            basis = subspaces.orthonormal(product(weighted, basis), pool)
-            progress.advance()
-        found = sparse.dot(weighted, basis)
-        axes = subspaces.principal_axes(found, pool)[1][:, :dim].astype(np.float32)
-        axes *= subspaces.signs_by_rule(found[:2000] @ axes)
-        out = scratch.empty((size, dim))
-        scales = (m.row_scales * reciprocal(weighted.row_scales)).astype(np.float32)
-        spans = products.dense_slices(found)
-        pool.each(lambda rows: np.multiply(found[rows] @ axes, scales[rows, None], out=out[rows]), spans)
-    return out
+def phi_after(settings: Settings, learned: np.ndarray | int) -> np.ndarray:
+    """Once so many tokens have been learned."""
+    return np.float64(settings.phi) / np.asarray(1 + learned / (settings.phi_decay or np.inf))

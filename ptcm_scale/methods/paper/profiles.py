@@ -26,8 +26,8 @@ def _logarithm(ratios: np.ndarray) -> np.ndarray:
 
 
 def _standardised(entries: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From a row of S' at the landmarks for each word: its log ratios, their mean and their spread."""
-    logs = _logarithm(entries * reciprocal(background[landmarks(len(background))]))
+    """Each word's log ratios of S to the background, at the landmarks; their mean; and their spread."""
+    logs = _logarithm(entries * reciprocal(background))
     means, spreads = logs.mean(1), logs.std(1)
     spreads[spreads < 1e-5] = 0
     return (logs - means[:, None]) * reciprocal(spreads)[:, None], means, spreads
@@ -43,18 +43,19 @@ class Profiles(NamedTuple):
 
     @classmethod
     def of(cls, entries: np.ndarray, background: np.ndarray) -> Self:
-        sample = _standardised(entries[:_FITTED_ON], background)[0]
+        words = landmarks(len(background))
+        sample = _standardised(entries[:_FITTED_ON], background[words])[0]
         centre = sample.mean(0)
         variances, axes = np.linalg.eigh((sample - centre).T @ (sample - centre))
         variances = np.maximum(variances, _LEAST_VARIANCE * variances.mean() + 1e-12)
         axes = (axes / variances**_FLATTENING)[:, -_DIMENSIONS:]
         blank = cls(background, centre, axes, *np.zeros((3, 0)))
-        parts = [blank.with_words(entries[rows]) for rows in slices(len(entries), 1 << 13)]
+        parts = [blank.with_words(entries[rows], words) for rows in slices(len(entries), 1 << 13)]
         return cls(*blank[:3], *map(np.concatenate, zip(*(part[3:] for part in parts), strict=True)))
 
-    def with_words(self, entries: np.ndarray) -> Self:
+    def with_words(self, entries: np.ndarray, landmarks: np.ndarray) -> Self:
         """Of other words, on the same axes."""
-        logs, means, spreads = _standardised(entries, self.background)
+        logs, means, spreads = _standardised(entries, self.background[landmarks])
         directions = unit((logs - self.centre) @ self.axes) * (spreads > 0)[:, None]
         return self._replace(directions=directions.astype(np.float16), means=means, spreads=spreads)
 
@@ -67,6 +68,10 @@ class Profiles(NamedTuple):
         )
 
 
+def cosines(first: Profiles, second: Profiles) -> np.ndarray:
+    return first.directions.astype(np.float32) @ second.directions.astype(np.float32).T
+
+
 def likeness(first: Profiles, second: Profiles, mutual: np.ndarray) -> np.ndarray:
     """Of each word of `first` (row) and of `second` (column), given S[a, b] + S[b, a] for each pair.
 
@@ -75,5 +80,4 @@ def likeness(first: Profiles, second: Profiles, mutual: np.ndarray) -> np.ndarra
     ratios = mutual * reciprocal(first.background[:, None] + second.background)
     excess = _logarithm(ratios) - (first.means[:, None] + second.means) / 2
     standing = excess * reciprocal(np.sqrt(first.spreads[:, None] * second.spreads))
-    cosines = first.directions.astype(np.float32) @ second.directions.astype(np.float32).T
-    return (cosines + np.tanh(standing / _STANDING)) / 2
+    return (cosines(first, second) + np.tanh(standing / _STANDING)) / 2

@@ -26,6 +26,7 @@ def _side_by_side(parts: Sequence[Fitted], dim: int) -> np.ndarray:
 
 class Several(Fitted):
     measures, not_in_slim = WithSemantics.measures, ("adjacent",)
+    association_exponents = WithSemantics.association_exponents
     _parts: list[Fitted]
 
     @classmethod
@@ -37,7 +38,9 @@ class Several(Fitted):
 
     def stored(self, slim: bool = False) -> Stored:
         kind, meta, arrays = super().stored(slim)
-        unneeded = [f"rate{i}.{name}" for i, part in enumerate(self._parts) for name in part.not_in_slim]
+        unneeded = [
+            f"rate{i}.{name}" for i, part in enumerate(self._parts) for name in (*part.not_in_slim, "text")
+        ]
         return Stored(kind, meta, arrays.without(unneeded) if slim else arrays)
 
     @property
@@ -50,6 +53,9 @@ class Several(Fitted):
 
     def scores(self, words: Sequence[int], measure: str) -> np.ndarray:
         return np.mean([part.scores(words, measure) for part in self.parts], 0)
+
+    def cosines_of_meaning(self, words: Sequence[int]) -> np.ndarray:
+        return np.mean([part.cosines_of_meaning(words) for part in self.parts], 0)
 
     def among(self, words: np.ndarray, measure: str) -> np.ndarray:
         if measure == "cosine":
@@ -96,8 +102,9 @@ class PaperMethod(Method):
     def _in_step(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
         def alone(rate: int) -> Iterator[Stage]:
             earlier = history.earlier.parts[rate] if history.earlier else None
+            added = history.added.at_rate(rate) if history.added else None
             return self.stages(
-                counted.at_rate(rate), run, History(earlier, watcher=history.watcher, added=history.added)
+                counted.at_rate(rate), run, History(earlier, watcher=history.watcher, added=added)
             )
 
         for stages in zip(*map(alone, range(counted.census.separate_rates)), strict=True):
@@ -114,7 +121,7 @@ class PaperMethod(Method):
         for model, finished in learn(counted, run, history):
             if history.watcher and not finished:
                 history.watcher.show(model)
-        if not (earlier := history.earlier):
+        if not (earlier := history.earlier) or model.keeps_coordinates:
             return model
         vectors = aligned(
             model.arrays["vectors"], counted.census, earlier.stored_vectors, earlier.census, run
