@@ -24,10 +24,8 @@ def _seconds(work: Callable[[], object]) -> float:
 def main() -> None:
     bench = Bench(harness.parser(__doc__).parse_args())
     size, folder = scoreboard.text_of(bench, "en").stat().st_size, bench.work / "online"
-    first, last = (
-        bench.corpus(*span, "wikipedia/en.txt")
-        for span in ((0, size * 100 // 101), (size * 100 // 101, None))
-    )
+    split = size * 100 // 101
+    first, last = bench.corpus(0, split, "wikipedia/en.txt"), bench.corpus(split, None, "wikipedia/en.txt")
     bench.train(first, "--method", "ptcm", output="online")
     command = [
         *PTCM,
@@ -43,9 +41,7 @@ def main() -> None:
     ]
     updating = median(timed(command) for _ in range(3))["wall"]
     training = bench.train(scoreboard.text_of(bench, "en"), "--method", "ptcm", output="online")
-    print(
-        f"training: {training['wall']:.1f} s and {training['peak']:,.0f} MB; an update with 1% more: {updating:.1f} s"
-    )
+    print(f"training: {training['wall']:.1f} s and {training['peak']:,.0f} MB; 1% more: {updating:.1f} s")
     print(f"the model: {harness.stored_bytes(folder) / 2**20:,.0f} MB")
     bench.target("that update, over training again", updating / training["wall"], most=0.2)
 

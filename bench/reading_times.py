@@ -1,4 +1,4 @@
-"""What surprisal adds to length, frequency and a trigram model, in predicting reading times of held-out stories."""
+"""What surprisal adds to length, frequency and a trigram model, for the reading times of held-out stories."""
 
 import csv
 import itertools
@@ -58,7 +58,7 @@ class Stories:
         return [self.words["word"].str.len(), self.by_word([frequency]), self.by_word([trigram])]
 
     def gain(self, baseline: list[pd.Series], added: pd.Series) -> tuple[np.ndarray, float, int]:
-        """For each story, in nats per 1,000 words; the sum of the added slopes, in % per bit; and the words."""
+        """By story, in nats per 1,000 words; the added slopes, in % per bit; and the number of words."""
         story = self.words["item"]
         own = pd.concat([*baseline, added], axis=1)
         both = np.stack([own, own.groupby(story).shift()], 2).reshape(len(own), -1)  # and the word before
@@ -88,15 +88,13 @@ def main() -> None:
 
     for rho, phi in itertools.product(_RHOS, _PHIS):
         model = ptcm_scale.train(
-            known, method="ptcm", rho=rho, phi=phi, stopwords="none", dim=10, tokenizer="whitespace", plain=True,
-            threads=bench.threads, progress=False,
+            known, method="ptcm", rho=rho, phi=phi, stopwords="none", dim=10, tokenizer="whitespace",
+            plain=True, threads=bench.threads, progress=False,
         )  # fmt: skip
         if not baseline:
             baseline = stories.baseline(model, lines)
             words = stories.gain(baseline[:2], baseline[2])[2]
-            print(
-                f"{words:,} words. The trigram adds to length and frequency: {cell(baseline[:2], baseline[2])}"
-            )
+            print(f"{words:,} words. The trigram adds to the other two: {cell(baseline[:2], baseline[2])}")
         surprisals = map(stories.surprisal, (model, model.calibrate([held_out])))
         rows.append([f"{rho:g}", f"{phi:g}", *(cell(baseline, own) for own in surprisals)])
     print_table(["ρ", "φ", "The paper's prediction", "Calibrated"], rows)

@@ -32,7 +32,7 @@ def transitions(trials: pd.DataFrame) -> list[Transition]:
 
 
 def percentile_ranks(scores: np.ndarray, steps: list[Transition]) -> pd.Series:
-    """Each person's mean share of the other words left that score under the real next one. Ties count half."""
+    """Each person's mean share of the other words left that score under the real one. Ties count half."""
     ranks = [
         (1 + np.sign(scores[previous, word] - scores[previous, others]).mean()) / 2
         for _, previous, word, others in steps

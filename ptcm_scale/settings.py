@@ -133,7 +133,7 @@ class Settings(Options):
     )
     spelling: float | None = setting(None, fraction, "X", "ptcm-mi: weight of spelling (0.5); 0 is off")
     keep: int | str | None = setting(
-        None, or_word("all", whole), "N", "ptcm: all is exact; N cuts each vector to N entries"
+        None, or_word("all", whole), "N", "ptcm: learn in at least N blocks of text; all is exact"
     )
     start: str | None = setting(None, one_of(("zero", "uniform")), "NAME", "ptcm: zero (default) or uniform")
     min_count: int = setting(5, whole, "N", "drop words seen fewer times (5)")

@@ -88,7 +88,8 @@ def train(
     phi_decay : int, optional
         For "ptcm", the tokens after which phi has halved.
     keep : int or "all", optional
-        For "ptcm": "all" is exact at any size. A number cuts each dense vector to so many entries.
+        For "ptcm": the least number of blocks in which the order of the text is kept. More are closer to
+        the equations, and take more memory. "all" is exact at any size.
     start : {"zero", "uniform"}, optional
         For "ptcm", the first context, M and S.
     vocabulary : path or list of str, optional

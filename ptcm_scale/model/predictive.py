@@ -62,7 +62,7 @@ class Predictive(GensimNames):
 
     @cached_property
     def M_bar(self) -> Csr:
-        """For ptcm: the accumulator of eq. 5 as CSR, without the mass that `keep` cut.
+        """For ptcm: the accumulator of eq. 5 as CSR. A model in blocks gives each word's 256 largest entries.
 
         Examples
         --------
@@ -75,7 +75,7 @@ class Predictive(GensimNames):
 
     @cached_property
     def S_bar(self) -> Csr:
-        """For ptcm: the accumulator of eq. 9 as CSR, without the mass that `keep` cut.
+        """For ptcm: the accumulator of eq. 9 as CSR. A model in blocks gives each word's 256 largest entries.
 
         Examples
         --------
