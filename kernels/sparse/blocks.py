@@ -2,6 +2,7 @@
 
 While M is held still over a block, S-bar grows by M times the transposed growth of M-bar (eqs. 2, 5 and 9).
 `increments` is the growth of M-bar-0 as CSR, where row `block * words + word` is a word's in one block.
+Rows of M are made with the entries `direct` in place of its own.
 
 `table` is M' x. A block predicts from `middle`, the mean of the table before and after it. Inside a
 prediction the feedback stands as an even spread, which takes two more rows of both, after the words' own.
@@ -93,6 +94,7 @@ def _is_filled(increments: Sparse, row: int) -> bool:
 @kernel
 def forwards(
     increments: Sparse,
+    direct: Array,
     block: int,
     renewed: Renewed,
     contexts: Listed,
@@ -120,7 +122,7 @@ def forwards(
             word, change = renewed[0][row], renewed[2][row]
             if _is_filled(increments, earlier * size + word):
                 _set(vector, change[0] - change[1] * (earlier <= renewed[1][row]), x[word])
-                _scatter(increments, earlier * size + word, table, vector)
+                _scatter((increments[0], increments[1], direct), earlier * size + word, table, vector)
     for row in rows:
         _add(table[size], renewed[2][row, 2], x[renewed[0][row]])
         _add(table[size + 1], renewed[2][row, 3], x[renewed[0][row]])
@@ -143,9 +145,9 @@ def forwards(
             vector[j] += mass * middle[size, j] + fed * middle[size + 1, j] - fullness * recent[word, j]
             recent[word, j] = 0
         if len(inputs):  # eq. 27
-            scale, direct = (share / s_sums[i], 1 - share) if s_sums[i] > _NOTHING else (0.0, 1.0)
+            scale, unfed = (share / s_sums[i], 1 - share) if s_sums[i] > _NOTHING else (0.0, 1.0)
             for j in range(width):
-                inputs[word, j] = scale * (out[word, j] + own * vector[j]) + direct * x[word, j]
+                inputs[word, j] = scale * (out[word, j] + own * vector[j]) + unfed * x[word, j]
         elif len(s_sums):
             s_sums[i] = out[word, 0] + own * vector[0]
         _add(out[word], 1.0, vector)  # eq. 9
@@ -159,6 +161,7 @@ def forwards(
 @kernel
 def backwards(
     increments: Sparse,
+    direct: Array,
     block: int,
     renewed: Renewed,
     contexts: Listed,
@@ -185,10 +188,10 @@ def backwards(
         mass, fed, share, own, fullness = words[1][i]
         _set(vector, 1.0, x[word])
         if len(inputs):
-            scale, direct = (share / s_sums[i], 1 - share) if s_sums[i] > _NOTHING else (0.0, 1.0)
+            scale, unfed = (share / s_sums[i], 1 - share) if s_sums[i] > _NOTHING else (0.0, 1.0)
             _add(vector, scale * own, inputs[word])
             _add(x[word], scale, inputs[word])
-            _add(out[word], direct, inputs[word])
+            _add(out[word], unfed, inputs[word])
             inputs[word] = 0
         _scatter(increments, block * size + word, middle, vector)
         _add(middle[size], mass, vector)
@@ -212,7 +215,7 @@ def backwards(
         for row in rows:
             word, change = renewed[0][row], renewed[2][row]
             if _is_filled(increments, earlier * size + word):
-                _gather(increments, earlier * size + word, table, vector)
+                _gather((increments[0], increments[1], direct), earlier * size + word, table, vector)
                 _add(out[word], change[0] - change[1] * (earlier <= renewed[1][row]), vector)
     for i, context in enumerate(contexts[0]):
         for j in range(width):

@@ -21,6 +21,7 @@ from ptcm_scale.runtime import SERIAL, Pool, Scratch, slices
 
 _SHORT_TEXT_TOKENS = 1 << 20  # up to which rows of M are renewed more often
 _MOST_USES_WITH_RECENCY = 128  # a commoner word's row is hardly changed by one use
+_MOST_COPIED_ENTRIES = 1 << 24  # up to which each entry of M has the direct share of its own block
 _ROWS_TOGETHER = 64  # that go to one thread, so that it reads on in memory
 _MOST_SINGLE_COLUMNS = 3  # of an operand that is quicker taken a column at a time
 
@@ -53,7 +54,18 @@ def _recency(block: Margins, words: np.ndarray, scales: np.ndarray, rho: float) 
     return np.column_stack([pairs * mass / uses, pairs, half * (1 - rho) * uses])
 
 
-def _steps(margins: np.ndarray, rho: float) -> Iterator[_Step]:
+def _direct_entries(increments: Increments) -> np.ndarray:
+    """The entries of the increments, each less the share that was feedback in its own block."""
+    shares, parts = np.zeros(increments.margins.shape[2], np.float32), []
+    for matrix, own in increments.blocks:
+        block, (_, contexts, weights) = Margins(*own), matrix.trimmed()
+        np.divide(block.fed_uses, block.uses, out=shares, where=block.uses > 0)
+        parts.append(weights * (1 - shares[contexts]))
+    return np.concatenate(parts)
+
+
+def _steps(margins: np.ndarray, rho: float, mean_shares: bool) -> Iterator[_Step]:
+    """With `mean_shares`, a word's direct share in M is taken to be the same for all its uses so far."""
     size, short = margins.shape[2], margins[:, 0].sum() <= _SHORT_TEXT_TOKENS
     least_growth, steady_from = (1 / 16, 2048) if short else (1 / 4, 128)  # common words' rows hardly move
     so_far, (scales, fed, shares, due) = np.zeros(margins.shape[1:]), np.zeros((4, size))
@@ -75,7 +87,9 @@ def _steps(margins: np.ndarray, rho: float) -> Iterator[_Step]:
         due[rows] = count + np.maximum(1, np.floor(count * np.clip(count / steady_from, least_growth, 1)))
 
         shares[words] = block.fed_uses[words] / uses
-        direct = (1 - shares[contexts]) * (1 - total.fed_uses[contexts] * reciprocal(total.uses[contexts]))
+        direct = 1 - shares[contexts]
+        if mean_shares:
+            direct *= 1 - total.fed_uses[contexts] * reciprocal(total.uses[contexts])
         met, before = int(np.count_nonzero(total.uses)), met
         spread = [mass[words] * 2 / max(1, met + before) for mass in (block.rows, block.fed_rows)]
         about = np.column_stack([*spread, shares[words], (uses - 1) / (2 * uses), block.rows[words] / uses])
@@ -103,7 +117,12 @@ class BlockLoop:
         self._increments, self._first = increments, first
         by_word, counts = census.drift.by_word, census.vocabulary.counts
         rho = float(by_word @ summing_to_one(counts) if len(by_word) else np.mean(census.drift.rates))
-        self._steps, self.size = list(_steps(increments.margins, rho)), increments.margins.shape[2]
+        copied = increments.matrix.entries <= _MOST_COPIED_ENTRIES
+        self._direct = _direct_entries(increments) if copied else increments.matrix.data
+        self._steps, self.size = (
+            list(_steps(increments.margins, rho, not copied)),
+            increments.margins.shape[2],
+        )
 
     def _pass(
         self,
@@ -130,6 +149,7 @@ class BlockLoop:
             feedback = (m_rows, inputs, s_sums[number] if s_sums else np.zeros(0))
             kernel(
                 (*matrix[:2], matrix.data),
+                self._direct,
                 number,
                 *self._steps[number],
                 x,

@@ -42,7 +42,7 @@ AUTOMATIC_DECAY = 2_000_000  # under phi="auto", the tokens after which phi has 
 # Without `keep`:
 MOST_EXACT_WORDS = 1000
 MOST_WRITTEN_OUT_WORDS = 3000  # up to which M-bar and S-bar are stored in place of their blocks
-_WRITTEN_OUT_BLOCKS = 1024
+_WRITTEN_OUT_BLOCKS, _SHORT_TEXT_BLOCKS, _SHORT_TEXT_TOKENS = 512, 2048, 1 << 17
 _LEAST_BLOCKS, _MOST_BLOCKS, _BLOCKS_TIMES_WORDS = 16, 64, 1 << 20
 
 _BYTES_PER_BLOCK_AND_WORD, _BYTES_PER_WORD = 96, 4096
@@ -85,7 +85,8 @@ class _Learning:
         in_blocks = earlier.report if isinstance(earlier, Blockwise) else {}
         self.written_out = self.exact or not (settings.keep or in_blocks or size > MOST_WRITTEN_OUT_WORDS)
         usual = min(_MOST_BLOCKS, max(_LEAST_BLOCKS, _BLOCKS_TIMES_WORDS // size))
-        self.least_blocks = _WRITTEN_OUT_BLOCKS if self.written_out else int(settings.keep or usual)
+        finest = _SHORT_TEXT_BLOCKS if self.before + added < _SHORT_TEXT_TOKENS else _WRITTEN_OUT_BLOCKS
+        self.least_blocks = finest if self.written_out else int(settings.keep or usual)
         self.in_blocks_before, earlier_length = (
             in_blocks.get("tokens_in_blocks", 0),
             in_blocks.get("tokens_per_block", 1),
