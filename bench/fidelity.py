@@ -50,10 +50,10 @@ def _errors(model: ptcm_scale.Model, m: np.ndarray, s: np.ndarray) -> tuple[floa
 
 
 def _by_the_equations(bench: Bench, tokens: list[str], words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """M and S. They are kept in the work folder, since a long text takes ten minutes."""
+    """M and S. They are kept in the work folder, since a long text takes minutes."""
     path = bench.work / f"dense-{hashlib.sha256(' '.join(tokens).encode()).hexdigest()[:12]}.npy"
     if not path.exists():
-        m_bar, s_bar = dense.online([tokens], words, 0.7, 0.4)
+        m_bar, s_bar = dense.online([tokens], words, 0.7, 0.4, dtype=np.float32)
         np.save(path, [dense.by_rows(m_bar), dense.by_columns(s_bar)])
     m, s = np.load(path)
     return m, s

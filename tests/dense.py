@@ -28,17 +28,17 @@ def counts(records, words, rho, tail):
     return total
 
 
-def online(records, words, rho, phi, uniform=False, carry=0):
+def online(records, words, rho, phi, uniform=False, carry=0, dtype=float):
     """M-bar and S-bar. `rho` may be a function of the word, and `phi` one of the tokens learned."""
     size, index = len(words), {word: i for i, word in enumerate(words)}
-    m_bar, s_bar = np.full((2, size, size), uniform / size)
+    m_bar, s_bar = np.full((2, size, size), uniform / size, dtype)
     row_sums, learned, t = m_bar.sum(1), 0, np.zeros(size)
     for record in records:
         t = np.full(size, 1 / size) if uniform else carry * t
         for word in record:
             w, f = index[word], np.zeros(size)
             f[w] = 1
-            p = m_bar @ t / np.where(row_sums == 0, 1, row_sums)  # eq. 2
+            p = m_bar @ t.astype(dtype) / np.where(row_sums == 0, 1, row_sums)  # eq. 2
             weight = phi(learned) if callable(phi) else phi
             s = s_bar[:, w] / s_bar[:, w].sum() if s_bar[:, w].any() else f
             m_bar[w] += t  # eq. 5

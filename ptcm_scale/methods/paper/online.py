@@ -43,6 +43,7 @@ AUTOMATIC_DECAY = 2_000_000  # under phi="auto", the tokens after which phi has 
 MOST_EXACT_WORDS = 1000
 MOST_WRITTEN_OUT_WORDS = 3000  # up to which M-bar and S-bar are stored in place of their blocks
 _WRITTEN_OUT_BLOCKS, _SHORT_TEXT_BLOCKS, _SHORT_TEXT_TOKENS = 512, 2048, 1 << 17
+_LEAST_BLOCK_TOKENS = 16
 _LEAST_BLOCKS, _MOST_BLOCKS, _BLOCKS_TIMES_WORDS = 16, 64, 1 << 20
 
 _BYTES_PER_BLOCK_AND_WORD, _BYTES_PER_WORD = 96, 4096
@@ -92,7 +93,9 @@ class _Learning:
             in_blocks.get("tokens_per_block", 1),
         )
         self.in_blocks = self.in_blocks_before + added
-        self.per_block = max(earlier_length, tokens_per_block(self.in_blocks, self.least_blocks))
+        self.per_block = max(
+            earlier_length, _LEAST_BLOCK_TOKENS, tokens_per_block(self.in_blocks, self.least_blocks)
+        )
         self.report = self.report_after(self.before + added)
 
     def report_after(self, learned: int) -> dict[str, Json]:
