@@ -17,7 +17,7 @@ class BuildWithKernels(build_py):
             home = Path(__file__).parent if self.editable_mode else Path(self.build_lib)
             environment = os.environ | {"PTCM_BUILDING_KERNELS": "1", "NUMBA_CACHE_DIR": scratch}
             environment["NUMBA_BOUNDSCHECK"] = "0"
-            command = [sys.executable, "-B", "-m", "ptcm_scale.cli.rehearsal", scratch]
+            command = [sys.executable, "-B", "-m", "ptcm_scale.cli.precompile", scratch]
             if subprocess.run(command, cwd=home, env=environment).returncode:
                 self.warn("the kernels were not compiled now, so the first run will compile them")
 

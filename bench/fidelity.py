@@ -9,7 +9,7 @@ import numpy as np
 import ptcm_scale
 from bench import harness
 from bench.harness import SMALL_BYTES, Bench, print_table
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.corpora.tokenize.tokenizer import Tokenizer
 from ptcm_scale.linalg import one_hot
 from tests import dense
 from tests.samples import zipf_tokens

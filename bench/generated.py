@@ -30,9 +30,9 @@ def write_growing(path: str, tokens: int) -> None:
     text = np.empty(step * (_LETTERS + 1), np.uint8)
     with open(path, "wb") as out:
         for _ in range(tokens // step):
-            chances = 1 - random.random(step)
-            ranks, rare = _KNEE ** ((1 - chances) / (1 - _RARE_SHARE)), chances < _RARE_SHARE
-            ranks[rare] = np.minimum(_KNEE * (chances[rare] / _RARE_SHARE) ** (1 / (1 - _TAIL)), 1e18)
+            probabilities = 1 - random.random(step)
+            ranks, rare = _KNEE ** ((1 - probabilities) / (1 - _RARE_SHARE)), probabilities < _RARE_SHARE
+            ranks[rare] = np.minimum(_KNEE * (probabilities[rare] / _RARE_SHARE) ** (1 / (1 - _TAIL)), 1e18)
             out.write(text[: spell(ranks.astype(np.int64), text)].data)
 
 

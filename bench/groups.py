@@ -11,8 +11,8 @@ import ptcm_scale
 from bench import harness, peers, scoreboard
 from bench.harness import PTCM, Bench, median, print_table, timed
 from ptcm_scale.analysis import comparison
-from ptcm_scale.groups import Groups, change
-from ptcm_scale.groups.study import Study
+from ptcm_scale.groups import Groups, change_test
+from ptcm_scale.groups.state import GroupsState
 from ptcm_scale.runtime import running
 
 _PERIODS = "1946,1960,1970,1980,1990,2000,2008,2015"
@@ -20,32 +20,32 @@ _ASSIGNMENTS, _PLANTED, _LEAST_USES, _UNRELATED = 20, 100, 200, 0.2
 _MEASURED, _AXIS = 150, [("war", "peace"), ("poverty", "prosperity"), ("fear", "hope")]
 
 
-def _regrouped(study: Study, labels: np.ndarray) -> Study:
+def _regrouped(study: GroupsState, labels: np.ndarray) -> GroupsState:
     meta = study.meta | {"groups": [str(group) for group in range(labels.max() + 1)]}
-    return Study(meta, study.arrays | {"documents.groups": labels.astype(np.int16)})
+    return GroupsState(meta, study.arrays | {"documents.groups": labels.astype(np.int16)})
 
 
-def _at_random(study: Study, groups: int, seed: int) -> np.ndarray:
+def _at_random(study: GroupsState, groups: int, seed: int) -> np.ndarray:
     return np.random.default_rng([seed, 1]).permutation(len(study.meta["sources"])) % groups
 
 
-def _documents(study: Study, ids: np.ndarray) -> list[str]:
+def _documents(study: GroupsState, ids: np.ndarray) -> list[str]:
     words = np.array(study.words.words, object)
     return [" ".join(words[part[:-1]]) for part in np.split(ids, np.flatnonzero(ids < 0)[:-1] + 1)]
 
 
-def placebo(bench: Bench, study: Study) -> None:
+def placebo(bench: Bench, study: GroupsState) -> None:
     clean = np.zeros(2)
     with running(bench.threads) as run:
         for seed in range(_ASSIGNMENTS):
             halves = _regrouped(study, _at_random(study, 2, seed))
-            groups = Groups(halves.with_arrays(change.tested(halves, run)))
+            groups = Groups(halves.with_arrays(change_test.tested(halves, run)))
             clean += not groups.changes(), not groups.changes(least=0)
     bench.target(f"placebo, clean of {_ASSIGNMENTS}", clean[0], 17)
     bench.target("the same with no least change", clean[1], 17)
 
 
-def _plant(study: Study, later: np.ndarray, seed: int) -> tuple[np.ndarray, set[str]]:
+def _plant(study: GroupsState, later: np.ndarray, seed: int) -> tuple[np.ndarray, set[str]]:
     """Half of some words' uses in the later documents become an unrelated word that is about as common."""
     random, ids, vectors = np.random.default_rng(seed), study.arrays["text"].copy(), study.arrays["vectors"]
     size = int(np.count_nonzero(study.words.counts >= _LEAST_USES))
@@ -73,7 +73,7 @@ def _aligned_skip_gram(
     return list(map(ptcm_scale.load_vectors, paths))
 
 
-def power(bench: Bench, study: Study, seed: int = 1) -> None:
+def power(bench: Bench, study: GroupsState, seed: int = 1) -> None:
     ids, planted = _plant(study, later := _at_random(study, 2, seed), seed)
     groups = ptcm_scale.groups.learn(texts=(texts := _documents(study, ids)), by=later, threads=bench.threads)
     found = {"Groups": {row.word for row in groups.changes(None)}}
@@ -101,12 +101,10 @@ def _covered(estimates: list[list[tuple]]) -> float:
     return float(np.mean((apart <= allowed)[np.isfinite(apart)]))
 
 
-def coverage(bench: Bench, study: Study) -> None:
-    random, texts, quarter = (
-        np.random.default_rng(0),
-        _documents(study, study.arrays["text"]),
-        _at_random(study, 4, 0),
-    )
+def coverage(bench: Bench, study: GroupsState) -> None:
+    random = np.random.default_rng(0)
+    texts = _documents(study, study.arrays["text"])
+    quarter = _at_random(study, 4, 0)
     words = random.choice(
         study.words.words[50 : int((study.words.counts >= _LEAST_USES).sum())], (_MEASURED, 2)
     ).tolist()
@@ -134,7 +132,7 @@ def _learn(bench: Bench, speeches: Path) -> harness.Result:
     return timed([*PTCM, "groups", "learn", speeches, "-o", bench.work / "periods", *options])
 
 
-def speed(bench: Bench, study: Study) -> None:
+def speed(bench: Bench, study: GroupsState) -> None:
     speeches = scoreboard.text_of(bench, "speeches")
     ours, plain = (median(run(bench, speeches) for _ in range(3))["wall"] for run in (_learn, Bench.train))
     theirs = peers.train(
@@ -146,14 +144,12 @@ def speed(bench: Bench, study: Study) -> None:
 
 
 def main() -> None:
-    parts, parser = (
-        {part.__name__: part for part in (placebo, power, coverage, speed)},
-        harness.parser(__doc__),
-    )
+    parts = {part.__name__: part for part in (placebo, power, coverage, speed)}
+    parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     bench = Bench(arguments := parser.parse_args())
     _learn(bench, scoreboard.text_of(bench, "speeches"))
-    study = ptcm_scale.groups.load(bench.work / "periods")._study
+    study = ptcm_scale.groups.load(bench.work / "periods")._state
     for name in arguments.only:
         parts[name](bench, study)  # type: ignore[operator]
     sys.exit(bench.missed > 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.harness import Result
 from ptcm_scale.analysis.evaluation.datasets import Dataset, read_dataset
-from ptcm_scale.analysis.evaluation.scoring import Space, outcomes, spearman
+from ptcm_scale.analysis.evaluation.scoring import ScoredVectors, outcomes, spearman
 from ptcm_scale.runtime import Pool
 
 HALVES = ("tuning", "reported")
@@ -45,7 +45,7 @@ def read_half(path: Path, half: str) -> Dataset:
 
 def judge(data: Path, language: str, words: list[str], vectors: np.ndarray, half: str, pool: Pool) -> Result:
     """The score of each set, the mean of the similarity sets, and how many items each covers."""
-    space, common = Space(words, vectors), Space(words, vectors, _ANALOGY_WORDS)
+    space, common = ScoredVectors(words, vectors), ScoredVectors(words, vectors, _ANALOGY_WORDS)
     rated = {
         name: outcomes(space, read_half(data / file, half), pool)
         for name, file in SIMILARITY[language].items()

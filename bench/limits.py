@@ -61,10 +61,10 @@ def _second_core() -> float:
 
 
 def _stages(bench: Bench) -> None:
-    from ptcm_scale.corpora import ReadingOptions, Text
+    from ptcm_scale.corpora import ReadingOptions, TextSource
     from ptcm_scale.counting import read_corpus
     from ptcm_scale.linalg.products import padded
-    from ptcm_scale.methods import open_fitted, recipe, rules_for
+    from ptcm_scale.methods import open_state, recipe, rules_for
     from ptcm_scale.methods.mi.method import weighted_matrix
     from ptcm_scale.runtime import running
     from ptcm_scale.store import folders
@@ -73,23 +73,25 @@ def _stages(bench: Bench) -> None:
     runs = [
         output_of([*PTCM, "bench", corpus, "--json", "--threads", bench.threads])["stages"] for _ in range(3)
     ]
-    fitted_model, plan = open_fitted(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
-    census = fitted_model.census
-    plan = plan.grown(census.tokens)
+    fitted_model, plan = open_state(folders.read(bench.work / "model", "model")), recipe.RECIPES["default"]
+    corpus_info = fitted_model.corpus_info
+    plan = plan.grown(corpus_info.tokens)
     with running(bench.threads) as run:
-        text = Text(corpus, None, ReadingOptions(), run.progress)
+        text = TextSource(corpus, None, ReadingOptions(), run.progress)
         counted = read_corpus(text, rules_for({}, None, run.progress), run)
-        information = weighted_matrix(counted, census.tokens, run).information
+        information = weighted_matrix(counted, corpus_info.tokens, run).information
         fitted, others = (
             sum(make().rows.entries for make in information.blocks(spans, run))
             for spans in (information.fitted_spans, information.other_spans)
         )
-    tokens, width, vectors = census.tokens, padded(census.settings.dim), fitted_model.stored_vectors.nbytes
+    tokens = corpus_info.tokens
+    width = padded(corpus_info.settings.dim)
+    vectors = fitted_model.stored_vectors.nbytes
     dense = 3 * width**2 * (plan.passes * plan.fitted + sum(information.widths))
     work = {
         "read": ("memory", corpus.stat().st_size + 4 * tokens),
         "vocabulary": ("memory", 14 * tokens),
-        "weight": ("memory", 4 * tokens * (len(census.drift.weights(tokens)) + 3) + 8 * fitted),
+        "weight": ("memory", 4 * tokens * (len(corpus_info.drift.weights(tokens)) + 3) + 8 * fitted),
         "factorise": ("flops", 4 * plan.passes * fitted * width + dense),
         "project": ("flops", 2 * (fitted + others) * width),
         "spelling": ("memory", 14 * vectors),
@@ -105,11 +107,11 @@ def _stages(bench: Bench) -> None:
 
 
 def _tokenizing(bench: Bench) -> None:
-    from ptcm_scale.corpora import ReadingOptions, Text, Tokenizer
+    from ptcm_scale.corpora import ReadingOptions, TextSource, Tokenizer
     from ptcm_scale.runtime import running
 
     with running(1) as run:
-        text = Text(bench.corpus(), None, ReadingOptions(), run.progress)
+        text = TextSource(bench.corpus(), None, ReadingOptions(), run.progress)
         seconds = _seconds(lambda: text.tokens(Tokenizer(), run), 5)
     bench.target("tokenizing, MB/s on one core", bench.corpus().stat().st_size / 1e6 / seconds, 100)
 

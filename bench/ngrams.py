@@ -31,7 +31,7 @@ def _interpolated(
     return np.where(totals > 0, (kept + freed * lower) / np.maximum(totals, 1), lower)
 
 
-def trigram_chances(
+def trigram_probabilities(
     training: np.ndarray, held_out: np.ndarray, size: int, discount: float | None = None
 ) -> np.ndarray:
     """The probability of each held-out token from the third on."""

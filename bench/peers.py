@@ -65,14 +65,14 @@ def train(name: str, tokens: Path, vectors: Path, threads: int) -> Result:
 
 def write_tokens(corpus: str, tokens: str, version: str) -> None:
     """Our tokens in lines of 1,000 words: gensim's best case."""
-    from ptcm_scale.corpora import Lexicon, ReadingOptions, Text, Tokenizer
+    from ptcm_scale.corpora import ReadingOptions, TextSource, Tokenizer, WordFrequencies
     from ptcm_scale.runtime import running
 
     with running(1) as run, open(tokens, "w", encoding="utf-8") as out:
-        text = Text(corpus, None, ReadingOptions(), run.progress)
+        text = TextSource(corpus, None, ReadingOptions(), run.progress)
         read = text.tokens(Tokenizer(version=int(version)), run)
-        words = sorted({word for lexicon in read.lexicons for word in lexicon.words()})
-        ids = read.encoded(Lexicon.of(words), run.pool, run.scratch).ids
+        words = sorted({word for frequencies in read.frequency_tables for word in frequencies.words()})
+        ids = read.encoded(WordFrequencies.of(words), run.pool, run.scratch).ids
         for start in range(0, len(ids), _LINE_WORDS):
             print(*(words[i] for i in ids[start : start + _LINE_WORDS].tolist() if i >= 0), file=out)
 

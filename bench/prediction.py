@@ -8,11 +8,11 @@ import numpy as np
 import ptcm_scale
 from bench import harness, scoreboard
 from bench.harness import SMALL_BYTES, Bench, print_table
-from bench.ngrams import trigram_chances
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
-from ptcm_scale.model.contexts import Reading
-from ptcm_scale.model.prediction import perplexity
-from ptcm_scale.model.sources import mixing_weights
+from bench.ngrams import trigram_probabilities
+from ptcm_scale.corpora.tokenize.tokenizer import Tokenizer
+from ptcm_scale.model.prediction.contexts import EncodedPassages
+from ptcm_scale.model.prediction.predictor import perplexity
+from ptcm_scale.model.prediction.probabilities import mixing_weights
 
 _TUNING, _SCORED = 30_000, 100_000  # the last tokens of the corpus
 _EXTENSIONS: dict[str, dict[str, Any]] = {
@@ -42,14 +42,12 @@ def _beside_ngrams(bench: Bench) -> None:
         )
         for part in (lines[:split], lines[split:])
     )
-    tokens, trigram = (
-        [model.index_to_key[i] for i in held_out],
-        trigram_chances(training, held_out, len(model)),
-    )
+    tokens = [model.index_to_key[i] for i in held_out]
+    trigram = trigram_probabilities(training, held_out, len(model))
     predictor = model._predictor
-    reading = Reading.of([tokens], model._lookup)
-    each = {name: predictor.chances(reading, source)[2:] for name, source in predictor.sources.items()}
-    others = np.array([chances for name, chances in each.items() if name != "recency"])
+    reading = EncodedPassages.of([tokens], model._lookup)
+    each = {name: predictor.probabilities(reading, source)[2:] for name, source in predictor.sources.items()}
+    others = np.array([probabilities for name, probabilities in each.items() if name != "recency"])
     found = {
         "Unigram": (model.counts / model.counts.sum())[held_out[2:]],
         "pTCM at ρ = 0.7": each["prediction"],

@@ -15,7 +15,7 @@ from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import spearman
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.methods.mi import method, recipe, spelling
-from ptcm_scale.methods.mi.word_forms import Forms
+from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import running
 
 _NO_PULL = spelling._Pull(0, 1)
@@ -56,7 +56,7 @@ def _explained(bench: Bench, model: ptcm_scale.Model) -> None:
     rows = []
     for pair in pairs:
         first, second = (
-            unit(method.weighted_row(model._fitted, model._lookup.id(word)).ravel()) for word in pair
+            unit(method.weighted_row(model._state, model._lookup.id(word)).ravel()) for word in pair
         )
         terms = np.sort(first * second)
         rows.append((model.similarity(*pair), terms.sum(), terms[-10:].sum() / max(terms.sum(), 1e-12)))
@@ -91,7 +91,7 @@ def _gains(bench: Bench, name: str) -> dict[str, str]:
             found = judge(bench.data, CORPORA[name].language, words, vectors, "reported", run.pool)
             return np.array([found["similarity"], found["analogies"]])
 
-        forms, whole, gains = Forms.of(model._vocabulary.lexicon), scores(model.vectors), {}
+        forms, whole, gains = WordForms.of(model._vocabulary.frequencies), scores(model.vectors), {}
         gains["Spelling as a whole"] = whole - scores(plain)
         for idea, changes in (_SPELLING | _FITTING).items():
             with _without(changes):

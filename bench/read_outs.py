@@ -10,7 +10,7 @@ import ptcm_scale
 from bench import harness, scoreboard
 from bench.harness import Bench, print_table
 from bench.judgements import HALVES, SIMILARITY, half_of, read_half
-from ptcm_scale.analysis.evaluation.scoring import Space, outcomes, spearman
+from ptcm_scale.analysis.evaluation.scoring import ScoredVectors, outcomes, spearman
 from ptcm_scale.linalg import unit
 from ptcm_scale.runtime import SERIAL
 
@@ -68,10 +68,8 @@ def ranks(scores: np.ndarray, cues: np.ndarray, targets: np.ndarray) -> tuple[fl
 def _association(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) -> None:
     (first, normed), whole = first_associates(bench.data), models["ptcm-mi"]
     words = [word for word in models["ptcm"].words if word in normed]
-    place, everywhere = (
-        {word: i for i, word in enumerate(words)},
-        [whole.key_to_index[word] for word in words],
-    )
+    place = {word: i for i, word in enumerate(words)}
+    everywhere = [whole.key_to_index[word] for word in words]
     covered = [pair for pair in first.items() if place.keys() >= set(pair)]
     items = {
         h: np.array([[place[w] for w in pair] for pair in covered if half_of(pair[:1]) == h]).T
@@ -123,7 +121,9 @@ def _similarity(bench: Bench, models: dict[str, ptcm_scale.Model], half: str) ->
     found = {}
     for method in _METHODS[:2]:
         for measure in ("s", "mi", "semantic"):
-            space = Space(models[method].words, models[method].vectors, model=models[method], measure=measure)
+            space = ScoredVectors(
+                models[method].words, models[method].vectors, model=models[method], measure=measure
+            )
             found[method, measure] = {
                 name: spearman(outcomes(space, pairs, SERIAL)) for name, pairs in sets.items()
             }

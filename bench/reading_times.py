@@ -10,8 +10,8 @@ import ptcm_scale
 from bench import harness, scoreboard
 from bench.harness import Bench, print_table
 from bench.intervals import mean_with_interval
-from bench.ngrams import trigram_chances
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from bench.ngrams import trigram_probabilities
+from ptcm_scale.corpora.tokenize.tokenizer import Tokenizer
 
 _RHOS, _PHIS = (0.0, 0.4, 0.7), (0.0, 0.4)
 _CALIBRATION_LINES = 10  # of 1,000 tokens, held out from the end of the corpus
@@ -54,7 +54,7 @@ class Stories:
         frequency, trigram = np.full((2, len(ids)), np.nan)
         known = np.flatnonzero(ids >= 0)
         frequency[known] = -np.log2(model.counts[ids[known]] / model.counts.sum())
-        trigram[known[2:]] = -np.log2(trigram_chances(training, ids[known], len(model)))
+        trigram[known[2:]] = -np.log2(trigram_probabilities(training, ids[known], len(model)))
         return [self.words["word"].str.len(), self.by_word([frequency]), self.by_word([trigram])]
 
     def gain(self, baseline: list[pd.Series], added: pd.Series) -> tuple[np.ndarray, float, int]:
@@ -74,10 +74,8 @@ class Stories:
 
 def main() -> None:
     bench = Bench(harness.parser(__doc__).parse_args())
-    lines, known = (
-        scoreboard.tokens_of(bench, "en-16M").read_text("utf-8").splitlines(),
-        bench.work / "known.txt",
-    )
+    lines = scoreboard.tokens_of(bench, "en-16M").read_text("utf-8").splitlines()
+    known = bench.work / "known.txt"
     lines, held_out = lines[:-_CALIBRATION_LINES], " ".join(lines[-_CALIBRATION_LINES:]).split()
     known.write_text("\n".join(lines), "utf-8")
     stories, rows, baseline = Stories(bench), [], list[pd.Series]()

@@ -20,7 +20,7 @@ from ptcm_scale.linalg import unit
 _BYTES = 25_000_000  # of each Wikipedia: few enough that many rated words are missing
 _TYPOS = 500
 
-Lookup = Callable[[str], np.ndarray]
+WordLookup = Callable[[str], np.ndarray]
 
 
 def typos(words: list[str], seed: int) -> dict[str, str]:
@@ -39,7 +39,7 @@ def typos(words: list[str], seed: int) -> dict[str, str]:
     return made
 
 
-def judge_unseen(data: Path, language: str, words: list[str], vector: Lookup, half: str) -> list[float]:
+def judge_unseen(data: Path, language: str, words: list[str], vector: WordLookup, half: str) -> list[float]:
     """How often a typo is nearest to its word; the score on pairs with an unseen word; their number."""
     known, directions = set(words), unit(np.array([vector(word) for word in words]))
     found = [
@@ -63,7 +63,7 @@ def judge_unseen(data: Path, language: str, words: list[str], vector: Lookup, ha
     return [float(np.mean(found)), float(np.average(scores, weights=sizes)), sum(sizes)]
 
 
-def guessing(model: ptcm_scale.Model) -> Lookup:
+def guessing(model: ptcm_scale.Model) -> WordLookup:
     def vector(word: str) -> np.ndarray:
         try:
             return model.vector(word, guess=True)
@@ -96,10 +96,8 @@ def _sentences(bench: Bench, language: str, half: str) -> None:
 
     path = bench.data / "judgements" / language / f"stsb-{language}-dev.csv"
     tfidf = TfidfVectorizer().fit([text for pair in read_dataset(str(path)).items for text in pair])
-    model, rated = (
-        ptcm_scale.train(text_of(bench, language), threads=bench.threads, progress=False),
-        read_half(path, half),
-    )
+    model = ptcm_scale.train(text_of(bench, language), threads=bench.threads, progress=False)
+    rated = read_half(path, half)
     ours, theirs = (
         spearman(
             np.column_stack([np.multiply(*map(embed, zip(*rated.items, strict=True))).sum(1), rated.ratings])

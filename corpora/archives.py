@@ -54,7 +54,7 @@ _ZIPPED_DOCUMENTS = {
 }
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     """A file that is no container. Read it before asking for the next one."""
 
     name: str
@@ -145,7 +145,7 @@ def _unpacked(blocks: Iterator[bytes], new: Callable[[], Decompressor]) -> Itera
 
 def members(
     file: IO[bytes], name: str, tmp: Path | None, advance: Advance = int, path: tuple[str, ...] = ()
-) -> Iterator[Member]:
+) -> Iterator[ArchiveMember]:
     """The files inside `file`, or the file itself. `path` lists the containers it came out of."""
 
     def blocks() -> Iterator[bytes]:
@@ -169,7 +169,9 @@ def members(
         head, within = file.read(BLOCK_BYTES), path
         kind = container_kind(head)
         if kind is None:
-            yield Member(name, head, blocks(), "zip" in path or "tar" in path, document_kind(head), seekable)
+            yield ArchiveMember(
+                name, head, blocks(), "zip" in path or "tar" in path, document_kind(head), seekable
+            )
             return
         if len(path) == DEEPEST_NESTING:
             raise PtcmError(f"{name}: archives are nested more than {DEEPEST_NESTING} deep")
@@ -190,13 +192,13 @@ def members(
 
 def _unzip(
     file: IO[bytes], name: str, tmp: Path | None, advance: Advance, path: tuple[str, ...]
-) -> Iterator[Member]:
+) -> Iterator[ArchiveMember]:
     archive = zipfile.ZipFile(file)
     if min((entry.header_offset for entry in archive.infolist()), default=0):
         raise PtcmError(f"{name}: holds several zip archives end to end, of which only the last can be read")
     for sign, kind in _ZIPPED_DOCUMENTS.items():
         if sign in archive.NameToInfo:
-            yield Member(name, b"", iter(()), "zip" in path[:-1] or "tar" in path, kind, lambda: file)
+            yield ArchiveMember(name, b"", iter(()), "zip" in path[:-1] or "tar" in path, kind, lambda: file)
             return
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename.split("/")):
         if not entry.is_dir() and not is_hidden(entry.filename):

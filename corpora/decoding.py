@@ -5,15 +5,16 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.runtime import Note
 
 _BAD = "\ufffd"
-_WESTERN = "Windows-1252"
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
-_SHIFT = b"\x1b$B"  # into Japanese, in ISO-2022-JP
+_ESCAPE = b"\x1b$B"  # into Japanese, in ISO-2022-JP
 _ACCENT = re.compile("[\xa0-\u017f\u2010-\u2026]")
-_ASCII, _JUNK = bytes(range(128)), b"\x80\x81\x8d\x8f\x90\x9d\xc0\xfd\xfe\xff"
+_CONTEXT_BYTES = 100  # on each side
 
 
 def check_encoding(encoding: str) -> None:
@@ -27,29 +28,16 @@ def is_binary(head: bytes) -> bool:
     return len(head) - len(head.translate(None, _CONTROLS)) > max(1, len(head) // 50)
 
 
-def _guess(block: bytes) -> str:
-    """From the words that are not ASCII: among many English ones, the others would go unnoticed."""
+def _detect_encoding(block: bytes) -> str:
+    """Ask chardet about the bytes near those that are not plain ASCII, which much English would drown."""
     import chardet
 
-    wide = (
-        is_binary(block[:8192])
-        or _SHIFT in block
-        or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    )
-    sample = block if wide else b" ".join(word for word in block.split() if not word.isascii())
-    declared = re.search(
-        rb"<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)=[^<>]*>", block[:4096], re.IGNORECASE
-    )
-    sample = declared[0] + sample if declared else sample
-    latin = not wide and len(re.findall(rb"[\x80-\xff]{3}", sample)) * 12 < len(sample)
-    era = chardet.EncodingEra.MODERN_WEB | (0 if wide or latin else chardet.EncodingEra.DOS)
-    found = chardet.detect_all(sample, True, encoding_era=chardet.EncodingEra(era), prefer_superset=True)
-    if found[0]["encoding"] is None or not (wide or sample.translate(None, _ASCII + _JUNK)):
-        return "utf-8"
-    # A few accents fit many Latin alphabets, of which the Western one is by far the commonest.
-    western = max((each["confidence"] for each in found if each["encoding"] == _WESTERN), default=0)
-    doubtful = found[0]["confidence"] < max(0.06, 3 * western) or len(set(sample.split())) < 4
-    return _WESTERN if latin and doubtful and not declared else found[0]["encoding"]
+    data = np.frombuffer(block, np.uint8)
+    unusual = (data > 127) | (data == 0) | (data == _ESCAPE[0])
+    sample = data[np.convolve(unusual, np.ones(2 * _CONTEXT_BYTES + 1))[_CONTEXT_BYTES:-_CONTEXT_BYTES] > 0]
+    # Mac Latin-2 is rare, and takes the curly quotes of Windows for letters.
+    found = chardet.detect(sample.tobytes(), prefer_superset=True, exclude_encodings=["mac-latin2"])
+    return found["encoding"] or "utf-8"
 
 
 def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note) -> Iterator[bytes]:
@@ -70,10 +58,9 @@ def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note
                 text, used = codecs.utf_8_decode(block, "replace", last)
                 wrong = text.count(_BAD) - block.count(_BAD.encode())
             valid += used - len(text)
-            suspect = wrong > valid or (not number and (b"\0" in block[:256] or _SHIFT in block[:65536]))
-            guess = _guess(block) if suspect else "utf-8"
-            # Western text that is partly UTF-8 would lose that part.
-            if guess != "utf-8" and not (guess == _WESTERN and 10 * len(_ACCENT.findall(text)) > wrong):
+            mostly_invalid = wrong > max(valid, 10 * len(_ACCENT.findall(text)) if wrong else 0)
+            marked = not number and (b"\0" in block[:256] or _ESCAPE in block[:65536])
+            if (guess := _detect_encoding(block) if mostly_invalid or marked else "utf-8") != "utf-8":
                 if not guess.upper().endswith(("UTF-16", "UTF-32")):  # these have a byte-order mark
                     note(f"{name}: not UTF-8, so read as {guess}; {option('encoding')} overrides this")
                 encoding, decoder = guess, codecs.getincrementaldecoder(guess)("replace")

@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 
 from ptcm_scale.corpora import archives
-from ptcm_scale.corpora.inputs import Input
+from ptcm_scale.corpora.inputs import InputFile
 from ptcm_scale.errors import NoWordsError, plural
 from ptcm_scale.runtime import Progress
 
@@ -16,7 +16,7 @@ NO_DIGESTS = np.zeros((0, 3), np.uint64)  # a row for each file: its size, its h
 _HEAD_BYTES = 256
 
 
-def _hash(source: Input, size: int, field: str | None) -> int:
+def _hash(source: InputFile, size: int, field: str | None) -> int:
     """Of its first `size` bytes. Another field of the same table is another text."""
     digest = xxhash.xxh3_64((field or "").casefold().encode(errors="replace"))
     if source.size is None:  # a corpus of NLTK's
@@ -28,21 +28,21 @@ def _hash(source: Input, size: int, field: str | None) -> int:
     return digest.intdigest()
 
 
-def _digest(source: Input, field: str | None) -> tuple[int, int, int] | None:
+def _digest(source: InputFile, field: str | None) -> tuple[int, int, int] | None:
     if source.is_pipe or source.size == 0:
         return None
     size = source.size or 0
     return size, _hash(source, size, field), _hash(source, _HEAD_BYTES, field)
 
 
-def digests_of(inputs: Sequence[Input], field: str | None) -> np.ndarray:
+def digests_of(inputs: Sequence[InputFile], field: str | None) -> np.ndarray:
     found = {_digest(source, field) for source in inputs}
     return np.array(sorted(filter(None, found)), np.uint64).reshape(-1, 3)
 
 
 def not_yet_learned(
-    inputs: Sequence[Input], learned: np.ndarray, field: str | None, progress: Progress
-) -> list[Input]:
+    inputs: Sequence[InputFile], learned: np.ndarray, field: str | None, progress: Progress
+) -> list[InputFile]:
     """Refuses if that leaves none, or if a file has grown since it was learned."""
     by_head, new, known = defaultdict(list), [], []
     for size, whole, head in learned.tolist():

@@ -13,7 +13,7 @@ from ptcm_scale.errors import MissingFileError, PtcmError
 from ptcm_scale.runtime import Progress
 
 
-class Input(NamedTuple):
+class InputFile(NamedTuple):
     path: str  # or "-", or "nltk:NAME"
     named: bool  # by the user, and not found in a folder or by a pattern
     size: int | None  # None for what is no ordinary file
@@ -28,7 +28,7 @@ def _is_ours(folder: Path) -> bool:
     return (folder / "manifest.json").is_file() and any(folder.glob("arrays-*"))
 
 
-def _walk(folder: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
+def _walk(folder: Path, seen: set[Path], progress: Progress) -> Iterator[InputFile]:
     if folder.resolve() in seen:
         return
     seen.add(folder.resolve())
@@ -39,9 +39,9 @@ def _walk(folder: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
             yield from _found(entry, seen, progress)
 
 
-def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
+def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[InputFile]:
     if entry.is_file():
-        yield Input(str(entry), False, entry.stat().st_size)
+        yield InputFile(str(entry), False, entry.stat().st_size)
     elif entry.is_dir() and not _is_ours(entry):
         yield from _walk(entry, seen, progress)
     else:
@@ -49,7 +49,7 @@ def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[Input]:
         progress.note(f"{entry}: skipped: {what}", f"an input was skipped: {what}")
 
 
-def _identity(source: Input) -> object:
+def _identity(source: InputFile) -> object:
     """The same for all the names of one file."""
     if source.size is None:
         return source.path
@@ -58,8 +58,8 @@ def _identity(source: Input) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(source.path)
 
 
-def _each_once(inputs: list[Input], progress: Progress) -> list[Input]:
-    first: dict[object, Input] = {}
+def _each_once(inputs: list[InputFile], progress: Progress) -> list[InputFile]:
+    first: dict[object, InputFile] = {}
     repeated = [each.path for each in inputs if first.setdefault(_identity(each), each) is not each]
     if repeated:
         message = "a file that is named more than once is read once"
@@ -91,23 +91,23 @@ def _matches(pattern: str) -> set[Path]:
     return {match for folder in folders for match in _matches(glob.escape(folder) + (parts[2] or "*"))}
 
 
-def find_inputs(paths: Iterable[object], progress: Progress) -> list[Input]:
+def find_inputs(paths: Iterable[object], progress: Progress) -> list[InputFile]:
     """Expand folders and patterns. Every path is checked before any is read."""
-    inputs: list[Input] = []
+    inputs: list[InputFile] = []
     for given in paths:
         if not isinstance(given, str | os.PathLike):
             raise PtcmError("source mixes paths with other things")
         path = os.fspath(given)
         path = path if os.path.exists(path) else os.path.expanduser(path)
         if path == "-" or (path.startswith("nltk:") and not os.path.exists(path)):
-            inputs.append(Input(path, True, None))
+            inputs.append(InputFile(path, True, None))
         elif os.path.isdir(path):
             if _is_ours(Path(path)):
                 raise PtcmError(f"{path}: this is a stored model, where text was expected")
             inputs += _walk(Path(path), set(), progress)
         elif os.path.exists(path):
             status = os.stat(path)
-            inputs.append(Input(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
+            inputs.append(InputFile(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
         elif matches := sorted(_matches(path)):
             seen: set[Path] = set()
             found = (each for match in matches for each in _found(match, seen, progress))

@@ -93,7 +93,7 @@ def unfinished_from(text: bytes, marks: bytes = b"\x1b&<") -> int:
     return min(starts)
 
 
-class Cleaner:
+class MarkupCleaner:
     """Takes out colour codes and entities, and then the tags that HTML has. `a < b` and `<unk>` stay."""
 
     def __init__(self) -> None:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from ptcm_scale.corpora import archives, decoding, formats, nltk_data
 from ptcm_scale.corpora.formats import conllu
-from ptcm_scale.corpora.formats.decoded import Decoded, Labels, NotTextError, Record
-from ptcm_scale.corpora.inputs import Input, find_inputs
-from ptcm_scale.corpora.markup import Cleaner, MarkupShare
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, LabelField, NotTextError, Record
+from ptcm_scale.corpora.inputs import InputFile, find_inputs
+from ptcm_scale.corpora.markup import MarkupCleaner, MarkupShare
 from ptcm_scale.corpora.tokenize.scanner import RESET
-from ptcm_scale.corpora.tokenize.stream import Piece
+from ptcm_scale.corpora.tokenize.streaming import Piece
 from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.runtime import PathLike, Progress
 
@@ -50,7 +50,7 @@ def _suffix(name: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name.lower()))[1]
 
 
-class Reader:
+class InputReader:
     """Reads inputs as one stream of pieces, with `separator` after each file or record of text."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Reader:
         self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
         self._like_notes: Counter[str] = Counter()
         self.structured, self.markup = False, MarkupShare()
-        self.labels: Labels | None = None
+        self.labels: LabelField | None = None
         self.name = ""  # of what is being read
 
     def note(self, message: str) -> None:
@@ -74,7 +74,7 @@ class Reader:
         named = f"{self.name}:"
         return "an input:" + message.removeprefix(named) if message.startswith(named) else ""
 
-    def read(self, inputs: Iterable[Input]) -> Iterator[Piece]:
+    def read(self, inputs: Iterable[InputFile]) -> Iterator[Piece]:
         for source in inputs:
             if source.size is None and not source.is_pipe:
                 yield from self.pieces(nltk_data.corpus_documents(source.path[5:]), source.path)
@@ -96,11 +96,11 @@ class Reader:
                 self._progress.note(f"and {files - _MOST_NOTES:,} more files like these: {kind.strip()}")
 
     def _opened(
-        self, member: archives.Member, named: bool
+        self, member: archives.ArchiveMember, named: bool
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
         """A file's UTF-8; its records if it has a format; and whether that has fields."""
         self.name, name, options = member.name, member.name, self._options
-        file = Decoded(name, options.field, self.note, named, _suffix(name), labels=self.labels)
+        file = DecodedFile(name, options.field, self.note, named, _suffix(name), labels=self.labels)
         if kind := member.document_kind:
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
@@ -125,7 +125,7 @@ class Reader:
             raise NotTextError(f"{name}: this is XML of an unknown kind; convert it to plain text first")
         return file.blocks, None, False
 
-    def _read_member(self, member: archives.Member, named: bool) -> Iterator[Piece]:
+    def _read_member(self, member: archives.ArchiveMember, named: bool) -> Iterator[Piece]:
         blocks, records, has_fields = self._opened(member, named)
         if records is None:
             yield from self.running_text(blocks, member.name)
@@ -135,9 +135,9 @@ class Reader:
             self.structured |= has_fields
 
     @contextmanager
-    def _cleaner(self, name: str) -> Iterator[Cleaner]:
+    def _cleaner(self, name: str) -> Iterator[MarkupCleaner]:
         self.name = name
-        yield (cleaner := Cleaner())
+        yield (cleaner := MarkupCleaner())
         if cleaner.changed:
             self.note(f"{name}: took out markup, such as HTML tags or character entities")
 
@@ -159,7 +159,7 @@ class Reader:
                 self.markup.add(text := text if self._options.plain else cleaner.whole(text), name)
                 yield from (text, self.separator)
 
-    def is_plain_bytes(self, source: Input) -> bool:
+    def is_plain_bytes(self, source: InputFile) -> bool:
         """Whether any stretch of the file can be read alone: running text whose spaces are ASCII."""
         if not source.size or self._options.encoding not in (None, "utf-8", "utf8", "cp1252", "latin-1"):
             return False
@@ -173,7 +173,9 @@ class Reader:
         ):
             return False
         try:
-            return self._opened(archives.Member(source.path, head, iter([head]), False), True)[1] is None
+            return (
+                self._opened(archives.ArchiveMember(source.path, head, iter([head]), False), True)[1] is None
+            )
         except PtcmError:
             return False
 
@@ -183,7 +185,7 @@ def read_records(
 ) -> Iterator[Record]:
     """Each file or record as one string, for work that needs it whole."""
     progress = progress or Progress()
-    reader = Reader(options, RESET, progress)
+    reader = InputReader(options, RESET, progress)
     yield from whole_records(reader.read(find_inputs(paths, progress)))
     options.check_field_was_used(reader.structured)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from ptcm_scale.kernels.interrupts import aside
+from ptcm_scale.kernels.interrupts import run_in_thread
 
 RESET_ID, ABSENT_ID = -1, -2  # in a stream of word ids: the context starts afresh; a word that is left out
 MOST_MEETINGS = 0xFFFF  # how often two words met is kept in 16 bits, and stops here
@@ -20,17 +20,17 @@ LANES = 16  # columns added at once
 if TYPE_CHECKING:
     from ptcm_scale.kernels.grammar import disjuncts, exchange, roles, senses, trees, valence
     from ptcm_scale.kernels.sparse import (
-        blocks,
+        block_loop,
         counting,
+        exact_loop,
         occurrences,
-        online,
         products,
-        rough,
+        quantized,
         sums,
         weighting,
     )
-    from ptcm_scale.kernels.text import characters, interning, joining, phrases, sampling, scanning
-    from ptcm_scale.kernels.vectors import layout, selection, uses, word_forms
+    from ptcm_scale.kernels.text import characters, hash_table, phrases, sampling, scanning, token_joining
+    from ptcm_scale.kernels.vectors import context_sums, layout, top_k, word_forms
 else:
     _importing = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
 
@@ -40,5 +40,7 @@ else:
 
     def __getattr__(name: str) -> ModuleType:
         for file in Path(__file__).parent.glob(f"*/{name}.py"):
-            return globals().setdefault(name, aside(_imported, f"{__name__}.{file.parent.name}.{name}"))
+            return globals().setdefault(
+                name, run_in_thread(_imported, f"{__name__}.{file.parent.name}.{name}")
+            )
         raise AttributeError(name)

@@ -8,7 +8,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def aside(work: Callable[..., Result], *arguments: object) -> Result:
+def run_in_thread(work: Callable[..., Result], *arguments: object) -> Result:
     """Do it on another thread: Python interrupts only the main one, which then merely stops waiting."""
     if threading.current_thread() is not threading.main_thread():
         return work(*arguments)

@@ -10,14 +10,14 @@ import numba
 import numpy as np
 from numba.core import event
 
-from ptcm_scale.kernels.caching import cached
-from ptcm_scale.kernels.interrupts import aside
+from ptcm_scale.kernels.interrupts import run_in_thread
+from ptcm_scale.kernels.numba_internals import HELPER_OPTIONS, cached, wrap_compilation
 
 Array = np.ndarray
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+_HELPER_OPTIONS = _OPTIONS | HELPER_OPTIONS
 
 
 class _CompileNotice(event.Listener):
@@ -44,15 +44,15 @@ def _one_type(value: object) -> object:
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=value))
 
 
+def _compile_with_notice(compile: Callable[[object], object], signature: object) -> object:
+    with event.install_listener("numba:compile", _CompileNotice()):
+        return compile(signature)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the machine code."""
     compiled = cached(function, _OPTIONS)
-
-    def load_or_compile(signature: object, usual: Callable[[object], object] = compiled.compile) -> object:
-        with event.install_listener("numba:compile", _CompileNotice()):
-            return usual(signature)
-
-    compiled.compile = functools.partial(aside, load_or_compile)
+    wrap_compilation(compiled, functools.partial(run_in_thread, _compile_with_notice))
 
     @functools.wraps(function)
     def call(*arguments: object) -> object:

@@ -23,7 +23,7 @@ DERIVING = ["method", "preset", "phi", "dim", "spelling", "keep_counts"]
 Value = TypeVar("Value")
 Check = Callable[[str, object], object]  # takes a setting's name and value, and gives the value to keep
 Words = str | tuple[str, ...]  # a rule or a path, or the words themselves
-Choices = Mapping[str, object]  # the settings that were given, checked
+GivenSettings = Mapping[str, object]  # the settings that were given, checked
 
 
 def one_of(choices: Collection[str]) -> Check:
@@ -92,27 +92,27 @@ def setting(default: Value, check: Check, metavar: str | None, help: str) -> Val
 
 
 @dataclass(frozen=True)
-class Options:
+class SettingsBase:
     """Fields made by `setting`."""
 
     @classmethod
-    def choose(cls, **given: object) -> Choices:
+    def choose(cls, **given: object) -> GivenSettings:
         """Check each value. None stands for the default, and is left out."""
         checks = {each.name: each.metadata["check"] for each in fields(cls)}
         return {name: checks[name](name, value) for name, value in given.items() if value is not None}
 
     @classmethod
-    def of(cls, choices: Choices) -> Self:
+    def of(cls, choices: GivenSettings) -> Self:
         return cls(**cls.choose(**choices))
 
     @classmethod
-    def as_json(cls, choices: Choices) -> dict[str, object]:
+    def as_json(cls, choices: GivenSettings) -> dict[str, object]:
         values = {each.name: choices.get(each.name) for each in fields(cls)}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 
 @dataclass(frozen=True)
-class Settings(Options):
+class Settings(SettingsBase):
     """A method and its presets may have other defaults: see `methods.table.resolve`."""
 
     method: str = setting("ptcm-mi", _name, "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")

@@ -36,10 +36,7 @@ def ptcm(capsys, monkeypatch, tmp_path):
     def run(*arguments, stdin=b"", status=0):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
         capsys.readouterr()
-        try:
-            found = main(list(map(str, arguments)))
-        except SystemExit as exit:
-            found = exit.code
+        found = main(list(map(str, arguments)))
         out, err = capsys.readouterr()
         err = "".join(line for line in err.splitlines(True) if "compiling kernels" not in line)
         assert found == status or (status is None and found), err

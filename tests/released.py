@@ -1,7 +1,6 @@
 """What is asked of the files that a release stored. `python tests/released.py FOLDER` stores them."""
 
 import json
-import pickle
 import sys
 from pathlib import Path
 
@@ -46,7 +45,6 @@ def store(folder):
     grammar = ptcm_scale.grammar.learn(texts=[TEXT], classes=3, min_count=13)
     grammar.save(folder / "grammar")
     expected["grammar"] = grammar_answers(grammar)
-    (folder / "pickled").write_bytes(pickle.dumps([ptcm_scale.load(folder / "analytic"), counts, grammar]))
     (folder / "answers.json").write_text(json.dumps(expected))
 
 

@@ -58,7 +58,7 @@ def full(operator):
 
 
 def counted(model, name="drift"):
-    return model._counted.matrix(name).to_scipy(len(model.words))
+    return model._cooccurrences.matrix(name).to_scipy(len(model.words))
 
 
 def assert_same_counts(first, second, rtol=1e-6):

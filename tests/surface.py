@@ -3,15 +3,17 @@
 import inspect
 import json
 
+import click
+
 import ptcm_scale
-from ptcm_scale.cli.main import make_parser
+from ptcm_scale.cli.main import ptcm
 
 
-def commands_of(parser, *names):
-    if not parser._subparsers:
-        return {" ".join(names): parser}
-    choices = parser._subparsers._group_actions[0].choices
-    return {key: found for name in choices for key, found in commands_of(choices[name], *names, name).items()}
+def commands_of(command=ptcm, *names):
+    if not isinstance(command, click.Group):
+        return {" ".join(names): command}
+    inner = {name: each for own, each in command.commands.items() for name in (own, *each.aliases)}
+    return {key: found for name in inner for key, found in commands_of(inner[name], *names, name).items()}
 
 
 def public_objects():
@@ -36,20 +38,27 @@ def _parameters(function):
     ]
 
 
-def _arguments(parser):
-    """Each flag with what it takes. Under "", the positional ones in order."""
+def _arguments(command):
+    """Each option with what it takes. Under "", how many values each positional argument takes."""
     found = {"": []}
-    for action in parser._actions[1:]:
-        form = f"nargs={action.nargs} default={action.default} required={action.required}"
-        found |= dict.fromkeys(action.option_strings, f"{form} choices={action.choices}")
-        found[""] += [form] * (not action.option_strings)
+    for each in (parameter.to_info_dict() for parameter in command.params):
+        if each["param_type_name"] == "argument":
+            counts = ["+" if each["required"] else "*"] if each["nargs"] < 0 else ["None"] * each["nargs"]
+            found[""] += [
+                f"nargs={count}" for count in (counts if each["required"] or each["nargs"] < 0 else "?")
+            ]
+        else:
+            default = None if each["is_flag"] else each["default"]
+            form = f"nargs={0 if each['is_flag'] else None} default={default} required={each['required']}"
+            choices = each["type"].get("choices")
+            found |= dict.fromkeys(each["opts"], f"{form} choices={choices and tuple(choices)}")
     return found
 
 
 def surface():
     return {
         "python": {name: _parameters(value) for name, value in public_objects().items()},
-        "commands": {name: _arguments(parser) for name, parser in commands_of(make_parser()).items()},
+        "commands": {name: _arguments(command) for name, command in commands_of().items()},
     }
 
 

@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import ptcm_scale
-from ptcm_scale.methods.mi import method, recipe
+from ptcm_scale import thresholds
 from tests import dense
 from tests.samples import STORED, counted, speeches, story, zipf_tokens
 
@@ -19,7 +19,9 @@ NAME, FOLDER = "zbigniewa", "patient-notes"
 PASSAGE = [f"p{letter}x" for letter in "hcjalebkdgfi"]  # their ids go by spelling, and must not be in a row
 LEFT, RIGHT = ([f"{side}{number}z" for number in range(100)] for side in "lr")
 PLANTED, UNPLANTED = list(zip(LEFT, RIGHT, strict=True)), list(zip(LEFT, RIGHT[1:] + RIGHT[:1], strict=True))
-ABOVE_ALL_THRESHOLDS = int(1.02 * max(*method._MORE_DIMENSIONS_FROM, recipe._CAPS_GROW_FROM))
+ABOVE_ALL_THRESHOLDS = int(
+    1.02 * max(*thresholds.MORE_DIMENSIONS_FROM_TOKENS, thresholds.MORE_CONTEXTS_FROM_TOKENS)
+)
 
 
 def write_text(folder, tokens):
@@ -37,7 +39,7 @@ def write_text(folder, tokens):
     return folder
 
 
-class Trained(NamedTuple):
+class SharedModel(NamedTuple):
     text: Path
     model: ptcm_scale.Model
 
@@ -53,7 +55,7 @@ def trained(request, small, tmp_path_factory):
     text = write_text(tmp_path_factory.mktemp("large") / FOLDER, ABOVE_ALL_THRESHOLDS) if large else small
     model = ptcm_scale.train(text, stopwords=text / ".stop")
     assert FOLDER in str(model.info()["notes"]) and model.vector_size == (500 if large else 300)
-    return Trained(text, model)
+    return SharedModel(text, model)
 
 
 def leaks(data, words):
@@ -199,8 +201,8 @@ def test_the_pairs_that_are_kept_are_those_that_met_often_enough(least, settings
     adjacent = dense.counts(records, model.words, 0, 0.03)
     np.testing.assert_allclose(model.M0.toarray(), whole * (met >= least) / whole.sum(1)[:, None], rtol=1e-6)
     np.testing.assert_array_equal(counted(model, "adjacent").toarray(), adjacent * (adjacent >= least))
-    chances = [2 ** -model.surprisal([model.words[7], word])[1].bits for word in model.words]
-    assert sum(chances) == pytest.approx(1) and min(chances) > 1e-5
+    probabilities = [2 ** -model.surprisal([model.words[7], word])[1].bits for word in model.words]
+    assert sum(probabilities) == pytest.approx(1) and min(probabilities) > 1e-5
 
 
 def modes(path):

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.query.treebank import Gold
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.query.treebank import GoldSentence
 
 # Each language's text, and its treebank, whose odd sentences tuned our constants.
 LANGUAGES = {
@@ -14,5 +14,5 @@ LANGUAGES = {
 
 class Language(NamedTuple):
     name: str
-    corpus: Corpus
-    treebank: list[Gold]  # the even sentences
+    corpus: SentenceCorpus
+    treebank: list[GoldSentence]  # the even sentences

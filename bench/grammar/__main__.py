@@ -7,8 +7,8 @@ from bench.grammar import LANGUAGES, Language, classes, contexts, dictionary, li
 from bench.harness import Bench, median, print_table
 from bench.race import run_peer
 from ptcm_scale.corpora.reader import ReadingOptions
-from ptcm_scale.corpora.text import Text
-from ptcm_scale.grammar.learning.corpus import Corpus
+from ptcm_scale.corpora.text_source import TextSource
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
 from ptcm_scale.grammar.query.treebank import read_treebank
 from ptcm_scale.grammar.settings import GrammarSettings
 from ptcm_scale.runtime.run import Run, running
@@ -24,10 +24,8 @@ BY_LANGUAGE = {
 
 def speed(bench: Bench) -> None:
     bench.learn(bench.corpus(0, 200_000))  # warms the kernel cache
-    ours, peer = (
-        median(bench.learn(bench.corpus()) for _ in range(3)),
-        run_peer(bench, "cbow", bench.corpus()),
-    )
+    ours = median(bench.learn(bench.corpus()) for _ in range(3))
+    peer = run_peer(bench, "cbow", bench.corpus())
     rows = {"`ptcm grammar learn`": ours, "gensim CBOW": peer}
     print_table(
         ["", "Wall s", "CPU s", "Peak MB"],
@@ -37,9 +35,9 @@ def speed(bench: Bench) -> None:
     bench.target("learn, peak MB", ours["peak"], most=4e9 / (1 << 20))
 
 
-def read(bench: Bench, file: str, run: Run) -> Corpus:
-    text = Text(bench.corpus(file=file), None, ReadingOptions(), run.progress)
-    return Corpus.read(text, GrammarSettings(), run)
+def read(bench: Bench, file: str, run: Run) -> SentenceCorpus:
+    text = TextSource(bench.corpus(file=file), None, ReadingOptions(), run.progress)
+    return SentenceCorpus.read(text, GrammarSettings(), run)
 
 
 def main() -> None:

@@ -6,17 +6,17 @@ from scipy import sparse
 from bench.grammar import Language
 from bench.harness import Bench, print_table
 from ptcm_scale.grammar import disjuncts
-from ptcm_scale.grammar.learning import agglomeration, contexts, link_scores
+from ptcm_scale.grammar.learning import agglomeration, context_counts, link_scores
 from ptcm_scale.grammar.learning.classes import find_classes
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.stage import parse_text, parser_and_classes
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.learning.pipeline import parse_text, parser_and_classes
 from ptcm_scale.grammar.query.treebank import class_scores
 from ptcm_scale.grammar.settings import FEATURES, METHODS, GrammarSettings
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.runtime.run import Run
 
 
-def k_means(corpus: Corpus, classes: int) -> np.ndarray:
+def k_means(corpus: SentenceCorpus, classes: int) -> np.ndarray:
     """The simple baseline: count-weighted k-means on the SVD of positive neighbour MI."""
     from sklearn.cluster import KMeans
     from sklearn.utils.extmath import randomized_svd
@@ -26,13 +26,15 @@ def k_means(corpus: Corpus, classes: int) -> np.ndarray:
     mi = np.log(counts.data * rows.sum() / (rows[counts.row] * columns[counts.col]))
     matrix = sparse.csr_matrix((np.maximum(mi, 0), (counts.row, counts.col)), counts.shape)
     left, sigma, _ = randomized_svd(matrix, 100, random_state=0)
-    return KMeans(classes, random_state=0).fit_predict(unit(left * sigma), sample_weight=corpus.lexis.counts)
+    return KMeans(classes, random_state=0).fit_predict(
+        unit(left * sigma), sample_weight=corpus.vocabulary.counts
+    )
 
 
 def scored(labels: np.ndarray, language: Language) -> dict[str, float]:
     words = [(gold.tokens[at - 1], gold.tags[at - 1]) for gold in language.treebank for at in gold.words]
     tokens, tags = zip(*words, strict=True)
-    return class_scores(labels[language.corpus.lexis.entries(tokens)].tolist(), tags)
+    return class_scores(labels[language.corpus.vocabulary.entries(tokens)].tolist(), tags)
 
 
 def cell(labels: np.ndarray, language: Language) -> str:
@@ -40,7 +42,7 @@ def cell(labels: np.ndarray, language: Language) -> str:
 
 
 def measure(bench: Bench, language: Language, run: Run) -> None:
-    corpus, features = language.corpus, contexts.neighbours(language.corpus, run)
+    corpus, features = language.corpus, context_counts.neighbours(language.corpus, run)
     found = {
         number: find_classes(features, corpus, number, "exchange", run)
         for number in (17, 64, 128, 256, "auto")
@@ -49,7 +51,7 @@ def measure(bench: Bench, language: Language, run: Run) -> None:
         [f"--classes {number}", each.number, cell(each.labels, language)] for number, each in found.items()
     ]
     rows.append(["k-means on the SVD of MI", 64, cell(k_means(corpus, 64), language)])
-    commonest = np.minimum(np.cumsum(corpus.lexis.real) - 1, 63)
+    commonest = np.minimum(np.cumsum(corpus.vocabulary.real) - 1, 63)
     rows.append(["The 63 commonest words, and the rest", 64, cell(commonest, language)])
     print_table([language.name, "Classes", "Many-to-one / V-measure"], rows)
     scores = scored(found[64].labels, language)
@@ -60,7 +62,7 @@ def measure(bench: Bench, language: Language, run: Run) -> None:
 
 def methods(bench: Bench, language: Language, run: Run) -> None:
     """Every method on every kind of feature, with the share of the words that its largest class holds."""
-    corpus, features = language.corpus, {"neighbours": contexts.neighbours(language.corpus, run)}
+    corpus, features = language.corpus, {"neighbours": context_counts.neighbours(language.corpus, run)}
     parsers = {
         "": parser_and_classes(corpus, GrammarSettings(), run).parser,
         ", --links mi": link_scores.papers("mi", corpus),
@@ -68,7 +70,7 @@ def methods(bench: Bench, language: Language, run: Run) -> None:
     for flags, parser in parsers.items():
         parses = parse_text(corpus, parser, run)[0]
         features |= {
-            name + flags: contexts.of_parses(name, parses, corpus, run)
+            name + flags: context_counts.of_parses(name, parses, corpus, run)
             for name in FEATURES[1 + bool(flags) :]
         }
 
@@ -80,7 +82,7 @@ def methods(bench: Bench, language: Language, run: Run) -> None:
         found = [find_classes(each, corpus, 64, method, run).labels for each in features.values()]
         rows.append([method, *(f"{cell(labels, language)} ({largest(labels)})" for labels in found)])
     print_table([f"64 classes, {language.name}", *features], rows)
-    papers, rows = features["disjuncts, --links mi"]._replace(words=len(corpus.lexis.words)), []
+    papers, rows = features["disjuncts, --links mi"]._replace(words=len(corpus.vocabulary.words)), []
     for method, single in (("agglomerative", False), ("spanning-tree", True)):
         limits = (np.inf, agglomeration.LARGEST)
         shares = [agglomeration.agglomerate(papers, 63, single, limit) for limit in limits]

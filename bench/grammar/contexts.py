@@ -11,12 +11,12 @@ from scipy import linalg, sparse
 
 from bench.harness import Bench, print_table
 from bench.judgements import SIMILARITY, judge, read_half
-from ptcm_scale.grammar.learning import contexts, link_scores
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.stage import parse_text, parser_and_classes
+from ptcm_scale.grammar.learning import context_counts, link_scores
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.learning.pipeline import parse_text, parser_and_classes
 from ptcm_scale.grammar.parsing import Parses
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.linalg import Rows, products, reciprocal, subspaces, unit
+from ptcm_scale.linalg import CsrRows, products, reciprocal, subspaces, unit
 from ptcm_scale.methods.mi import recipe
 from ptcm_scale.runtime import Run
 
@@ -49,7 +49,7 @@ def embedded(matrix: sparse.csr_matrix, run: Run) -> np.ndarray:
     columns = (sparse.diags(reciprocal(lengths) ** _PLAN.evenness) @ matrix).T.tocsr().astype(np.float32)
     own = np.asarray(columns[columns.getnnz(1) == 1].power(2).sum(0)).T
     columns = columns[columns.getnnz(1) > 1]
-    backward, forward = Rows.of(columns), Rows.of(columns.T.tocsr())
+    backward, forward = CsrRows.of(columns), CsrRows.of(columns.T.tocsr())
 
     def times(basis: np.ndarray) -> np.ndarray:
         by_context = products.multiply(backward, basis, run.pool, run.scratch)
@@ -76,11 +76,11 @@ def chain(parses: Parses) -> Parses:
     return parses._replace(steps=steps)
 
 
-def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
-    lexis, rows = corpus.lexis, []
-    words = np.flatnonzero(lexis.real)[:_WORDS]
+def measure(bench: Bench, language: str, corpus: SentenceCorpus, run: Run) -> None:
+    vocabulary, rows = corpus.vocabulary, []
+    words = np.flatnonzero(vocabulary.real)[:_WORDS]
 
-    names, sets = [lexis.words[word] for word in words], SIMILARITY[language].values()
+    names, sets = [vocabulary.words[word] for word in words], SIMILARITY[language].values()
     asked = {
         word.lower()
         for file in sets
@@ -101,7 +101,7 @@ def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
             rows[-1].append(f"{found['similarity']:.3f} / {found['analogies']:.3f}")
         print(*rows[-1], flush=True)
 
-    pairs = corpus.pairs.matrix.to_scipy(lexis.size)
+    pairs = corpus.pairs.matrix.to_scipy(vocabulary.size)
     window = weighted((pairs + pairs.T).tocsr(), words)
     base = [window, weighted(corpus.neighbours.matrix, words, _PLAN.order_weight)]
     score("window", window)
@@ -115,7 +115,7 @@ def measure(bench: Bench, language: str, corpus: Corpus, run: Run) -> None:
     }.items():
         for kind in ("disjuncts", "connectors"):
             channel = weighted(
-                contexts.of_parses(kind, parses, corpus, run).matrix, words, _PLAN.order_weight
+                context_counts.of_parses(kind, parses, corpus, run).matrix, words, _PLAN.order_weight
             )
             score(f"{kind} of {source}", channel)
             if source != "the chain":

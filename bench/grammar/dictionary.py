@@ -6,13 +6,13 @@ import numpy as np
 
 from bench.harness import Bench, print_table
 from ptcm_scale import grammar
-from ptcm_scale.grammar.query.treebank import Gold, links_found
+from ptcm_scale.grammar.query.treebank import GoldSentence, links_found
 from tests.link_parser import link_parse
 
 _OPTIONS: list[dict[str, Any]] = [{}, {"contrast": 0}, {"contrast": 0, "min_count": 5}, {"min_count": 5}]
 
 
-def measure(bench: Bench, treebank: list[Gold]) -> None:
+def measure(bench: Bench, treebank: list[GoldSentence]) -> None:
     learned, folder = grammar.load(bench.work / "grammar"), bench.work / "dictionary"
     short, random = [gold for gold in treebank if 2 <= len(gold.words) <= 10], np.random.default_rng(0)
     words = [[gold.tokens[word - 1] for word in gold.words] for gold in short]

@@ -8,8 +8,8 @@ from bench.grammar import LANGUAGES, Language
 from bench.harness import Bench, print_table
 from ptcm_scale import grammar
 from ptcm_scale.grammar.learning import link_scores
-from ptcm_scale.grammar.learning.stage import parser_and_classes
-from ptcm_scale.grammar.parsing import Batch, Parser, token_heads
+from ptcm_scale.grammar.learning.pipeline import parser_and_classes
+from ptcm_scale.grammar.parsing import Parser, SentenceBatch, token_heads
 from ptcm_scale.grammar.query import treebank as evaluation
 from ptcm_scale.grammar.query.treebank import Links
 from ptcm_scale.grammar.settings import GrammarSettings
@@ -20,9 +20,9 @@ _GOLD = ["UD gold", "Function-head gold"]
 
 
 def parsed(parser: Parser, language: Language) -> list[Links]:
-    lexis, found = language.corpus.lexis, []
+    vocabulary, found = language.corpus.vocabulary, []
     for gold in language.treebank:
-        batch = Batch.of(lexis.entries(gold.tokens), lexis.silent)
+        batch = SentenceBatch.of(vocabulary.entries(gold.tokens), vocabulary.silent)
         found.append(gold.links(token_heads(len(gold.tokens), batch.places, parser.heads(batch))))
     return found
 
@@ -37,7 +37,7 @@ def measure(bench: Bench, language: Language, run: Run) -> None:
     corpus, treebank = language.corpus, language.treebank
     bench.learn(bench.corpus(file=LANGUAGES[language.name][0]))
     learned = grammar.load(bench.work / "grammar")
-    default = learned._learned.parser
+    default = learned._state.parser
     without_mi = default.links._replace(weights=default.links.weights * np.array([0, 1, 1, 1]))
     parsers = {
         "mi": link_scores.papers("mi", corpus),

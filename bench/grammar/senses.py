@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.harness import Bench, print_table
 from ptcm_scale import grammar
-from ptcm_scale.corpora.tokenize.sentences import Splitter
+from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
 from ptcm_scale.runtime.progress import Progress
 
 PAIRS, RANKS = 20, slice(100, 2000)
@@ -58,7 +58,7 @@ def measure(bench: Bench) -> None:
     text, originals = merged(bench.corpus().read_text("utf-8"), 0)
     (bench.work / "merged.txt").write_text(text, "utf-8")
     lines = "\n".join(line for line in text.split("\n") if "qq" in line)
-    sentences = list(Splitter("words", "auto").sentences(lines, Progress().note))
+    sentences = list(SentenceSplitter("words", "auto").sentences(lines, Progress().note))
     sentences, rows = [tokens for tokens in sentences if not originals.keys().isdisjoint(tokens)], []
     for flags in _SETTINGS:
         bench.learn(bench.work / "merged.txt", *flags, output="merged")

@@ -2,22 +2,28 @@
 
 from ptcm_scale.corpora.formats import (
     arrow,
-    columns,
+    conll,
     conllu,
-    documents,
+    html_markdown,
     json_records,
+    pdf_word,
     subtitles,
     tables,
-    web,
     wiki,
 )
 
 # In the order in which they are asked.
-TEXT = [wiki.read_dump, wiki.read_extracted, web.read_html, web.read_markdown, subtitles.read]
-TEXT += [conllu.read, json_records.read, columns.read, tables.read]
+TEXT = [
+    wiki.read_dump,
+    wiki.read_extracted,
+    html_markdown.read_html,
+    html_markdown.read_markdown,
+    subtitles.read,
+]
+TEXT += [conllu.read, json_records.read, conll.read, tables.read]
 BINARY = {
-    "a PDF": documents.read_pdf,
-    "a Word document": documents.read_word,
+    "a PDF": pdf_word.read_pdf,
+    "a Word document": pdf_word.read_word,
     "a Parquet table": arrow.read_parquet,
     "an Arrow table": arrow.read_arrow,
 }

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, cast
 
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
-from ptcm_scale.corpora.formats.fields import field_key
-from ptcm_scale.corpora.formats.rows import choose, records_in, sample
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
+from ptcm_scale.corpora.formats.python_rows import choose, records_in, sample
+from ptcm_scale.corpora.formats.text_field import field_key
 from ptcm_scale.errors import PtcmError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _ROWS = 1024
 
 
 def _records(
-    batches: Callable[[list[str] | None], Iterable["RecordBatch"]], file: Decoded
+    batches: Callable[[list[str] | None], Iterable["RecordBatch"]], file: DecodedFile
 ) -> Iterator[Record]:
     """`batches` starts anew each time, and need give only the columns named."""
 
@@ -43,12 +43,12 @@ def _records(
         raise PtcmError(f"{file.name}: this table is truncated or damaged: {error}") from None
 
 
-def read_parquet(data: IO[bytes], file: Decoded) -> Iterator[Record]:
+def read_parquet(data: IO[bytes], file: DecodedFile) -> Iterator[Record]:
     parquet = file.library("pyarrow.parquet", "arrow")
     return _records(lambda columns: parquet.ParquetFile(data).iter_batches(_ROWS, None, columns, False), file)
 
 
-def read_arrow(data: IO[bytes], file: Decoded) -> Iterator[Record]:
+def read_arrow(data: IO[bytes], file: DecodedFile) -> Iterator[Record]:
     ipc = file.library("pyarrow.ipc", "arrow")
 
     def batches(_: object) -> Iterable["RecordBatch"]:

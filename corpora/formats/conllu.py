@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 from ptcm_scale.errors import PtcmError
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -53,7 +53,7 @@ def read_sentences(lines: Iterable[str], name: str) -> Iterator[Sentence]:
         yield sentence
 
 
-def read(file: Decoded) -> Iterator[Record] | None:
+def read(file: DecodedFile) -> Iterator[Record] | None:
     if not looks_like_conllu(file.head, file.suffix):
         return None
     return (" ".join(sentence.tokens) for sentence in read_sentences(file.lines(), file.name))

@@ -5,9 +5,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from ptcm_scale.corpora.formats.decoded import Decoded, NotTextError, Record
-from ptcm_scale.corpora.formats.fields import field_key, is_usual_name
-from ptcm_scale.corpora.formats.rows import read_rows
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
+from ptcm_scale.corpora.formats.python_rows import read_rows
+from ptcm_scale.corpora.formats.text_field import field_key, is_usual_name
 from ptcm_scale.errors import PtcmError
 
 _START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
@@ -16,7 +16,7 @@ _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z
 _JSON_LINE = re.compile(r'\s*(?:[][{}"#\x1e]|//|```|[-\d.]+,?\s*$|true|false|null)')
 
 
-def read(file: Decoded) -> Iterator[Record] | None:
+def read(file: DecodedFile) -> Iterator[Record] | None:
     head = _BETWEEN.sub("", file.head, 1)
     named = file.suffix in (".json", ".jsonl", ".ndjson") and head[:1] in ("{", "[", '"')
     # Prose may well begin with a piece of JSON.
@@ -102,7 +102,7 @@ def _frame(value: object, field: str | None) -> Iterable[object] | None:
     return value.values() if is_index else None
 
 
-def _rows(file: Decoded) -> Iterator[object]:
+def _rows(file: DecodedFile) -> Iterator[object]:
     values = _values(file.blocks, file.name)
     first = list(itertools.islice(values, 2))
     frame = _frame(first[0], file.field) if len(first) == 1 else None

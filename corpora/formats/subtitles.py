@@ -4,14 +4,14 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 
 _TIMING = re.compile(r"^[ \t]*(?:\d+:)?\d+:\d+(?:[.,:]\d+)?[ \t]*-->[ \t]*\d+:\d+")
 _START = re.compile(r"\s*(?:WEBVTT\b|(?:\d+[ \t]*[\r\n]+)?" + _TIMING.pattern[1:] + ")")
 _STYLE = re.compile(r"</?(?:[biucv]|font|lang|ruby)(?:[ .][^<>]*)?>|<rt>[^<]*</rt>|<[\d:.]+>|\{\\[^{}]*\}")
 
 
-def _said(file: Decoded) -> Iterator[str]:
+def _said(file: DecodedFile) -> Iterator[str]:
     """The lines after each timing. In WebVTT an empty line ends them; in SubRip, the next number."""
     in_cue, before = False, ""
     is_web, rolling = file.suffix == ".vtt" or "WEBVTT" in file.head[:100], "<c>" in file.head
@@ -27,7 +27,7 @@ def _said(file: Decoded) -> Iterator[str]:
                 yield (before := text)
 
 
-def read(file: Decoded) -> Iterator[Record] | None:
+def read(file: DecodedFile) -> Iterator[Record] | None:
     if not _START.match(file.head) and not (file.suffix in (".srt", ".vtt") and "-->" in file.head):
         return None
     file.announce("subtitles")

@@ -10,8 +10,8 @@ from contextlib import suppress
 from types import ModuleType
 from typing import NamedTuple
 
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
-from ptcm_scale.corpora.formats.fields import (
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
+from ptcm_scale.corpora.formats.text_field import (
     NoTextFieldError,
     choose_field,
     field_key,
@@ -42,7 +42,7 @@ def _own_csv_module() -> ModuleType:
 csv = _own_csv_module()
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     delimiter: str
     skipped: int  # rows above the data
     samples: dict[str, list[str]]  # by column name, or by number if there is no header
@@ -101,16 +101,16 @@ def _width(row: list[str]) -> int:
     return max(i + 1 for i, cell in enumerate(row) if cell.strip() or not i)
 
 
-def _layout(delimiter: str, skipped: int, names: list[str], rows: list[list[str]]) -> Layout:
+def _layout(delimiter: str, skipped: int, names: list[str], rows: list[list[str]]) -> TableLayout:
     samples: dict[str, list[str]] = {}
     for i, name in enumerate(names):
         unique = name.strip() if name.strip() and name.strip() not in samples else f"{name.strip()}{i + 1}"
         unique = f"column {unique}" if unique != name.strip() and unique in names else unique
         samples[unique] = [row[i] for row in rows if i < len(row)]
-    return Layout(delimiter, skipped, samples)
+    return TableLayout(delimiter, skipped, samples)
 
 
-def _from_r(lines: list[str]) -> Layout | None:
+def _from_r(lines: list[str]) -> TableLayout | None:
     """What write.table writes: its header is a cell short, unless the rows' names were left out."""
     match = _R_HEADER.match("".join(lines[:2]))
     delimiter = match[2] if match else "\t" if "\t" in "".join(lines[1:2]) else " "
@@ -155,13 +155,13 @@ def _is_header(names: list[str], above: list[list[str]], below: list[list[str]],
     )
 
 
-def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
+def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
     """The layout of the table that `head` begins, or None if it is running text."""
     lines = list(itertools.islice(io.StringIO(head, newline=""), 400))
     named, by_number = suffix in _SUFFIXES and bool(head.strip()), (field or "").isdigit()
     if layout := _from_r(lines):
         return layout
-    best: tuple[tuple[float, ...], Layout] | None = None
+    best: tuple[tuple[float, ...], TableLayout] | None = None
     for delimiter in _DELIMITERS:
         if not named and field is None and delimiter not in "".join(lines[:40]):
             continue
@@ -197,7 +197,7 @@ def find_table(head: str, suffix: str, field: str | None) -> Layout | None:
     return _headerless(lines, named)
 
 
-def _headerless(lines: list[str], named: bool) -> Layout | None:
+def _headerless(lines: list[str], named: bool) -> TableLayout | None:
     """Columns are then called 1, 2 and so on."""
     for delimiter in "\t;|,":
         rows = [row for _, row in split_rows(lines, delimiter)]
@@ -206,12 +206,12 @@ def _headerless(lines: list[str], named: bool) -> Layout | None:
     return _layout(",", 0, [""], [row for _, row in split_rows(lines, ",")]) if named else None
 
 
-def read(file: Decoded) -> Iterator[Record] | None:
+def read(file: DecodedFile) -> Iterator[Record] | None:
     layout = find_table(file.head, file.suffix, file.field)
     return layout and _records(file, layout)
 
 
-def _records(file: Decoded, layout: Layout) -> Iterator[str]:
+def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
     names, name, field = list(layout.samples), file.name, file.field
     if layout.skipped > 1:
         file.note(f"{name}: skipped {plural(layout.skipped - 1, 'line')} above the header")

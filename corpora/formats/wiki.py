@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from ptcm_scale.corpora.archives import as_file
-from ptcm_scale.corpora.formats.decoded import Decoded, Record
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 from ptcm_scale.corpora.markup import gap_for
 from ptcm_scale.errors import PtcmError
 
@@ -48,7 +48,7 @@ def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
             yield " "
 
 
-def _articles(file: Decoded) -> Iterator[Record]:
+def _articles(file: DecodedFile) -> Iterator[Record]:
     import mwparserfromhell
 
     hidden, text, root = {"file", "image", "category", "media"}, "", None
@@ -71,13 +71,13 @@ def _articles(file: Decoded) -> Iterator[Record]:
     file.announce("a MediaWiki dump, for its articles' prose")
 
 
-def read_dump(file: Decoded) -> Iterator[Record] | None:
+def read_dump(file: DecodedFile) -> Iterator[Record] | None:
     if not _DUMP.match(file.head):
         return None
     return _articles(file)
 
 
-def _documents(file: Decoded) -> Iterator[Record]:
+def _documents(file: DecodedFile) -> Iterator[Record]:
     lines: list[str] = []
     for line in file.lines():
         for piece in _DOC_TAG.split(line):
@@ -89,7 +89,7 @@ def _documents(file: Decoded) -> Iterator[Record]:
     yield "".join(lines)
 
 
-def read_extracted(file: Decoded) -> Iterator[Record] | None:
+def read_extracted(file: DecodedFile) -> Iterator[Record] | None:
     if not _EXTRACTED.match(file.head):
         return None
     file.announce("WikiExtractor's documents")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ptcm_scale.corpora.tokenize.rules import LONGEST_WORD, Tokenizer
 from ptcm_scale.corpora.tokenize.scanner import scanner
-from ptcm_scale.corpora.tokenize.segmenting import SEGMENTING_VERSION, start_of_run
+from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, start_of_run
 
 CHUNK_BYTES = 1 << 19
 _LONGEST_CARRY = 1 << 16

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, trait
-from ptcm_scale.corpora.tokenize.segmenting import SEGMENTING_VERSION, segmented
+from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, segmented
 
 RESET = b"\xff"  # in a stream of UTF-8, where the context starts afresh
 
@@ -19,7 +19,7 @@ def packed(words: str) -> np.ndarray:
 _DOMAINS = packed("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
 
 
-class Scanner:
+class WordScanner:
     """Holds the character classes. Unicode is classified a page at a time, when a page turns up."""
 
     def __init__(self, kind: str, version: int) -> None:
@@ -42,11 +42,11 @@ class Scanner:
             self._classify_page(-1 - found)
         if self._kind == "words" and self._version > 1:
             tables = (self.classes, self._traits, _DOMAINS)
-            found = kernels.joining.join_words(
+            found = kernels.token_joining.join_words(
                 text, text if lowered is None else lowered, edges[: 2 * found], *tables, mending
             )
         segmenting = self._kind == "words" and self._version >= SEGMENTING_VERSION
         return segmented(text, edges[: 2 * found]) if segmenting else edges[: 2 * found]
 
 
-scanner = cache(Scanner)
+scanner = cache(WordScanner)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora.tokenize.rules import TOKENIZER_VERSION, Tokenizer
 from ptcm_scale.corpora.tokenize.scanner import RESET, packed, scanner
+from ptcm_scale.corpora.tokenize.tokenizer import TOKENIZER_VERSION, Tokenizer
 from ptcm_scale.errors import option
 from ptcm_scale.runtime import Note
 
@@ -57,7 +57,7 @@ def _unwrapped(blocks: Iterable[bytes], version: int) -> Iterator[bytes]:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class SentenceSplitter:
     kind: str  # words or whitespace
     boundary: str  # auto, sentence or line
     version: int = TOKENIZER_VERSION

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.corpora.tokenize.interner import Interner
-from ptcm_scale.corpora.tokenize.lexicon import Lexicon
+from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
+from ptcm_scale.corpora.tokenize.word_table import WordTable
 from ptcm_scale.errors import NoWordsError, option
 from ptcm_scale.runtime import Scratch
 
@@ -16,16 +16,16 @@ BYTES_PER_WORD = 400  # a word in Python lists and dicts, and its place in the p
 class Vocabulary:
     """The words that are kept, by falling count. They become Python strings only if asked for."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon, self.counts, self.size = lexicon, lexicon.counts.view(), lexicon.size
+    def __init__(self, frequencies: WordFrequencies) -> None:
+        self.frequencies, self.counts, self.size = frequencies, frequencies.counts.view(), frequencies.size
         self.counts.flags.writeable = False  # users are given it
 
-    def __reduce__(self) -> tuple[type, tuple[Lexicon]]:
-        return Vocabulary, (self.lexicon,)
+    def __reduce__(self) -> tuple[type, tuple[WordFrequencies]]:
+        return Vocabulary, (self.frequencies,)
 
     @cached_property
     def words(self) -> list[str]:
-        return self.lexicon.words()
+        return self.frequencies.words()
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -36,23 +36,25 @@ class Vocabulary:
 
     def ids_of(self, other: "Vocabulary") -> np.ndarray:
         """Our id for each of its words, or -1."""
-        return np.fromiter((self.index.get(word, -1) for word in other.lexicon.words()), np.int32, other.size)
+        return np.fromiter(
+            (self.index.get(word, -1) for word in other.frequencies.words()), np.int32, other.size
+        )
 
 
-def ranked(words: Lexicon, most: int | None = None) -> Lexicon:
+def ranked(words: WordFrequencies, most: int | None = None) -> WordFrequencies:
     """Those that occur, by falling count, ties by spelling."""
     order = words.alphabetical()
     order = order[words.counts[order] > 0]
     return words.take(order[np.argsort(-words.counts[order], kind="stable")][:most])
 
 
-def how_many(seen: Lexicon, least: int) -> int:
+def how_many(seen: WordFrequencies, least: int) -> int:
     return sum(int(np.count_nonzero(part.counts >= least)) for part in seen.parts())
 
 
 def commonest(
-    seen: Lexicon, least: int, most: int | None, without: Collection[str], scratch: Scratch
-) -> Lexicon:
+    seen: WordFrequencies, least: int, most: int | None, without: Collection[str], scratch: Scratch
+) -> WordFrequencies:
     """Up to `most` of the words seen `least` times or more."""
     available = how_many(seen, least)
     size = min(available, available if most is None else most)
@@ -63,26 +65,26 @@ def commonest(
         for part in seen.parts():
             top = np.sort(np.concatenate([top, part.counts]))[-wanted - 1 :]
         least = max(least, int(top[0]))
-    best, unwanted = Lexicon.of([]), Interner.of(Lexicon.of(filter(None, without)))
+    best, unwanted = WordFrequencies.of([]), WordTable.of(WordFrequencies.of(filter(None, without)))
     for part in seen.parts(max(1 << 19, size)):
         part = part.take(np.flatnonzero(part.counts >= least))
         if without:
             part = part.take(np.flatnonzero(unwanted.find(part) < 0))
-        best = ranked(Lexicon.joined([best, part]), size)
+        best = ranked(WordFrequencies.joined([best, part]), size)
     return best
 
 
-def with_counts(words: Iterable[str], seen: Lexicon) -> Lexicon:
+def with_counts(words: Iterable[str], seen: WordFrequencies) -> WordFrequencies:
     """Those of `words` that were seen."""
-    wanted = Lexicon.of(word for word in dict.fromkeys(words) if word)
-    table, counts = Interner.of(wanted), np.zeros(wanted.size, np.int64)
+    wanted = WordFrequencies.of(word for word in dict.fromkeys(words) if word)
+    table, counts = WordTable.of(wanted), np.zeros(wanted.size, np.int64)
     for part in seen.parts():
         found = table.find(part)
         np.add.at(counts, found[found >= 0], part.counts[found >= 0])
     return ranked(wanted._replace(counts=counts))
 
 
-def check_not_empty(vocabulary: Lexicon, seen: Lexicon, min_count: int, name: str) -> None:
+def check_not_empty(vocabulary: WordFrequencies, seen: WordFrequencies, min_count: int, name: str) -> None:
     if vocabulary.size:
         return
     if not seen.size:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ptcm_scale.corpora import nltk_data
 from ptcm_scale.corpora.reader import read_lines
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
+from ptcm_scale.corpora.tokenize.tokenizer import Tokenizer
 from ptcm_scale.runtime import Progress
 
 _QUOTED = re.compile(r"""#[^\n]*|\"\"\"(.*?)\"\"\"|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""", re.DOTALL)

@@ -11,7 +11,7 @@ from ptcm_scale.kernels.intrinsics import add_pair, bytes_between, lowest_bit, p
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
 Arrays = tuple[Array, ...]
-Drift = tuple[Array, Array, float, float]
+ContextDrift = tuple[Array, Array, float, float]
 
 _ONE = np.uint64(1)
 _AHEAD = 16  # positions between a prefetch and its use
@@ -36,7 +36,7 @@ def _mark(row: Arrays, column: int, levels: int) -> None:
 
 
 @helper
-def _add_before(ids: Array, at: int, drift: Drift, row: Arrays, levels: int) -> None:
+def _add_before(ids: Array, at: int, drift: ContextDrift, row: Arrays, levels: int) -> None:
     """Add the context of the word at `at`."""
     (weights, word_rho, tail, carry), sums = drift, row[0]
     if at and ids[np.uintp(at - 1)] >= 0:
@@ -59,7 +59,7 @@ def _add_before(ids: Array, at: int, drift: Drift, row: Arrays, levels: int) -> 
 
 
 @helper
-def _add_after(ids: Array, at: int, drift: Drift, row: Arrays, levels: int) -> None:
+def _add_after(ids: Array, at: int, drift: ContextDrift, row: Arrays, levels: int) -> None:
     """Add the weight that the word at `at` has in the context of each later word."""
     (weights, word_rho, tail, carry), sums, room = drift, row[0], len(ids) - 1 - at
     if room and ids[np.uintp(at + 1)] >= 0:
@@ -138,7 +138,7 @@ def _drain(
 @kernel
 def count_rows(
     occurrences: Arrays,
-    drift: Drift,
+    drift: ContextDrift,
     least: float,
     known: Arrays,
     widths: Array,

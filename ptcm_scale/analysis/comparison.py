@@ -8,7 +8,7 @@ import numpy as np
 
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import unit
-from ptcm_scale.model import WordSpace
+from ptcm_scale.model import Model
 
 _ANCHORS = 10_000  # the commonest shared words, to which the rotation is fitted
 _USUAL_MIN_COUNT, _ENOUGH_WORDS = 30, 200
@@ -38,11 +38,11 @@ def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.where(first.any(1) | second.any(1), np.maximum(distances, 0), 0)
 
 
-def _meanings(model: WordSpace) -> np.ndarray:
-    return model._fitted.directions_under(model._fitted.likeness)
+def _meanings(model: Model) -> np.ndarray:
+    return model._state.directions_under(model._state.likeness)
 
 
-def _neighbours(model: WordSpace, word: str) -> list[str]:
+def _neighbours(model: Model, word: str) -> list[str]:
     return list(dict(model.most_similar(word, topn=8, restrict_vocab=20_000)))
 
 
@@ -63,17 +63,15 @@ def _standing_out(scores: np.ndarray) -> np.ndarray:
     """
     share, normal = min(0.975, max(0.75, 1 - 20 / len(scores))), NormalDist()
     centre, upper = np.quantile(scores, [0.5, share])
-    spread, order = (
-        max(_LEAST_NULL_SPREAD, (upper - centre) / normal.inv_cdf(share)),
-        np.argsort(-scores, kind="stable"),
-    )
+    spread = max(_LEAST_NULL_SPREAD, (upper - centre) / normal.inv_cdf(share))
+    order = np.argsort(-scores, kind="stable")
     p = np.array([normal.cdf(z) for z in ((centre - scores[order]) / spread).tolist()])
     passed = np.flatnonzero(p <= _FALSE_DISCOVERY_RATE * np.arange(1, len(p) + 1) / len(p))
     return order[: passed.max(initial=-1) + 1]
 
 
 def compare(
-    first: WordSpace, second: WordSpace, words: Sequence[str], topn: int, min_count: int | None
+    first: Model, second: Model, words: Sequence[str], topn: int, min_count: int | None
 ) -> list[Difference]:
     """The given words, or else up to `topn` that stand out among those seen `min_count` times in both."""
     known = first._vocabulary.words

@@ -119,7 +119,7 @@ def export(
     check_file(path, force, _format_of if replace_earlier else None)
     for each in paths[1:]:
         check_file(each, force or (path.is_file() and _format_of(path) == format))
-    private = format == "matrix-market" and "drift" not in model._counted.census.pruned
+    private = format == "matrix-market" and "drift" not in model._cooccurrences.corpus_info.pruned
     with ExitStack() as stack:
         out, *labels = (stack.enter_context(writing(each, private)) for each in paths)
         if format == "word2vec":
@@ -142,6 +142,6 @@ def export(
         for file in labels:
             written = table_cells(writable_words(words)) if format == "projector" else writable_words(words)
             file.write("".join(f"{word}\n" for word in written).encode())
-    if model._fitted.measures[0] != "cosine" and format != "matrix-market":
+    if model._state.measures[0] != "cosine" and format != "matrix-market":
         log.warning("these vectors are a low-rank summary of M: their cosines differ from its neighbours")
     return paths

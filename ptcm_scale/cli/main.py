@@ -1,6 +1,5 @@
 """The entry point: choose a command, and turn errors into one line and an exit status."""
 
-import argparse
 import gc
 import logging
 import math
@@ -12,65 +11,40 @@ import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NoReturn
 
-from ptcm_scale import __version__
-from ptcm_scale.cli import building, grammar, groups, predicting, querying, sharing, showing
-from ptcm_scale.cli.parsing import COMMANDS, Parser
+import click
+
+# Importing these adds their commands to `ptcm`.
+from ptcm_scale.cli import analysis, demos, grammar, groups, prediction, queries, training  # noqa: F401
+from ptcm_scale.cli.app import ptcm
 from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = Parser(
-        prog="ptcm",
-        description="Word meanings from plain text with the predictive Temporal Context Model.",
-        epilog="example:\n  ptcm train books/ -o model\n  ptcm neighbours model bread",
-    )
-    parser.add_argument("--version", action="version", version=f"ptcm-scale {__version__}")
-    levels = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
-
-    def add(group: str, name: str, text: str | None, example: str, aliases: Sequence[str] = ()) -> Parser:
-        epilog = f"example:\n  ptcm {example}"
-        return levels[group].add_parser(name, aliases=aliases, help=text, description=text, epilog=epilog)
-
-    modules = [
-        module.__name__ for module in (building, querying, predicting, sharing, showing, groups, grammar)
-    ]
-    families = {"grammar": grammar.HELP, "groups": groups.HELP}
-    for run, example, aliases, flags in sorted(
-        COMMANDS, key=lambda entry: modules.index(entry[0].__module__)
-    ):
-        group = example.split()[0] if example.split()[0] in families else ""
-        if group not in levels:
-            nested = add("", group, families[group], example)
-            levels[group] = nested.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        own = add(group, example.split()[bool(group)], run.__doc__, example, aliases)
-        own.set_defaults(command=run)
-        heading_named = cache(own.add_argument_group)
-        for heading, names, options in flags:
-            (heading_named(heading) if heading else own).add_argument(*names, **options)
-    return parser
-
-
-def _fail(error: Exception, message: str = "") -> int:
+def _fail(error: Exception, message: str = "", status: int = 1) -> int:
     parts = [message or str(error), *getattr(error, "__notes__", ())]
     print("ptcm: error: " + " ".join("; ".join(parts).splitlines()), file=sys.stderr)
-    return 1
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = make_parser().parse_args(argv)
+    """Run a command, and return its exit status."""
     handler, log = logging.StreamHandler(), logging.getLogger("ptcm_scale")
     handler.setFormatter(logging.Formatter("ptcm: %(message)s"))
-    if getattr(arguments, "quiet", False):
-        handler.addFilter(lambda entry: entry.name == log.name)  # notes on the text are never hidden
     log.addHandler(handler)
     try:
         with spell_options_as_flags(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: log.warning(message)
-            arguments.command(arguments)
+            with ptcm.make_context(
+                "ptcm", list(sys.argv[1:] if argv is None else argv), obj=handler
+            ) as context:
+                ptcm.invoke(context)
         sys.stdout.flush()
+    except click.exceptions.Exit as done:  # after --help or --version
+        return done.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "ptcm"
+        return _fail(error, f"{error.format_message()[:500]} (see {command} --help)", status=2)
     except (PtcmError, UnknownWordError) as error:
         return _fail(error)
     except BrokenPipeError:
@@ -105,6 +79,8 @@ class _Interrupter:
 
 
 def run() -> NoReturn:
+    if "_PTCM_COMPLETE" in os.environ:  # the shell asks for completions
+        ptcm.main(prog_name="ptcm")
     # Importing Numba makes the collector walk the same few objects over and over.
     gc.set_threshold(200_000)
     interrupter = _Interrupter()

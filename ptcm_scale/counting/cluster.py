@@ -8,41 +8,43 @@ import numpy as np
 
 from ptcm_scale.corpora import (
     EncodedCorpus,
-    Lexicon,
-    Part,
+    InputPart,
     ReadingOptions,
-    Text,
+    TextSource,
+    TokenizedText,
     Tokenizer,
-    Tokens,
+    WordFrequencies,
     find_mends,
     mended,
     share_out,
     tokenize_part,
 )
-from ptcm_scale.counting.census import Rules
-from ptcm_scale.counting.counted import Counted
+from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts
+from ptcm_scale.counting.vocabulary_rules import VocabularyRules
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.runtime import SERIAL, Notes, Run, Scratch, Workers, running
+from ptcm_scale.runtime import SERIAL, DaskWorkers, Notes, Run, Scratch, running
 
 _SMALLEST_PART, _LARGEST_PART = 1 << 18, 1 << 27  # bytes of text
 
 
 class _Read(NamedTuple):
-    tokens: Tokens
-    report: tuple[list[Lexicon], Notes, bool]  # its words, its notes, and whether it held fields
+    tokens: TokenizedText
+    report: tuple[list[WordFrequencies], Notes, bool]  # its words, its notes, and whether it held fields
 
 
-def _read(part: Part, options: ReadingOptions, tokenizer: Tokenizer) -> _Read:
+def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _Read:
     with running(1) as run:
         tokens, structured = tokenize_part(part, options, tokenizer, run)
-    return _Read(tokens, (tokens.lexicons, run.progress.notes, structured))
+    return _Read(tokens, (tokens.frequency_tables, run.progress.notes, structured))
 
 
-def _encode(read: _Read, words: Lexicon, mends: Mapping[str, str]) -> np.ndarray:
+def _encode(read: _Read, words: WordFrequencies, mends: Mapping[str, str]) -> np.ndarray:
     return read.tokens.with_mends(mends).encoded(words, SERIAL, Scratch()).ids
 
 
-def encode_on_cluster(text: Text, rules: Rules, workers: Workers, run: Run) -> tuple[Counted, EncodedCorpus]:
+def encode_on_cluster(
+    text: TextSource, rules: VocabularyRules, workers: DaskWorkers, run: Run
+) -> tuple[CooccurrenceCounts, EncodedCorpus]:
     """The workers read the parts, and this machine chooses the vocabulary."""
     if not text.inputs:
         raise PtcmError(f"{text.name}: a cluster needs files that its workers can open")
@@ -53,18 +55,20 @@ def encode_on_cluster(text: Text, rules: Rules, workers: Workers, run: Run) -> t
     parts = share_out(text.inputs, part_bytes, text.options, rules.tokenizer, run.progress)
     reads = [submit(_read, part=part, options=text.options, tokenizer=rules.tokenizer) for part in parts]
     reports = [submit(operator.attrgetter("report"), read) for read in reads]
-    lexicons, structured = [], False
+    frequency_tables, structured = [], False
     for found, notes, held_fields in run.progress.track("read", map(workers.result, reports), len(reads)):
-        lexicons += [Lexicon(*run.scratch.spill(*lexicon)) for lexicon in found]
+        frequency_tables += [WordFrequencies(*run.scratch.spill(*frequencies)) for frequencies in found]
         structured |= held_fields
         for note in notes.items():
             run.progress.note(*note)
     text.options.check_field_was_used(structured)
     with run.progress.stage("vocabulary"):
-        mends = find_mends(lexicons, rules.tokenizer, rules.known)
-        counted = rules.take([mended(lexicon, mends) for lexicon in lexicons], text.name, run)
-    vocabulary = counted.census.vocabulary
-    words, shared = map(workers.share, (vocabulary.lexicon, mends))
+        mends = find_mends(frequency_tables, rules.tokenizer, rules.known)
+        cooccurrences = rules.take(
+            [mended(frequencies, mends) for frequencies in frequency_tables], text.name, run
+        )
+    vocabulary = cooccurrences.corpus_info.vocabulary
+    words, shared = map(workers.share, (vocabulary.frequencies, mends))
     pieces = workers.results(submit(_encode, read, words, shared) for read in reads)
     ids = run.scratch.joined(run.progress.track("gather", pieces, len(reads)), np.int32, lasting=True)
-    return counted, EncodedCorpus(ids, vocabulary.size)
+    return cooccurrences, EncodedCorpus(ids, vocabulary.size)

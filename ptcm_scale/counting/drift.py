@@ -17,7 +17,7 @@ _COMMON_SHARE = 3e-4  # under word_rho="frequency", words commoner than this mov
 
 
 @dataclass(frozen=True)
-class Drift:
+class ContextDrift:
     """With several rates, the mean of their contexts. A boundary is like a word that adds nothing."""
 
     rates: tuple[float, ...]
@@ -61,7 +61,7 @@ class Drift:
         return self.by_word[None] if len(self.by_word) else np.repeat(np.array([self.rates]).T, size, axis=1)
 
 
-ADJACENT = Drift((0.0,), 1.0, np.zeros(0), 0.0)
+ADJACENT = ContextDrift((0.0,), 1.0, np.zeros(0), 0.0)
 
 
 def rho_by_frequency(rho: float, words: Sequence[str], counts: np.ndarray) -> dict[str, float]:

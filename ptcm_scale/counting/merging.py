@@ -8,29 +8,31 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.corpora import Vocabulary, combine, with_counts
-from ptcm_scale.counting.census import recounted
-from ptcm_scale.counting.counted import MATRICES, Counted
-from ptcm_scale.counting.matrices import count_type
+from ptcm_scale.counting.cooccurrence_counts import MATRICES, CooccurrenceCounts
+from ptcm_scale.counting.pair_counting import count_type
+from ptcm_scale.counting.vocabulary_rules import recounted
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.linalg import Rows, sums
+from ptcm_scale.linalg import CsrRows, sums
 from ptcm_scale.runtime import Run
 from ptcm_scale.settings import COUNTING
 from ptcm_scale.store import flattened
 
 
-def renumbered(counted: Counted, name: str, vocabulary: Vocabulary, run: Run) -> Rows:
+def renumbered(cooccurrences: CooccurrenceCounts, name: str, vocabulary: Vocabulary, run: Run) -> CsrRows:
     """One of its matrices, in another vocabulary."""
-    matrix, ids = counted.matrix(name), vocabulary.ids_of(counted.census.vocabulary)
+    matrix, ids = cooccurrences.matrix(name), vocabulary.ids_of(cooccurrences.corpus_info.vocabulary)
     return sums.add([(matrix, ids)], vocabulary.size, matrix.data.dtype, run.pool, run.scratch)
 
 
-def summed(parts: Sequence[Counted], total: Counted, run: Run, with_drift: bool = True) -> Counted:
+def summed(
+    parts: Sequence[CooccurrenceCounts], total: CooccurrenceCounts, run: Run, with_drift: bool = True
+) -> CooccurrenceCounts:
     """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
-    words = total.census.vocabulary
-    drifts = [name for name in total.census.drifts if with_drift or name != "drift"]
-    names, dtype = [words.ids_of(part.census.vocabulary) for part in parts], count_type(words.counts)
+    words = total.corpus_info.vocabulary
+    drifts = [name for name in total.corpus_info.drifts if with_drift or name != "drift"]
+    names, dtype = [words.ids_of(part.corpus_info.vocabulary) for part in parts], count_type(words.counts)
 
-    def add(matrices: Iterable[Rows], dtype: DTypeLike) -> Rows:
+    def add(matrices: Iterable[CsrRows], dtype: DTypeLike) -> CsrRows:
         return sums.add(list(zip(matrices, names, strict=True)), words.size, dtype, run.pool, run.scratch)
 
     arrays = {"files": np.unique(np.vstack([part.files for part in parts]), axis=0)}
@@ -45,11 +47,12 @@ def summed(parts: Sequence[Counted], total: Counted, run: Run, with_drift: bool 
     return replace(total, arrays=total.arrays.without(MATRICES) | arrays)
 
 
-def _check_alike(first: Counted, other: Counted) -> None:
+def _check_alike(first: CooccurrenceCounts, other: CooccurrenceCounts) -> None:
     lists = {"stopwords": "stopword_list", "word_rho": "word_rho", "phrases": "phrase_rounds"}
     failure = f"cannot merge {first.arrays.origin} and {other.arrays.origin}"
     ours, theirs = (
-        vars(c.census.settings) | {k: getattr(c.census, lists[k]) for k in lists} for c in (first, other)
+        vars(c.corpus_info.settings) | {k: getattr(c.corpus_info, lists[k]) for k in lists}
+        for c in (first, other)
     )
     for name in COUNTING:
         if ours[name] != theirs[name]:
@@ -59,12 +62,12 @@ def _check_alike(first: Counted, other: Counted) -> None:
             raise PtcmError(f"{failure}: {option(name)} differs ({shown})")
 
 
-def _check_disjoint(parts: Sequence[Counted]) -> None:
+def _check_disjoint(parts: Sequence[CooccurrenceCounts]) -> None:
     """No folder, object or file of text may be counted twice."""
     owners: dict[object, int] = {}
     for number, part in enumerate(parts):
         origin = part.arrays.origin
-        folder = [(os.path.realpath(origin), part.census.tokens)] if os.path.isdir(origin) else []
+        folder = [(os.path.realpath(origin), part.corpus_info.tokens)] if os.path.isdir(origin) else []
         for mark in (id(part), *folder, *map(tuple, part.files.tolist())):
             if (first := owners.setdefault(mark, number)) != number:
                 raise PtcmError(
@@ -73,7 +76,7 @@ def _check_disjoint(parts: Sequence[Counted]) -> None:
                 )
 
 
-def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
+def merge_counts(parts: Sequence[CooccurrenceCounts], run: Run) -> CooccurrenceCounts:
     if not parts:
         raise PtcmError("there are no counts to merge")
     for part in parts:
@@ -81,18 +84,22 @@ def merge_counts(parts: Sequence[Counted], run: Run) -> Counted:
     _check_disjoint(parts)
     for other in parts[1:]:
         _check_alike(parts[0], other)
-    if len({part.census.tokenizer_version for part in parts}) > 1:
+    if len({part.corpus_info.tokenizer_version for part in parts}) > 1:
         run.progress.note(
             "these counts come from versions that split some words differently; "
             f"text that is counted with {option('vocabulary')} of earlier counts is split as they were"
         )
     seen = combine([part.seen for part in parts], run.pool, run.scratch)
-    words = with_counts((word for part in parts for word in part.census.vocabulary.lexicon.words()), seen)
-    notes = {note: saved for part in parts for note, saved in part.census.notes.items()}
-    census = replace(
-        parts[0].census.noting(notes | run.progress.notes),
-        settings=replace(parts[0].census.settings, keep_counts=True),
-        separate_rates=min(part.census.separate_rates for part in parts),
+    words = with_counts(
+        (word for part in parts for word in part.corpus_info.vocabulary.frequencies.words()), seen
     )
-    kept = words.take(np.arange(words.size)[: census.settings.max_vocab])
-    return summed(parts, recounted(census, kept, seen, sum(part.census.tokens for part in parts)), run)
+    notes = {note: saved for part in parts for note, saved in part.corpus_info.notes.items()}
+    corpus_info = replace(
+        parts[0].corpus_info.noting(notes | run.progress.notes),
+        settings=replace(parts[0].corpus_info.settings, keep_counts=True),
+        separate_rates=min(part.corpus_info.separate_rates for part in parts),
+    )
+    kept = words.take(np.arange(words.size)[: corpus_info.settings.max_vocab])
+    return summed(
+        parts, recounted(corpus_info, kept, seen, sum(part.corpus_info.tokens for part in parts)), run
+    )

@@ -6,10 +6,10 @@ A second round does the same to the joined text, which gives new_york_city.
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora import Interner, Lexicon, Tokens, combine, vocabulary
+from ptcm_scale.corpora import TokenizedText, WordFrequencies, WordTable, combine, vocabulary
 from ptcm_scale.counting.drift import ADJACENT
-from ptcm_scale.counting.index import WordIndex
-from ptcm_scale.counting.matrices import PairCounter, PairFilter, count_pairs
+from ptcm_scale.counting.inverted_index import InvertedIndex
+from ptcm_scale.counting.pair_counting import PairCounter, PairFilter, count_pairs
 from ptcm_scale.kernels import ABSENT_ID
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run, Scratch
@@ -22,14 +22,16 @@ _LEAST_COUNT = 10  # below this, chance gives any two rare words a high score
 _LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
 
 
-def _find(tokens: Tokens, least: int, run: Run) -> Pairs:
-    seen = combine(tokens.lexicons, run.pool, run.scratch)
+def _find(tokens: TokenizedText, least: int, run: Run) -> Pairs:
+    seen = combine(tokens.frequency_tables, run.pool, run.scratch)
     common = vocabulary.commonest(seen, least, None, (), run.scratch)
     words, counts = common.words(), common.counts
     corpus, total = tokens.encoded(common, run.pool, run.scratch, keep_gaps=True), seen.counts.sum()
     if not words:
         return []
-    after = count_pairs(PairCounter(WordIndex(corpus, run.pool), ADJACENT, PairFilter(least)), run).weighted
+    after = count_pairs(
+        PairCounter(InvertedIndex(corpus, run.pool), ADJACENT, PairFilter(least)), run
+    ).weighted
     frequent = np.flatnonzero(after.indices < len(words))
     frequent = frequent[frequent < after.indptr[len(words)]]
     first, second = after.indices[frequent], np.searchsorted(after.indptr, frequent, "right") - 1
@@ -38,26 +40,27 @@ def _find(tokens: Tokens, least: int, run: Run) -> Pairs:
     return sorted([words[a], words[b]] for a, b in zip(first[chosen], second[chosen], strict=True) if a != b)
 
 
-def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
+def _join(tokens: TokenizedText, pairs: Pairs, scratch: Scratch) -> TokenizedText:
     words = sorted({word for pair in pairs for word in pair})
     number = {word: i for i, word in enumerate(words)}
     firsts, seconds = np.array([[number[word] for word in pair] for pair in pairs]).T.copy()
-    indptr, table = offsets_of(np.bincount(firsts, minlength=len(words))), Interner.of(Lexicon.of(words))
-    names = Lexicon.of(map("_".join, pairs))
-    lexicons, members = [], []
-    for old in tokens.lexicons:
+    indptr = offsets_of(np.bincount(firsts, minlength=len(words)))
+    table = WordTable.of(WordFrequencies.of(words))
+    names = WordFrequencies.of(map("_".join, pairs))
+    frequency_tables, members = [], []
+    for old in tokens.frequency_tables:
         *extended, numbers = scratch.spill(
             np.concatenate([old.text, names.text]),
             np.concatenate([old.offsets, names.offsets[1:] + len(old.text)]),
             np.zeros(old.size + names.size, np.int64),
             np.pad(table.find(old), (0, names.size), constant_values=-1),
         )
-        lexicons.append(Lexicon(*extended))
+        frequency_tables.append(WordFrequencies(*extended))
         members.append(numbers)
     spool, pieces = scratch.spool(np.int32), [piece for piece in tokens.pieces if piece[1]]
     start, swallowed, joined = 0, False, []
     for (source, length), following in zip(pieces, [*pieces[1:], None], strict=True):
-        ids, base = tokens.ids[start : start + length].copy(), tokens.lexicons[source].size
+        ids, base = tokens.ids[start : start + length].copy(), tokens.frequency_tables[source].size
         start += length
         if swallowed:
             ids[0] = ABSENT_ID
@@ -69,13 +72,13 @@ def _join(tokens: Tokens, pairs: Pairs, scratch: Scratch) -> Tokens:
             kernels.phrases.join_pairs(edge, both, indptr, seconds, base)
             if swallowed := bool(edge[1] < 0):
                 ids[-1] = edge[0]
-        kernels.occurrences.tally(ids, lexicons[source].counts)
+        kernels.occurrences.tally(ids, frequency_tables[source].counts)
         spool.append(ids := ids[ids != ABSENT_ID])
         joined.append((source, len(ids)))
-    return Tokens(spool.finish(), joined, lexicons)
+    return TokenizedText(spool.finish(), joined, frequency_tables)
 
 
-def apply(rule: Rule, tokens: Tokens, run: Run) -> tuple[Tokens, list[Pairs]]:
+def apply(rule: Rule, tokens: TokenizedText, run: Run) -> tuple[TokenizedText, list[Pairs]]:
     """The joined text, and the pairs of each round that had any."""
     rounds: list[Pairs] = []
     for number in range(_ROUNDS if isinstance(rule, int) else len(rule)):

@@ -6,30 +6,30 @@ from pathlib import Path
 
 import numpy as np
 
-from ptcm_scale.corpora import ReadingOptions, Source, Text, Texts
+from ptcm_scale.corpora import ReadingOptions, Source, Texts, TextSource
 from ptcm_scale.errors import fraction, import_extra, whole
-from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.query import dictionary
 from ptcm_scale.grammar.query.sentence_queries import SentenceQueries
 from ptcm_scale.grammar.query.word_queries import WordQueries
 from ptcm_scale.grammar.settings import GrammarSettings
+from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.runtime import PathLike, Run, log, running
-from ptcm_scale.settings import Choices
+from ptcm_scale.settings import GivenSettings
 from ptcm_scale.store import FORMAT_VERSION, Json, contents, folders
 
 
 class Grammar(WordQueries, SentenceQueries):
     """A grammar from `learn` or `load`. Queries are safe from many threads."""
 
-    def __init__(self, learned: Learned) -> None:
-        self._learned = learned
+    def __init__(self, state: GrammarState) -> None:
+        self._state = state
 
     def __repr__(self) -> str:
-        meta = self._learned.meta
+        meta = self._state.meta
         return f"<Grammar: {len(self.words):,} words, {meta['classes']} classes, {meta['tokens']:,} tokens>"
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._learned.lexis.find(word) is not None
+        return isinstance(word, str) and self._state.vocabulary.find(word) is not None
 
     @property
     def words(self) -> list[str]:
@@ -42,7 +42,7 @@ class Grammar(WordQueries, SentenceQueries):
         >>> grammar.words[:3]
         ['.', 'a', 'cat']
         """
-        return list(self._learned.lexis.words)
+        return list(self._state.vocabulary.words)
 
     @property
     def classes(self) -> dict[str, int]:
@@ -55,7 +55,7 @@ class Grammar(WordQueries, SentenceQueries):
         >>> sorted(set(grammar.classes.values()))
         [0, 1, 2, 3]
         """
-        return dict(zip(self._learned.lexis.words, self._learned.arrays["classes"].tolist(), strict=False))
+        return dict(zip(self._state.vocabulary.words, self._state.arrays["classes"].tolist(), strict=False))
 
     def export(self, folder: PathLike, *, min_count: int = 1, contrast: float = dictionary.CONTRAST) -> None:
         """Write a Link Grammar dictionary.
@@ -82,7 +82,7 @@ class Grammar(WordQueries, SentenceQueries):
         """
         limits = whole("min_count", min_count), fraction("contrast", contrast)
         dictionary.check_folder(folder, replace=True)
-        for note in dictionary.write(self._learned, Path(folder), *limits):
+        for note in dictionary.write(self._state, Path(folder), *limits):
             log.warning(note)
 
     def info(self) -> dict[str, Json]:
@@ -95,11 +95,11 @@ class Grammar(WordQueries, SentenceQueries):
         >>> grammar.info()["tokens"]
         160
         """
-        learned, meta = self._learned, self._learned.meta
-        senses = np.diff(learned.senses.first)
+        state, meta = self._state, self._state.meta
+        senses = np.diff(state.senses.first)
         summary = {
             "kind": "grammar",
-            "holds": contents(*learned.stored()).summary,
+            "holds": contents(*state.stored()).summary,
             "format_version": meta.get("format_version", FORMAT_VERSION),
             "tokens": meta["tokens"],
         }
@@ -128,7 +128,7 @@ class Grammar(WordQueries, SentenceQueries):
         >>> grammar.save(folder.name)
         >>> folder.cleanup()
         """
-        folders.save(path, self._learned.stored(slim), force=force)
+        folders.save(path, self._state.stored(slim), force=force)
 
 
 def load(path: PathLike) -> Grammar:
@@ -150,7 +150,7 @@ def load(path: PathLike) -> Grammar:
     True
     >>> folder.cleanup()
     """
-    return Grammar(Learned(*folders.read(path, "grammar")[1:]))
+    return Grammar(GrammarState(*folders.read(path, "grammar")[1:]))
 
 
 def learn(
@@ -230,15 +230,15 @@ def learn(
     )  # fmt: skip
     learn_from = prepared(asked)
     with running(threads, memory, tmp, progress) as run:
-        text = Text(source, texts, ReadingOptions(encoding, field, plain), run.progress)
+        text = TextSource(source, texts, ReadingOptions(encoding, field, plain), run.progress)
         return Grammar(learn_from(text, run))
 
 
-def prepared(asked: Choices) -> Callable[[Text, Run], Learned]:
+def prepared(asked: GivenSettings) -> Callable[[TextSource, Run], GrammarState]:
     """Import what learning needs. Do it before a pool opens: that limits only a BLAS that is loaded."""
     settings = GrammarSettings.of(asked)
     if settings.method == "nmf":
         import_extra("sklearn.decomposition", "nmf")
-    from ptcm_scale.grammar.learning.stage import learn_grammar
+    from ptcm_scale.grammar.learning.pipeline import learn_grammar
 
     return lambda text, run: learn_grammar(text, settings, run)

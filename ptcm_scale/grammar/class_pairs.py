@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale.grammar.disjuncts import Disjuncts
-from ptcm_scale.grammar.information import indicator, least_divergent
+from ptcm_scale.grammar.similarity_measures import indicator, least_divergent
 from ptcm_scale.linalg import Csr
 from ptcm_scale.runtime import Pool, slices
 
@@ -21,10 +21,8 @@ def _table(labels: np.ndarray, counts: Csr) -> np.ndarray:
 
 def _clustered(counts: Csr, pool: Pool) -> np.ndarray:
     """Section 6.7.7 with the word classes held still, from the word class that takes each most often."""
-    labels, parts = (
-        np.asarray(counts.argmax(1)).ravel(),
-        [counts[at] for at in slices(counts.shape[0], 1 << 15)],
-    )
+    labels = np.asarray(counts.argmax(1)).ravel()
+    parts = [counts[at] for at in slices(counts.shape[0], 1 << 15)]
     for _ in range(_ROUNDS):
         earlier = np.unique(labels, return_inverse=True)[1]
         labels = np.concatenate(

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora import Interner, Lexicon
-from ptcm_scale.grammar.information import indicator
+from ptcm_scale.corpora import WordFrequencies, WordTable
 from ptcm_scale.grammar.parsing import Parses
-from ptcm_scale.linalg import Csr, Rows
+from ptcm_scale.grammar.similarity_measures import indicator
+from ptcm_scale.linalg import Csr, CsrRows
 from ptcm_scale.runtime import Run, slices
 
 Cut = tuple[np.ndarray, np.ndarray]  # disjuncts as bytes, and the start and end of each
@@ -51,9 +51,9 @@ def tally(entries: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> Csr:
     return flush()
 
 
-def numbered(labels: np.ndarray, parses: Parses, run: Run) -> tuple[Lexicon, np.ndarray]:
+def numbered(labels: np.ndarray, parses: Parses, run: Run) -> tuple[WordFrequencies, np.ndarray]:
     """The different disjuncts, and which of them each token has. Connectors are named by `labels`."""
-    table = Interner(1 << 16)
+    table = WordTable(1 << 16)
 
     def cut_part(part: tuple[slice, np.ndarray]) -> Cut:
         span, starts = part
@@ -65,7 +65,7 @@ def numbered(labels: np.ndarray, parses: Parses, run: Run) -> tuple[Lexicon, np.
             yield table.intern(*disjuncts)
 
     numbers = run.scratch.joined(found(), np.int32)
-    return table.lexicon(), numbers
+    return table.frequencies(), numbers
 
 
 def count(owners: np.ndarray, numbers: np.ndarray, rows: int) -> Csr:
@@ -82,7 +82,7 @@ def sparsity(matrix: Csr) -> float:
 class Disjuncts:
     """N(sense, d), where the connectors of d name classes."""
 
-    def __init__(self, kinds: Lexicon, matrix: Rows, classes: np.ndarray) -> None:
+    def __init__(self, kinds: WordFrequencies, matrix: CsrRows, classes: np.ndarray) -> None:
         self.kinds, self.matrix, self._classes = kinds, matrix, classes
 
     def connectors(self, disjunct: int) -> tuple[list[int], list[int]]:
@@ -97,8 +97,8 @@ class Disjuncts:
         return (members @ self.matrix.to_scipy(self.kinds.size)).sorted_indices()
 
     @cached_property
-    def _table(self) -> Interner:
-        return Interner.of(self.kinds)
+    def _table(self) -> WordTable:
+        return WordTable.of(self.kinds)
 
     @cached_property
     def _totals(self) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,7 @@ class Disjuncts:
         seen, found = found >= 0, np.maximum(found, 0)
         by_sense, by_class = self._totals
         chance = np.where(seen, self.kinds.counts[found], 1) / by_sense.sum()
-        shared = Rows(self.by_class.indptr, self.by_class.indices, self.by_class.data)
+        shared = CsrRows(self.by_class.indptr, self.by_class.indices, self.by_class.data)
         in_class = (seen * shared.entries_at(classes, found) + chance) / (by_class[classes] + 1)
         own = seen * self.matrix.entries_at(senses, found)
         return np.log2((own + _CLASS_WEIGHT * in_class) / (by_sense[senses] + _CLASS_WEIGHT) / chance)

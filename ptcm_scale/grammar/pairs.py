@@ -7,13 +7,13 @@ import numpy as np
 
 from ptcm_scale import counting
 from ptcm_scale.corpora import EncodedCorpus
-from ptcm_scale.counting import Cooccurrences, Drift, PairCounter, WordIndex
-from ptcm_scale.linalg import Rows, margins
+from ptcm_scale.counting import ContextDrift, InvertedIndex, PairCounter, PairCounts
+from ptcm_scale.linalg import CsrRows, margins
 from ptcm_scale.runtime import Pool, Run, Scratch
 
 
 @dataclass(frozen=True)
-class Window(Drift):
+class PairWindow(ContextDrift):
     """A context that holds its last few words at full strength."""
 
     width: int
@@ -25,20 +25,20 @@ class Window(Drift):
         return np.ones(self.width)
 
 
-def count_pairs(corpus: EncodedCorpus, width: int, run: Run) -> Cooccurrences:
+def count_pairs(corpus: EncodedCorpus, width: int, run: Run) -> PairCounts:
     """How often each word (row) comes up to that far after each other (column)."""
     return counting.count_pairs(
-        PairCounter(WordIndex(corpus, run.pool), Window((), 0.0, np.zeros(0), 0.0, width)), run
+        PairCounter(InvertedIndex(corpus, run.pool), PairWindow((), 0.0, np.zeros(0), 0.0, width)), run
     )
 
 
-class Pairs(NamedTuple):
-    matrix: Rows
+class PairStatistics(NamedTuple):
+    matrix: CsrRows
     as_left: np.ndarray  # N(w, *)
     as_right: np.ndarray  # N(*, w)
 
     @classmethod
-    def of(cls, matrix: Rows, pool: Pool) -> Self:
+    def of(cls, matrix: CsrRows, pool: Pool) -> Self:
         return cls(matrix, *margins(matrix, matrix.size, pool)[::-1])
 
     def pruned(self, least: int, scratch: Scratch) -> Self:
@@ -46,7 +46,7 @@ class Pairs(NamedTuple):
         blocks = (self.matrix.block(rows).trimmed() for rows in self.matrix.slices())
         kept = (block.where(block.data >= least) for block in blocks)
         return (
-            self._replace(matrix=Rows.stacked(kept, self.matrix.data.dtype, scratch, True))
+            self._replace(matrix=CsrRows.stacked(kept, self.matrix.data.dtype, scratch, True))
             if least > 1
             else self
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.grammar.pairs import Pairs
+from ptcm_scale.grammar.pairs import PairStatistics
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.linalg import offsets_of
 
@@ -16,7 +16,7 @@ _BATCH_TOKENS, _PART_SENTENCES = 1 << 15, 1 << 11
 _NO_SCORES = np.zeros(0, np.int32)
 
 
-class Batch(NamedTuple):
+class SentenceBatch(NamedTuple):
     """Sentences without their punctuation."""
 
     places: np.ndarray  # of the words, among the tokens
@@ -79,7 +79,7 @@ class LinkScores(NamedTuple):
     roots: np.ndarray
 
 
-class Roles(NamedTuple):
+class RoleScores(NamedTuple):
     """What `kernels.roles.add_roles` adds to them."""
 
     shares: np.ndarray  # of each group, in each of the five roles
@@ -88,14 +88,14 @@ class Roles(NamedTuple):
     weights: np.ndarray
 
 
-class Valence(NamedTuple):
+class ValenceScores(NamedTuple):
     """A class's disjuncts as a product over their connectors, in bits: see `kernels.valence`."""
 
     classes: np.ndarray  # each word's
     links: np.ndarray
     roots: np.ndarray
 
-    def added(self, batch: Batch, scores: np.ndarray) -> np.ndarray:
+    def added(self, batch: SentenceBatch, scores: np.ndarray) -> np.ndarray:
         """Adds to `scores`, and returns what a head's nearest dependents get besides."""
         nearest, tables = np.empty_like(scores), (self.links, self.roots, kernels.trees.UNIT)
         kernels.valence.add_valence(self.classes[batch.words], batch.starts, *tables, scores, nearest)
@@ -116,18 +116,18 @@ def best_trees(
 
 @dataclass(frozen=True)
 class Parser:
-    pairs: Pairs
+    pairs: PairStatistics
     links: LinkScores
     crossing: bool = False
-    roles: Roles | None = None
-    valence: Valence | None = None
+    roles: RoleScores | None = None
+    valence: ValenceScores | None = None
 
     @cached_property
     def _margins(self) -> tuple[np.ndarray, np.ndarray]:
         _, as_left, as_right = self.pairs
         return np.log2(np.maximum(as_left, 1) / max(as_left.sum(), 1)), np.log2(np.maximum(as_right, 1))
 
-    def scores(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    def scores(self, batch: SentenceBatch) -> tuple[np.ndarray, np.ndarray]:
         """Of every link, and what it gets besides if it is its head's nearest."""
         links, scores = self.links, np.empty((np.diff(batch.starts) ** 2).sum(), np.int32)
         words = (links.groups[batch.words], batch.pauses, batch.starts)
@@ -137,11 +137,11 @@ class Parser:
             kernels.roles.add_roles(*words, *self.roles, kernels.trees.UNIT, scores)
         return scores, self.valence.added(batch, scores) if self.valence else _NO_SCORES
 
-    def heads(self, batch: Batch) -> np.ndarray:
+    def heads(self, batch: SentenceBatch) -> np.ndarray:
         scores, nearest = self.scores(batch)
         return best_trees(scores, batch.starts, self.crossing, nearest)
 
-    def rivals(self, batch: Batch) -> np.ndarray:
+    def rivals(self, batch: SentenceBatch) -> np.ndarray:
         """The best tree of one sentence, and the best without each of its links."""
         n, (scores, nearest) = len(batch.words), self.scores(batch)
         words = np.arange(n)

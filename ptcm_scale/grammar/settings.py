@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ptcm_scale.errors import plural, whole
-from ptcm_scale.settings import Options, one_of, or_word, setting, switch
+from ptcm_scale.settings import SettingsBase, one_of, or_word, setting, switch
 
 LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
 MOST_CLASSES, MOST_SENSES, MOST_ROUNDS = 512, 8, 100
@@ -15,7 +15,7 @@ LINKS = (*OUR_LINKS, "mi", "distance")
 
 
 @dataclass(frozen=True)
-class GrammarSettings(Options):
+class GrammarSettings(SettingsBase):
     classes: int | str = setting(
         64, or_word("auto", partial(whole, most=MOST_CLASSES)), "N", "word classes (64), or auto"
     )

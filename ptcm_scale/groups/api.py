@@ -9,16 +9,16 @@ import numpy as np
 
 from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
 from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
-from ptcm_scale.groups import change, evidence
+from ptcm_scale.groups import change_test, evidence
 from ptcm_scale.groups.labels import Bins, checked_bins
 from ptcm_scale.groups.pictures import Estimates, is_page, write_page
 from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
-from ptcm_scale.groups.study import DIMENSIONS, Study, studied
+from ptcm_scale.groups.state import DIMENSIONS, GroupsState, studied
 from ptcm_scale.linalg import unit
 from ptcm_scale.methods import rules_for
-from ptcm_scale.model import Lookup, Ranking, how_many_words, top
+from ptcm_scale.model import Ranking, WordLookup, how_many_words, top
 from ptcm_scale.runtime import PathLike, Run, log, running
-from ptcm_scale.settings import Choices, Settings
+from ptcm_scale.settings import GivenSettings, Settings
 from ptcm_scale.store import Json, check_file, folders
 from ptcm_scale.tables import Table
 
@@ -47,14 +47,16 @@ class Turnover(NamedTuple):
 class Groups:
     """A text in groups that share one space, from `learn` or `load`."""
 
-    def __init__(self, study: Study) -> None:
-        self._study, self._resampler, self._lookup = study, Resampler(study), Lookup(study.counted, None)
+    def __init__(self, state: GroupsState) -> None:
+        self._state = state
+        self._resampler = Resampler(state)
+        self._lookup = WordLookup(state.cooccurrences, None)
 
-    def __reduce__(self) -> tuple[type, tuple[Study]]:
-        return Groups, (Study(self._study.meta, self._study.arrays),)  # without what it has worked out
+    def __reduce__(self) -> tuple[type, tuple[GroupsState]]:
+        return Groups, (GroupsState(self._state.meta, self._state.arrays),)  # without what it has worked out
 
     def __repr__(self) -> str:
-        return f"<Groups: {self._study.words.size:,} words in {plural(len(self._study.names), 'group')}>"
+        return f"<Groups: {self._state.words.size:,} words in {plural(len(self._state.names), 'group')}>"
 
     def __contains__(self, word: object) -> bool:
         return self._lookup.find(word) is not None
@@ -69,9 +71,11 @@ class Groups:
         >>> groups.info()["groups"]
         {'1990': 20, '2000': 20}
         """
-        study = self._study
-        sizes = np.bincount(study.arrays["documents.groups"], minlength=len(study.names)).tolist()
-        return study.counted.info(study.stored(), {"groups": dict(zip(study.names, sizes, strict=True))})
+        state = self._state
+        sizes = np.bincount(state.arrays["documents.groups"], minlength=len(state.names)).tolist()
+        return state.cooccurrences.info(
+            state.stored(), {"groups": dict(zip(state.names, sizes, strict=True))}
+        )
 
     def save(self, path: PathLike) -> None:
         """Write a folder, which holds the whole text, so that only you may read it.
@@ -88,14 +92,14 @@ class Groups:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     groups.save(folder)
         """
-        folders.save(path, self._study.stored())
+        folders.save(path, self._state.stored())
 
     def _ids(self, words: str | Iterable[str]) -> list[int]:
         found = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
         return found or refuse("a list of words", words, "not empty")
 
     def _groups(self, group: object) -> list[int]:
-        names = self._study.names
+        names = self._state.names
         if group is not None and str(group) not in names:
             refuse("group", group, "one of " + ", ".join(names[:20]) + ", ..." * (len(names) > 20))
         return list(range(len(names))) if group is None else [names.index(str(group))]
@@ -103,12 +107,14 @@ class Groups:
     @cached_property
     def _known(self) -> np.ndarray:
         """The whole text's vectors of the words that may be neighbours."""
-        counts = self._study.words.counts
-        return self._study.arrays["vectors"][: max(100, int(np.count_nonzero(counts >= change.LEAST_USES)))]
+        counts = self._state.words.counts
+        return self._state.arrays["vectors"][
+            : max(100, int(np.count_nonzero(counts >= change_test.LEAST_USES)))
+        ]
 
     def _lost_and_gained(self, word: int) -> list[tuple[str, ...]]:
         """From the first to the last third of the groups that use it."""
-        using = np.unique(self._study.labels[self._resampler.uses(word).documents]).tolist()
+        using = np.unique(self._state.labels[self._resampler.uses(word).documents]).tolist()
         third = max(1, len(using) // 3)
         early, late = (
             self._known @ self._resampler.borrowing(word, part) for part in (using[:third], using[-third:])
@@ -116,7 +122,7 @@ class Groups:
         ranked = (
             np.where(own > other, 2 * own - other, -np.inf) for own, other in ((early, late), (late, early))
         )
-        return [tuple(dict(top(scores, self._study.words.words, _SHOWN, [word]))) for scores in ranked]
+        return [tuple(dict(top(scores, self._state.words.words, _SHOWN, [word]))) for scores in ranked]
 
     def changes(
         self,
@@ -148,11 +154,11 @@ class Groups:
         >>> groups.changes()
         []
         """
-        if len(self._study.names) < 2:
+        if len(self._state.names) < 2:
             raise PtcmError("there is only one group, so there is nothing to compare")
-        found, words = change.verdicts(self._study, fraction("least", least)), self._study.words
+        found, words = change_test.verdicts(self._state, fraction("least", least)), self._state.words
         if not len(found.words):
-            log.warning(f"no word has the {change.LEAST_USES} uses in 5 documents that a test needs")
+            log.warning(f"no word has the {change_test.LEAST_USES} uses in 5 documents that a test needs")
         ranked = np.lexsort((found.q, -found.surely))
         ranked = ranked[found.words[ranked] < how_many_words(words.counts, min_count)]
         ranked = ranked[found.q[ranked] <= fraction("fdr", fdr)][
@@ -182,8 +188,8 @@ class Groups:
         >>> groups.turnover()
         []
         """
-        words, names = self._study.words.words, self._study.names
-        found = change.turnover(self._study, fraction("fdr", fdr))
+        words, names = self._state.words.words, self._state.names
+        found = change_test.turnover(self._state, fraction("fdr", fdr))
         rows = (Turnover(words[w], "new" if new else "vanished", names[g], n, q) for w, new, g, n, q in found)
         return Table(rows, Turnover._fields)
 
@@ -205,9 +211,9 @@ class Groups:
         2
         """
         own, groups = self._lookup.id(word), self._groups(group)
-        if not np.isin(self._study.labels[self._resampler.uses(own).documents], groups).any():
+        if not np.isin(self._state.labels[self._resampler.uses(own).documents], groups).any():
             raise PtcmError(f"{word!r} is not used in the group {group}")
-        return top(self._known @ self._resampler.borrowing(own, groups), self._study.words.words, topn, [own])
+        return top(self._known @ self._resampler.borrowing(own, groups), self._state.words.words, topn, [own])
 
     def similarity(self, first: str, second: str, *, level: float = 0.95) -> Estimates:
         """The cosine of two words in each group: (group, value, low, high, documents).
@@ -252,7 +258,7 @@ class Groups:
 
         def place(own: Vector, _: Vector) -> np.ndarray:
             vectors = own(a)
-            return 1 + (others @ vectors.T > vectors @ self._study.arrays["vectors"][b]).sum(0)
+            return 1 + (others @ vectors.T > vectors @ self._state.arrays["vectors"][b]).sum(0)
 
         rows = self._resampler.estimates([a], place, fraction("level", level), ranks=True)
         return Estimates(rows, f"Rank of {neighbour} among the neighbours of {word}")
@@ -350,7 +356,7 @@ class Groups:
         """
         words = self._ids([word] if other is None else [word, other])
         found = evidence.sentences(
-            self._study, self._resampler, self._lookup, words, self._groups(group), whole("topn", topn, 0)
+            self._state, self._resampler, self._lookup, words, self._groups(group), whole("topn", topn, 0)
         )
         return Table(found, evidence.Sentence._fields)
 
@@ -397,14 +403,14 @@ def learned(
     texts: Texts | None,
     by: By,
     bins: Bins,
-    asked: Choices,
+    asked: GivenSettings,
     reading: ReadingOptions,
     run: Run,
-) -> Study:
+) -> GroupsState:
     fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1, "keep_counts": True}
     rules, checked = rules_for({**asked, **fixed}, None, run.progress), checked_bins(bins)
-    study = studied(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
-    return study.with_arrays(change.tested(study, run))
+    state = studied(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
+    return state.with_arrays(change_test.tested(state, run))
 
 
 def learn(
@@ -472,4 +478,4 @@ def load(path: PathLike) -> Groups:
     <Groups: 3 words in 1 group>
     """
     _, meta, arrays = folders.read(path, "groups")
-    return Groups(Study(meta, arrays))
+    return Groups(GroupsState(meta, arrays))

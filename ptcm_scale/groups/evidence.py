@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale.groups.resampling import Resampler
-from ptcm_scale.groups.study import Study
+from ptcm_scale.groups.state import GroupsState
 from ptcm_scale.linalg import unit
-from ptcm_scale.model import Lookup
+from ptcm_scale.model import WordLookup
 
 _SENTENCE_END = re.compile(r"(?<=[^\W\d_]{3}[.!?])[\"'”’)]*\s+|(?<=\d[.!?])\s+|(?<=[。！？।؟])|\n\s*\n")
 _NEAR = 15  # words between the two of a pair
@@ -29,9 +29,9 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _best_sentence(
-    study: Study, lookup: Lookup, document: int, words: Sequence[int], aim: np.ndarray
+    state: GroupsState, lookup: WordLookup, document: int, words: Sequence[int], aim: np.ndarray
 ) -> str | None:
-    sentences = list(_sentences(study.original(document)))
+    sentences = list(_sentences(state.original(document)))
     parts = [lookup.ids([token for record in lookup.records(one) for token in record]) for one in sentences]
     found = [
         (ids[ids >= 0], one) for ids, one in zip(parts, sentences, strict=True) if np.isin(words, ids).all()
@@ -40,7 +40,7 @@ def _best_sentence(
     def fit(ids: np.ndarray) -> float:
         places = np.flatnonzero(ids == words[0])
         return float(
-            study.space.sums(ids.astype(np.int32), places, np.zeros(len(places), int))[0, : len(aim)]
+            state.space.sums(ids.astype(np.int32), places, np.zeros(len(places), int))[0, : len(aim)]
             @ aim
             / len(places)
         )
@@ -49,30 +49,35 @@ def _best_sentence(
 
 
 def sentences(
-    study: Study, resampler: Resampler, lookup: Lookup, words: Sequence[int], groups: Sequence[int], topn: int
+    state: GroupsState,
+    resampler: Resampler,
+    lookup: WordLookup,
+    words: Sequence[int],
+    groups: Sequence[int],
+    topn: int,
 ) -> Iterator[Sentence]:
     """From each group, those that most show what sets the first word apart there. One from a document."""
-    positions, everywhere = study.text.positions(words[0]), range(len(study.names))
-    for other in map(study.text.positions, words[1:]):
+    positions, everywhere = state.text.positions(words[0]), range(len(state.names))
+    for other in map(state.text.positions, words[1:]):
         positions = positions[
             np.searchsorted(other, positions + _NEAR) > np.searchsorted(other, positions - _NEAR)
         ]
-    units = study.units_at(positions)
+    units = state.units_at(positions)
     for group in groups:
-        own, aim = study.labels[units] == group, resampler.borrowing(words[0], [group])
-        if len(study.names) > 1:
+        own, aim = state.labels[units] == group, resampler.borrowing(words[0], [group])
+        if len(state.names) > 1:
             aim = 2 * aim - resampler.borrowing(words[0], [g for g in everywhere if g != group])
         fits = (
-            unit(study.space.sums(study.arrays["text"], positions[own], np.arange(own.sum())))[:, : len(aim)]
+            unit(state.space.sums(state.arrays["text"], positions[own], np.arange(own.sum())))[:, : len(aim)]
             @ aim
         )
-        ranked = study.arrays["units.documents"][units[own][np.argsort(-fits, kind="stable")]]
+        ranked = state.arrays["units.documents"][units[own][np.argsort(-fits, kind="stable")]]
         shown: set[str] = set()
         for document in list(dict.fromkeys(ranked.tolist()))[: _TRIED * topn]:
             if (
                 len(shown) < topn
-                and (text := _best_sentence(study, lookup, document, words, aim))
+                and (text := _best_sentence(state, lookup, document, words, aim))
                 and text not in shown
             ):
                 shown.add(text)
-                yield Sentence(study.names[group], study.meta["sources"][document], text)
+                yield Sentence(state.names[group], state.meta["sources"][document], text)

@@ -3,26 +3,26 @@
 import numpy as np
 
 from ptcm_scale.linalg import products
-from ptcm_scale.linalg.factored import Factored
-from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.csr import CsrRows
+from ptcm_scale.linalg.sparse_plus_low_rank import SparsePlusLowRank
 from ptcm_scale.runtime import Pool, Scratch
 
 Scaled = tuple[np.ndarray, np.ndarray]  # a dense factor, and the scales of its rows
 
 
-class Multiplier:
+class SparseMultiplier:
     """A sparse matrix beside its transpose, so that both products run a row to a thread."""
 
-    def __init__(self, matrix: Rows, pool: Pool, scratch: Scratch) -> None:
+    def __init__(self, matrix: CsrRows, pool: Pool, scratch: Scratch) -> None:
         self.matrix, self.pool, self.scratch = matrix, pool, scratch
         self.transposed = products.transposed(matrix, matrix.lengths, pool, scratch)
 
-    def dot(self, m: Factored, x: np.ndarray) -> np.ndarray:
+    def dot(self, m: SparsePlusLowRank, x: np.ndarray) -> np.ndarray:
         """`m @ x`, where this matrix is the sparse part of `m`."""
         out = products.multiply(self.matrix, x, self.pool, self.scratch, m.column_scales)
         return self._add_low_rank(out, m.row_scales, (m.left, m.left_scales), (m.right, np.ones(1)), x)
 
-    def transposed_dot(self, m: Factored, x: np.ndarray) -> np.ndarray:
+    def transposed_dot(self, m: SparsePlusLowRank, x: np.ndarray) -> np.ndarray:
         out = products.multiply(self.transposed, x, self.pool, self.scratch, m.row_scales)
         return self._add_low_rank(out, m.column_scales, (m.right, np.ones(1)), (m.left, m.left_scales), x)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.runtime import Pool, slices
 
 _ROWS, _COLUMNS = 512, 2048  # a block of scores that stays in cache between product and selection
@@ -21,13 +21,13 @@ def nearest(
     def search(rows: slice) -> None:
         for columns in slices(len(candidates), _COLUMNS):
             block = queries[rows] @ candidates[columns].T
-            kernels.selection.keep_largest(block, columns.start, indices[rows], scores[rows])
+            kernels.top_k.keep_largest(block, columns.start, indices[rows], scores[rows])
 
     pool.each(search, slices(len(queries), _ROWS))
     return indices, scores
 
 
-def neighbour_graph(directions: np.ndarray, topn: int, pool: Pool) -> Rows:
+def neighbour_graph(directions: np.ndarray, topn: int, pool: Pool) -> CsrRows:
     """Each unit vector's `topn` nearest others. A block of cosines serves its rows and its columns."""
     size = len(directions)
     most = min(topn + 1, size)
@@ -37,9 +37,9 @@ def neighbour_graph(directions: np.ndarray, topn: int, pool: Pool) -> Rows:
     def compare(pair: tuple[slice, slice]) -> None:
         rows, columns = pair
         block = directions[rows] @ directions[columns].T
-        kernels.selection.keep_largest(block, columns.start, indices[rows], scores[rows])
+        kernels.top_k.keep_largest(block, columns.start, indices[rows], scores[rows])
         if rows != columns:
-            kernels.selection.keep_largest_by_column(block, rows.start, indices[columns], scores[columns])
+            kernels.top_k.keep_largest_by_column(block, rows.start, indices[columns], scores[columns])
 
     # Within a round no two pairs share a span, so threads never write to the same rows.
     for turn in range(len(spans)):
@@ -50,4 +50,4 @@ def neighbour_graph(directions: np.ndarray, topn: int, pool: Pool) -> Rows:
     kept = [part[others].reshape(size, most - 1) for part in (indices, scores)]
     order = np.argsort(kept[0], axis=1)
     columns, cosines = (np.take_along_axis(part, order, 1).ravel() for part in kept)
-    return Rows(np.arange(size + 1) * (most - 1), columns, cosines)
+    return CsrRows(np.arange(size + 1) * (most - 1), columns, cosines)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
 from ptcm_scale.kernels import PANEL
-from ptcm_scale.linalg.rows import BLOCK_ENTRIES, Rows, offsets_of
+from ptcm_scale.linalg.csr import BLOCK_ENTRIES, CsrRows, offsets_of
 from ptcm_scale.runtime import Pool, Scratch, balanced_slices, slices
 
 SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
@@ -50,7 +50,7 @@ def panels_of(
     return panels
 
 
-def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
+def multiply_block(block: CsrRows, panels: np.ndarray, out: np.ndarray) -> None:
     # Where rows are short, narrow steps would cost more in loop overhead than they save.
     step = max(_CACHED_BYTES // panels.strides[1], _RUN * panels.shape[1] * block.size // (block.entries + 1))
     out[:] = 0
@@ -58,7 +58,7 @@ def multiply_block(block: Rows, panels: np.ndarray, out: np.ndarray) -> None:
 
 
 def multiply(
-    matrix: Rows, dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None
+    matrix: CsrRows, dense: np.ndarray, pool: Pool, scratch: Scratch, scales: np.ndarray | None = None
 ) -> np.ndarray:
     """`matrix @ diag(scales) @ dense`."""
     panels = panels_of(dense, pool, scratch, scales)
@@ -68,7 +68,7 @@ def multiply(
     return out[:, : dense.shape[1]]
 
 
-def margins(matrix: Rows, columns: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+def margins(matrix: CsrRows, columns: int, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
     """The row sums and the column sums."""
     row_sums = np.empty(matrix.size)
 
@@ -80,10 +80,10 @@ def margins(matrix: Rows, columns: int, pool: Pool) -> tuple[np.ndarray, np.ndar
     return row_sums, sum(pool.map(block_sums, matrix.slices(8 * BLOCK_ENTRIES)), np.zeros(columns))
 
 
-class Strip(NamedTuple):
+class ColumnStrip(NamedTuple):
     """A range of a matrix's columns: the entries `starts[r]:stops[r]` of each row r."""
 
-    matrix: Rows
+    matrix: CsrRows
     columns: slice
     starts: np.ndarray
     stops: np.ndarray
@@ -92,18 +92,18 @@ class Strip(NamedTuple):
     def entries(self) -> int:
         return int((self.stops - self.starts).sum())
 
-    def transposed_into(self, indices: np.ndarray, data: np.ndarray) -> Rows:
+    def transposed_into(self, indices: np.ndarray, data: np.ndarray) -> CsrRows:
         indptr, first = np.zeros(self.columns.stop - self.columns.start + 2, np.int64), self.columns.start
         kernels.products.transpose_strip(
             self.starts, self.stops, *self.matrix[1:], first, indptr, indices, data
         )
-        return Rows(indptr[:-1], indices, data)
+        return CsrRows(indptr[:-1], indices, data)
 
-    def transposed(self) -> Rows:
-        return self.transposed_into(*Rows.blank(0, self.entries, self.matrix.data.dtype)[1:])
+    def transposed(self) -> CsrRows:
+        return self.transposed_into(*CsrRows.blank(0, self.entries, self.matrix.data.dtype)[1:])
 
 
-def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Strip]:
+def strips(matrix: CsrRows, spans: Iterable[slice]) -> Iterator[ColumnStrip]:
     """For consecutive ranges of columns. The matrix's rows must be sorted.
 
     Finding a strip is quick; transposing it is left to any thread.
@@ -115,17 +115,17 @@ def strips(matrix: Rows, spans: Iterable[slice]) -> Iterator[Strip]:
             kernels.products.advance(matrix.indptr, matrix.indices, stops, span.start)
             starts = stops.copy()
         kernels.products.advance(matrix.indptr, matrix.indices, stops, span.stop)
-        yield Strip(matrix, span, starts, stops)
+        yield ColumnStrip(matrix, span, starts, stops)
         starts = stops
 
 
-def transposed(matrix: Rows, costs: np.ndarray, pool: Pool, scratch: Scratch) -> Rows:
+def transposed(matrix: CsrRows, costs: np.ndarray, pool: Pool, scratch: Scratch) -> CsrRows:
     """The transpose of a matrix with sorted rows. `costs` is roughly each column's number of entries."""
     indices, data = (scratch.empty((matrix.entries,), dtype) for dtype in (np.int32, matrix.data.dtype))
 
-    def fill(strip: Strip) -> np.ndarray:
+    def fill(strip: ColumnStrip) -> np.ndarray:
         place = slice(int((strip.starts - matrix.indptr[:-1]).sum()), None)
         return strip.transposed_into(indices[place], data[place]).lengths
 
     spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
-    return Rows(offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans))))), indices, data)
+    return CsrRows(offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans))))), indices, data)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.linalg.held import Held, filled
+from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.linalg.products import SMALL, dense_slices
-from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.row_blocks import RowBlocks, filled
 from ptcm_scale.linalg.scaling import reciprocal
 from ptcm_scale.runtime import Pool, Scratch
 
@@ -85,13 +85,13 @@ def random_start(rows: int, width: int, pool: Pool, scratch: Scratch) -> np.ndar
     return start
 
 
-def _in_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block: Rows) -> np.ndarray:
+def _in_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block: CsrRows) -> np.ndarray:
     out = np.zeros((block.size, width), np.float32)
     kernels.products.add_to_buckets(*block, buckets, signs, out)
     return out
 
 
-def sketch(matrix: Held, columns: int, width: int, scratch: Scratch) -> np.ndarray:
+def sketch(matrix: RowBlocks, columns: int, width: int, scratch: Scratch) -> np.ndarray:
     """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
     return filled(

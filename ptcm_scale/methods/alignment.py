@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ptcm_scale.counting import Census
+from ptcm_scale import thresholds
+from ptcm_scale.counting import CorpusInfo
 from ptcm_scale.linalg import lengths, products, subspaces, unit
 from ptcm_scale.runtime import Run
 
 _FULL_WEIGHT_WORDS = 1000  # the commonest, which count in full towards the rotation; later ones ever less
 _MOST_ANCHORS = 20_000
-_FRESH_FROM = 0.3  # the new text's share, of the whole or of one word, from which no old vector is mixed in
 
 
 def _directions(vectors: np.ndarray, dim: int) -> np.ndarray:
@@ -32,18 +32,20 @@ def rotated(vectors: np.ndarray, earlier: np.ndarray, places: np.ndarray, run: R
     return out
 
 
-def aligned(vectors: np.ndarray, census: Census, earlier: np.ndarray, before: Census, run: Run) -> np.ndarray:
+def aligned(
+    vectors: np.ndarray, corpus_info: CorpusInfo, earlier: np.ndarray, before: CorpusInfo, run: Run
+) -> np.ndarray:
     """Rotated, and after a small update averaged with the `earlier` directions. Lengths stay.
 
     Many sets of minor axes serve about equally well. Each run picks another, which no rotation undoes.
     """
-    words, dim = census.vocabulary, vectors.shape[1]
+    words, dim = corpus_info.vocabulary, vectors.shape[1]
     places = words.ids_of(before.vocabulary)
-    out, share = rotated(vectors, earlier, places, run), 1 - before.tokens / census.tokens
-    if dim >= words.size or share >= _FRESH_FROM:
+    out, share = rotated(vectors, earlier, places, run), 1 - before.tokens / corpus_info.tokens
+    if dim >= words.size or share >= thresholds.UPDATE_UNAVERAGED_FROM_SHARE:
         return out
     shares = np.maximum(share, 1 - before.vocabulary.counts / np.maximum(words.counts[places], 1))
-    fresh = np.minimum(1, shares / _FRESH_FROM).astype(np.float32)[:, None]
+    fresh = np.minimum(1, shares / thresholds.UPDATE_UNAVERAGED_FROM_SHARE).astype(np.float32)[:, None]
 
     def average(rows: slice) -> None:
         new = out[places[rows]]

@@ -2,9 +2,8 @@
 
 from ptcm_scale.model.counts import Counts
 from ptcm_scale.model.gensim_names import with_gensim_keywords
-from ptcm_scale.model.imported import imported
-from ptcm_scale.model.lookup import Lookup, near_spellings
-from ptcm_scale.model.model import Model, watching
-from ptcm_scale.model.prediction import perplexity
+from ptcm_scale.model.imported_vectors import imported_state
+from ptcm_scale.model.lookup import WordLookup, near_spellings
+from ptcm_scale.model.model import Model, make_callback
+from ptcm_scale.model.prediction.predictor import perplexity
 from ptcm_scale.model.ranking import Ranking, choose_measure, how_many_words, top
-from ptcm_scale.model.word_space import WordSpace

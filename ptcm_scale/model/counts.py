@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptcm_scale.counting import Counted
+from ptcm_scale.counting import CooccurrenceCounts
 from ptcm_scale.runtime import PathLike
-from ptcm_scale.store import Json, Stored, folders
+from ptcm_scale.store import Json, StoredData, folders
 
 
 class Counts:
     """What `count` and `merge` return, and `derive` turns into a model."""
 
-    def __init__(self, counted: Counted) -> None:
-        self._counted = replace(counted, index=None)
+    def __init__(self, cooccurrences: CooccurrenceCounts) -> None:
+        self._cooccurrences = replace(cooccurrences, index=None)
 
-    def __reduce__(self) -> tuple[object, tuple[Stored]]:
-        return _unpickled, (self._counted.stored(),)
+    def __reduce__(self) -> tuple[object, tuple[StoredData]]:
+        return _unpickled, (self._cooccurrences.stored(),)
 
     @property
     def words(self) -> list[str]:
@@ -29,7 +29,7 @@ class Counts:
         >>> counts.words
         ['sat', 'the', 'cat', 'dog']
         """
-        return list(self._counted.census.vocabulary.words)
+        return list(self._cooccurrences.corpus_info.vocabulary.words)
 
     @property
     def counts(self) -> np.ndarray:
@@ -42,7 +42,7 @@ class Counts:
         >>> counts.counts.tolist()
         [2, 2, 1, 1]
         """
-        return self._counted.census.vocabulary.counts
+        return self._cooccurrences.corpus_info.vocabulary.counts
 
     def info(self) -> dict[str, Json]:
         """What `ptcm info` shows.
@@ -54,7 +54,7 @@ class Counts:
         >>> counts.info()["tokens"]
         6
         """
-        return self._counted.info(self._counted.stored(), {})
+        return self._cooccurrences.info(self._cooccurrences.stored(), {})
 
     def save(self, path: PathLike) -> None:
         """Write a folder, atomically. Counts reveal their text, so only you may read it.
@@ -73,11 +73,11 @@ class Counts:
         >>> counts.save(folder.name)
         >>> folder.cleanup()
         """
-        folders.save(path, self._counted.stored())
+        folders.save(path, self._cooccurrences.stored())
 
     def __repr__(self) -> str:
-        return f"<Counts: {len(self.counts):,} words, {self._counted.census.tokens:,} tokens>"
+        return f"<Counts: {len(self.counts):,} words, {self._cooccurrences.corpus_info.tokens:,} tokens>"
 
 
-def _unpickled(stored: Stored) -> Counts:
-    return Counts(Counted.of(stored))
+def _unpickled(stored: StoredData) -> Counts:
+    return Counts(CooccurrenceCounts.of(stored))

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ptcm_scale.corpora import TokenizerFunction, encode
-from ptcm_scale.counting import Counted
+from ptcm_scale.counting import CooccurrenceCounts
 from ptcm_scale.errors import PtcmError, UnknownWordError, option
 
 _SEARCHED_FOR_SPELLINGS = 200_000
@@ -37,22 +37,26 @@ def _with_phrases(tokens: list[str], pairs: set[tuple[str, ...]]) -> list[str]:
     return joined
 
 
-class Lookup:
-    def __init__(self, counted: Counted, function: TokenizerFunction | None) -> None:
-        self._counted, self._census, self._words = counted, counted.census, counted.census.vocabulary
-        self.tokenizer = counted.census.settings.make_tokenizer(function, counted.census.tokenizer_version)
+class WordLookup:
+    def __init__(self, cooccurrences: CooccurrenceCounts, function: TokenizerFunction | None) -> None:
+        self._cooccurrences = cooccurrences
+        self._corpus_info = cooccurrences.corpus_info
+        self.vocabulary = cooccurrences.corpus_info.vocabulary
+        self.tokenizer = cooccurrences.corpus_info.settings.make_tokenizer(
+            function, cooccurrences.corpus_info.tokenizer_version
+        )
 
     @cached_property
     def _phrase_rounds(self) -> list[set[tuple[str, ...]]]:
-        return [set(map(tuple, pairs)) for pairs in self._census.phrase_rounds]
+        return [set(map(tuple, pairs)) for pairs in self._corpus_info.phrase_rounds]
 
     def find(self, word: object) -> int | None:
         """A word of the vocabulary as it stands, or else as the tokenizer would spell it."""
         if not isinstance(word, str):
             return None
-        found = self._words.index.get(word)
+        found = self.vocabulary.index.get(word)
         if found is None:
-            found = self._words.index.get(self.spelling(word))
+            found = self.vocabulary.index.get(self.spelling(word))
         return found
 
     def spelling(self, word: str) -> str:
@@ -67,7 +71,7 @@ class Lookup:
         return found
 
     def _times_seen(self, word: str) -> int:
-        seen, spelled = self._counted.seen, encode(word)
+        seen, spelled = self._cooccurrences.seen, encode(word)
         for part in seen.parts():
             candidates = np.flatnonzero(np.diff(part.offsets) == len(spelled))
             for at, byte in enumerate(spelled):
@@ -80,25 +84,27 @@ class Lookup:
         if not isinstance(word, str):
             return ": words are strings"
         word, advice = self.spelling(word)[:200], ""
-        if word in self._census.stopword_list:
+        if word in self._corpus_info.stopword_list:
             advice = f": it is a stop word (see {option('stopwords')})"
         elif times := self._times_seen(word):
-            limit = "min_count" if times < self._census.settings.min_count else "max_vocab"
+            limit = "min_count" if times < self._corpus_info.settings.min_count else "max_vocab"
             advice = f": its count in the text is {times} (see {option(limit)})"
-        near, least = (
-            near_spellings(word, self._words.words, self._words.index),
-            self._census.settings.min_count,
-        )
-        if not (advice or near or self._census.settings.keep_counts) and least > 1 and self._census.tokens:
+        near = near_spellings(word, self.vocabulary.words, self.vocabulary.index)
+        least = self._corpus_info.settings.min_count
+        if (
+            not (advice or near or self._corpus_info.settings.keep_counts)
+            and least > 1
+            and self._corpus_info.tokens
+        ):
             return f": words seen under {least} times are left out (see {option('min_count')})"
         return advice + near
 
     def records(self, text: str | Iterable[str]) -> list[list[str]]:
         """The tokens of a string, or a list of tokens: a new list wherever the context starts afresh."""
         if isinstance(text, str):
-            listed = self._census.from_lists
+            listed = self._corpus_info.from_lists
             records = (
-                [[*self._as_listed(text)]] if listed else self.tokenizer.records(text, self._words.count)
+                [[*self._as_listed(text)]] if listed else self.tokenizer.records(text, self.vocabulary.count)
             )
         else:
             records = [list(text) if isinstance(text, Iterable) else [text]]

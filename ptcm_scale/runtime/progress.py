@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ptcm_scale.runtime.mapping import release_mapped_pages
+from ptcm_scale.runtime.memory_maps import release_mapped_pages
 from ptcm_scale.runtime.pool import Item
 from ptcm_scale.runtime.resources import MB
 

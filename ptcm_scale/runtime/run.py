@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ptcm_scale.runtime.mapping import releasing_pages
+from ptcm_scale.runtime.memory_maps import releasing_pages
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.resources import available_cores, default_budget, parse_size
 from ptcm_scale.runtime.scratch import PER_THREAD, PathLike, Scratch
-from ptcm_scale.runtime.workers import Cluster, Workers
+from ptcm_scale.runtime.workers import Cluster, DaskWorkers
 
 
 class Run(NamedTuple):
@@ -18,7 +18,7 @@ class Run(NamedTuple):
     pool: Pool
     scratch: Scratch
     progress: Progress
-    workers: Workers | None = None
+    workers: DaskWorkers | None = None
 
 
 @contextmanager
@@ -35,4 +35,4 @@ def running(
     with Pool(threads) as pool:
         scratch = Scratch(budget, pool.threads, tmp)
         with releasing_pages(above=0.9 * scratch.budget):
-            yield Run(pool, scratch, Progress(bars), None if client is None else Workers(client))
+            yield Run(pool, scratch, Progress(bars), None if client is None else DaskWorkers(client))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.runtime.mapping import map_file
+from ptcm_scale.runtime.memory_maps import map_file
 
 IN_MEMORY_BYTES = 8 << 20
 _HEADER_BYTES = 128  # a one-dimensional .npy header has this size whatever the length

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ptcm_scale.errors import PtcmError, import_extra, option
-from ptcm_scale.runtime.mapping import release_mapped_pages, releasing_pages
+from ptcm_scale.runtime.memory_maps import release_mapped_pages, releasing_pages
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -55,7 +55,7 @@ def _within_limit(task: Callable[..., object], *inputs: object) -> object:
     return result
 
 
-class Workers:
+class DaskWorkers:
     def __init__(self, client: "Client") -> None:
         self._dask, self._client = import_extra("distributed", "cluster"), client
         if not isinstance(client, self._dask.Client):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ptcm_scale.errors import PtcmError
-from ptcm_scale.linalg import Rows
+from ptcm_scale.linalg import CsrRows
 
 Json = Any  # whatever the json module reads and writes
 Lazy = np.ndarray | Callable[[], np.ndarray]
@@ -24,7 +24,7 @@ def flattened(**groups: NamedTuple) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for name, group in groups.items():
         for part, value in group._asdict().items():
-            arrays |= flattened(**{name: value}) if isinstance(value, Rows) else {f"{name}.{part}": value}
+            arrays |= flattened(**{name: value}) if isinstance(value, CsrRows) else {f"{name}.{part}": value}
     return arrays
 
 
@@ -83,9 +83,9 @@ class Arrays(Mapping[str, np.ndarray]):
         if not fits:
             raise damaged(self.origin, f"{part!r} does not fit the vocabulary")
 
-    def matrix(self, name: str, rows: int, columns: int | None = None) -> Rows:
+    def matrix(self, name: str, rows: int, columns: int | None = None) -> CsrRows:
         """Square unless `columns` is given. It is checked once: kernels trust its indices."""
-        matrix = self.group(name, Rows)
+        matrix = self.group(name, CsrRows)
         self.require(name in self._checked or matrix.is_valid(rows, columns or rows), name)
         self._checked.add(name)
         return matrix

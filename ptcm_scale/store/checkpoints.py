@@ -7,14 +7,14 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ptcm_scale.corpora import Input
+from ptcm_scale.corpora import InputFile
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.runtime import SERIAL, Pool, log
 from ptcm_scale.store import folders
-from ptcm_scale.store.folders import Stored
+from ptcm_scale.store.folders import StoredData
 
 
-def fingerprint(inputs: Sequence[Input], choices: object) -> str | None:
+def fingerprint(inputs: Sequence[InputFile], choices: object) -> str | None:
     """Tells whether a run is the same as an earlier one. Only files can be recognised again."""
     if not inputs or any(source.is_pipe for source in inputs):
         return None
@@ -29,7 +29,7 @@ class Checkpoints:
         self._folder, self._pool, self.active = folder, pool, folder is not None
         self._resumed = False
 
-    def restore(self, name: str) -> Stored | None:
+    def restore(self, name: str) -> StoredData | None:
         if not (self._folder and (self._folder / name).is_dir()):
             return None
         try:
@@ -43,11 +43,11 @@ class Checkpoints:
         self._resumed = True
         return store
 
-    def keep(self, name: str, store: Stored) -> None:
+    def keep(self, name: str, store: StoredData) -> None:
         if self._folder:
             folders.save(self._folder / name, store._replace(kind="checkpoint"), self._pool, durable=False)
 
-    def once(self, name: str, make: Callable[[], Stored]) -> Stored:
+    def once(self, name: str, make: Callable[[], StoredData]) -> StoredData:
         if (store := self.restore(name)) is None:
             self.keep(name, store := make())
         return store

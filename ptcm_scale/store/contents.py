@@ -17,23 +17,25 @@ _COUNTS = {
 }  # full ones, unless the manifest lists them as pruned
 
 
-class Contents(NamedTuple):
+class FolderContents(NamedTuple):
     summary: str
     private: bool
 
 
-def contents(kind: str, meta: Mapping[str, Json], arrays: Iterable[str]) -> Contents:
+def contents(kind: str, meta: Mapping[str, Json], arrays: Iterable[str]) -> FolderContents:
     names = [name.split(".") for name in arrays]
     groups = {parts[1] if parts[0].removeprefix("rate").isdigit() else parts[0] for parts in names}
     pruned = meta.get("pruned", {})
     if groups & _TEXT:
-        return Contents("the text itself", True)
+        return FolderContents("the text itself", True)
     if groups & _COUNTS - pruned.keys() or "seen" in groups or kind == "checkpoint":
-        return Contents("full counts, from which passages of the text can be rebuilt", True)
+        return FolderContents("full counts, from which passages of the text can be rebuilt", True)
     if not groups & _COUNTS:
-        return Contents("words and vectors, and no text", False)
+        return FolderContents("words and vectors, and no text", False)
     learned = "classes, senses, disjuncts" if kind == "grammar" else "words, vectors"
-    return Contents(f"{learned}, and pairs that met at least {min(pruned.values())} times; no text", False)
+    return FolderContents(
+        f"{learned}, and pairs that met at least {min(pruned.values())} times; no text", False
+    )
 
 
 def reductions(meta: Mapping[str, Json]) -> int:

@@ -18,7 +18,7 @@ import numpy as np
 import xxhash
 
 from ptcm_scale.errors import MissingFileError, PtcmError, option
-from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, let_go, map_file, slices
+from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file, release_pages, slices
 from ptcm_scale.store.arrays import Arrays, Json, Lazy, damaged
 from ptcm_scale.store.contents import contents, reductions
 from ptcm_scale.store.files import check_parent
@@ -34,7 +34,7 @@ _NAMES = {"model": "a model", "counts": "counts", "grammar": "a grammar", "check
 _NAMES["groups"] = "groups"
 
 
-class Stored(NamedTuple):
+class StoredData(NamedTuple):
     kind: str
     meta: dict[str, Json]
     arrays: Arrays
@@ -44,7 +44,7 @@ def _steps(array: np.ndarray) -> Iterator[np.ndarray]:
     data = array.reshape(-1).view(np.uint8)
     for span in slices(len(data), _STEP):
         yield data[span]
-        let_go(data[span])
+        release_pages(data[span])
 
 
 def checksum(array: np.ndarray) -> int | str:
@@ -141,7 +141,7 @@ def _new_folder(home: Path) -> Path:
     return home / f"arrays-{uuid.uuid4().hex[:12]}"
 
 
-def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
+def _commit(home: Path, store: StoredData, pool: Pool, durable: bool) -> None:
     """Write a new subfolder, then switch to it by replacing the manifest."""
     folder = _new_folder(home)
     try:
@@ -172,7 +172,7 @@ def _commit(home: Path, store: Stored, pool: Pool, durable: bool) -> None:
                 shutil.rmtree(other, ignore_errors=True)
 
 
-def _check_not_reduced(path: PathLike, store: Stored) -> None:
+def _check_not_reduced(path: PathLike, store: StoredData) -> None:
     there = peek(path)
     if there.get("checksum") == _manifest_checksum(there) and reductions(migrated(there)) < reductions(
         store.meta
@@ -183,7 +183,7 @@ def _check_not_reduced(path: PathLike, store: Stored) -> None:
 
 
 def save(
-    path: PathLike, store: Stored, pool: Pool = SERIAL, durable: bool = True, force: bool = False
+    path: PathLike, store: StoredData, pool: Pool = SERIAL, durable: bool = True, force: bool = False
 ) -> None:
     """Atomic: a crash leaves what was there before, or all of the new store."""
     check_destination(path, store.kind, replace=True)
@@ -253,7 +253,7 @@ def _read_manifest(path: PathLike, kinds: Collection[str]) -> dict[str, Json]:
     return manifest
 
 
-def read(path: PathLike, *kinds: str) -> Stored:
+def read(path: PathLike, *kinds: str) -> StoredData:
     """Map every array now, so that a later save to the same path can't take one away."""
     manifest = _read_manifest(path, kinds)
     folder, listing = Path(path, manifest["folder"]), manifest["arrays"]
@@ -279,4 +279,4 @@ def read(path: PathLike, *kinds: str) -> Stored:
 
     ours = ("format", "kind", "folder", "arrays", "checksum", "run")
     meta = {key: value for key, value in migrated(manifest).items() if key not in ours}
-    return Stored(manifest["kind"], meta, Arrays({name: checked(name) for name in listing}, str(path)))
+    return StoredData(manifest["kind"], meta, Arrays({name: checked(name) for name in listing}, str(path)))

@@ -11,7 +11,7 @@ from ptcm_scale.errors import NoWordsError, PtcmError, option
 from ptcm_scale.runtime import PathLike, Run, log
 from ptcm_scale.store import folders
 from ptcm_scale.store.checkpoints import Checkpoints
-from ptcm_scale.store.folders import Stored
+from ptcm_scale.store.folders import StoredData
 from ptcm_scale.store.locks import beside, sole_writer
 
 
@@ -33,10 +33,15 @@ class Destination(NamedTuple):
         return None if path is None else cls(path, force, resume)
 
     def build(
-        self, kind: str, fingerprint: str | None, onto: str, run: Run, make: Callable[[Checkpoints], Stored]
-    ) -> Stored:
+        self,
+        kind: str,
+        fingerprint: str | None,
+        onto: str,
+        run: Run,
+        make: Callable[[Checkpoints], StoredData],
+    ) -> StoredData:
         """What `make` gives, now saved; or what the run that was to be resumed had saved."""
-        with Output(self.path, kind, self.force, run) as output:
+        with OutputFolder(self.path, kind, self.force, run) as output:
             try:
                 checkpoints = output.begin(fingerprint, self.resume, onto)
             except AlreadyDone as message:
@@ -51,7 +56,7 @@ def _remove(entries: Iterable[Path]) -> None:
         shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
 
 
-class Output:
+class OutputFolder:
     """Open it with `with`, before reading anything that it may replace. A failed run keeps checkpoints."""
 
     def __init__(self, path: PathLike, kind: str, replace: bool, run: Run) -> None:
@@ -87,11 +92,9 @@ class Output:
 
     def begin(self, fingerprint: str | None = None, resume: bool = False, onto: object = "") -> Checkpoints:
         """`onto` tells apart the models that one and the same update may be applied to."""
-        self._fingerprint, own, earlier = (
-            fingerprint,
-            self._folder / f"run-{fingerprint}-{onto}",
-            self._resumable(),
-        )
+        self._fingerprint = fingerprint
+        own = self._folder / f"run-{fingerprint}-{onto}"
+        earlier = self._resumable()
         # The output came from such a run, so only this run's own folder shows that another has begun.
         repeated = bool(fingerprint) and folders.peek(self._path).get("run") == fingerprint
         if resume and repeated and not own.is_dir():
@@ -121,7 +124,7 @@ class Output:
         self._run.scratch.folder, self._run.scratch.name_files = self._folder, True
         return Checkpoints(own if fingerprint else None, self._run.pool)
 
-    def save(self, stored: Stored) -> None:
+    def save(self, stored: StoredData) -> None:
         stored = stored._replace(meta=stored.meta | {"run": self._fingerprint})
         with self._run.progress.stage("save"):
             folders.save(self._path, stored, self._run.pool, force=True)

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 import ptcm_scale
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
-from ptcm_scale.analysis.evaluation.scoring import Space
+from ptcm_scale.analysis.evaluation.scoring import ScoredVectors
 from tests.samples import story
 
 RATINGS = [
@@ -159,7 +159,7 @@ def test_analogies_go_by_their_header(tmp_path):
 
 
 def test_case_is_folded_no_further_than_it_must_be():
-    space = Space(["masse", "maße", "Essen", "essen"], np.eye(4))
+    space = ScoredVectors(["masse", "maße", "Essen", "essen"], np.eye(4))
     assert [space.find(word) for word in ("Maße", "Masse", "essen", "Essen", "ESSEN")] == [1, 0, 3, 2, 2]
 
 

@@ -17,8 +17,10 @@ def test_a_learner_knows_what_a_trained_model_does(method):
     last, mean = (
         simulate(RECORDS, ITEMS[0], learners=1, measure=name, **options)[0] for name in ("last", "mean")
     )
-    chances = [dict(model.predict(text, topn=99))[word] for text, word in (("w1", "w2"), ("w1 w2", "w3"))]
-    assert (last.value, mean.value) == pytest.approx((chances[1], np.mean(chances)), abs=1e-6)
+    probabilities = [
+        dict(model.predict(text, topn=99))[word] for text, word in (("w1", "w2"), ("w1 w2", "w3"))
+    ]
+    assert (last.value, mean.value) == pytest.approx((probabilities[1], np.mean(probabilities)), abs=1e-6)
 
 
 def test_a_learning_curve_follows_the_equations():

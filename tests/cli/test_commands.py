@@ -6,14 +6,15 @@ import time
 from contextlib import suppress
 from functools import partial
 
+import click
 import pytest
 
 import ptcm_scale
-from ptcm_scale.cli.main import main, make_parser
+from ptcm_scale.cli.main import main
 from tests.samples import ROOT, speeches, story
 from tests.surface import commands_of
 
-COMMANDS = commands_of(make_parser())
+COMMANDS = commands_of()
 
 
 @pytest.mark.parametrize(
@@ -102,11 +103,13 @@ def test_the_demo(ptcm):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command, ptcm):
     example = ptcm(*command.split(), "--help").out.split("example:\n")[1].partition(">")[0]
-    assert make_parser().parse_args(shlex.split(example)[1:]).command is COMMANDS[command].get_default(
-        "command"
-    )
+    words = shlex.split(example)
+    assert COMMANDS[" ".join(words[1 : 1 + len(command.split())])] is COMMANDS[command]
+    COMMANDS[command].make_context(
+        command, words[1 + len(command.split()) :]
+    )  # it raises what it can't parse
     reference = (ROOT / "docs" / "reference.md").read_text()
-    flags = [action.option_strings[-1] for action in COMMANDS[command]._actions[1:] if action.option_strings]
+    flags = [each.opts[-1] for each in COMMANDS[command].params if isinstance(each, click.Option)]
     assert re.search(f"`{command}[ `]", reference)
     assert set(flags) <= set(re.findall(r"(?<![\w-])--?[a-z-]+", reference))
 
@@ -142,6 +145,7 @@ def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
     assert ran
 
 
+NUMERIC = ("N", "X", "X[,X...]", "SIZE")
 ODD_NUMBERS = ["inf", "-inf", "nan", "1e999", "9" * 30, "9" * 400, "9" * 5000, "-" + "9" * 400]
 
 
@@ -180,15 +184,10 @@ def test_no_number_gives_a_traceback(command, examples, capsys, monkeypatch, tmp
     monkeypatch.chdir(examples)
     parser = next(parser for name, parser in COMMANDS.items() if command.startswith(name + " "))
     flags = [
-        each.option_strings[-1]
-        for each in parser._actions
-        if each.option_strings and each.metavar in ("N", "X", "X[,X...]", "SIZE")
+        each.opts[-1] for each in parser.params if isinstance(each, click.Option) and each.metavar in NUMERIC
     ]
     for number, (flag, value) in enumerate(itertools.product(flags, ODD_NUMBERS)):
-        try:
-            status = main([*command.replace("OUT", str(tmp_path / str(number))).split(), f"{flag}={value}"])
-        except SystemExit as exit:
-            status = exit.code
+        status = main([*command.replace("OUT", str(tmp_path / str(number))).split(), f"{flag}={value}"])
         error = capsys.readouterr().err
         assert error.count("error:") == bool(status) and (status or value == "9" * len(value)), (flag, value)
 

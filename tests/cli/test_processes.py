@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods.paper import exact
+from ptcm_scale.methods.paper.online import exact_loop
 from tests.conftest import COMMAND, run_process
 from tests.samples import assert_same_counts, full, story
 
@@ -74,7 +74,7 @@ def test_a_stopped_run_resumes(stop, status, zipf_file, tmp_path):
 
 
 def test_the_online_loop_resumes_in_the_middle_of_a_text(ptcm, story_file, monkeypatch):
-    command, learn = ["train", story_file, "-o", "m", "--method", "ptcm"], exact.ExactLoop._learn
+    command, learn = ["train", story_file, "-o", "m", "--method", "ptcm"], exact_loop.ExactLoop._learn
 
     def interrupted(self, most_tokens):
         if self.learned > 500:
@@ -82,10 +82,12 @@ def test_the_online_loop_resumes_in_the_middle_of_a_text(ptcm, story_file, monke
         learn(self, 200)
 
     with monkeypatch.context() as patch:
-        patch.setattr(exact, "_CHECKPOINT_SECONDS", 0)
-        patch.setattr(exact.ExactLoop, "_learn", interrupted)
+        patch.setattr(exact_loop, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(exact_loop.ExactLoop, "_learn", interrupted)
         ptcm(*command, status=130)
-        patch.setattr(exact.ExactLoop, "_learn", lambda self, most: learn(self, most) if self.at else 1 / 0)
+        patch.setattr(
+            exact_loop.ExactLoop, "_learn", lambda self, most: learn(self, most) if self.at else 1 / 0
+        )
         ptcm(*command, "--resume")
     expected = ptcm_scale.train(story_file, method="ptcm")
     np.testing.assert_allclose(full(ptcm_scale.load("m").S), full(expected.S), atol=1e-12)
@@ -147,7 +149,7 @@ INTERRUPTED = """
 import os, signal, sys, time
 from ptcm_scale.cli.main import run
 from llvmlite.binding import executionengine as engine
-from ptcm_scale.methods import stage
+from ptcm_scale.methods import pipeline
 
 def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
@@ -160,7 +162,7 @@ if sys.argv.pop(1) == "loading":
     find = engine.ExecutionEngine._find_module_ptr
     engine.ExecutionEngine._find_module_ptr = lambda *given: interrupt() or find(*given)
 else:
-    stage.fit = lambda *given: (Doomed() and None, time.sleep(5))
+    pipeline.fit = lambda *given: (Doomed() and None, time.sleep(5))
 run()
 """
 
@@ -172,3 +174,9 @@ def test_ctrl_c_is_never_lost(moment, model, story_file, tmp_path):
         capture_output=True,
     )
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_the_shell_completes_commands_and_options():
+    for typed, expected in (("ptcm neig", "neighbours"), ("ptcm groups learn --bi", "--bins")):
+        asked = {"_PTCM_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+        assert run_process(env=os.environ | asked).stdout == f"plain,{expected}\n"

@@ -321,3 +321,17 @@ def test_rows_that_could_be_taken_for_something_else(name, text, field, records,
 def test_utf_8_survives_western_text_in_the_same_file(tmp_path):
     (tmp_path / "a").write_bytes("café ".encode() * 5 + "thé ".encode("cp1252") * 10)
     assert "café" in (found := count(tmp_path / "a")).words and "10 invalid" in found.info()["notes"][0]
+
+
+@pytest.mark.parametrize("english", [0, 300])
+@pytest.mark.parametrize(
+    "text, encoding",
+    [
+        ("Gęsta mgła wisiała nad źródłem, a śledzie leżały w śniegu pod ścianą. ", "iso8859-2"),
+        ("Вечером мы долго ждали паром и смотрели на широкую реку. ", "iso8859-5"),
+        ("Άνοιξε την πόρτα και κοίταξε τη θάλασσα. Άλλη μια μέρα άρχιζε. ", "iso8859-7"),
+    ],
+)
+def test_iso_encodings_are_told_from_those_of_windows(text, encoding, english, tmp_path):
+    (tmp_path / "a").write_bytes((whole := story(english) + text * 20).encode(encoding))
+    assert_same_counts(count(tmp_path / "a"), count(texts=[whole]))

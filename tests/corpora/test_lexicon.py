@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptcm_scale.corpora.tokenize import vocabulary
-from ptcm_scale.corpora.tokenize.interner import combine
-from ptcm_scale.corpora.tokenize.lexicon import Lexicon
+from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
+from ptcm_scale.corpora.tokenize.word_table import combine
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.scratch import Scratch
 
@@ -19,16 +19,16 @@ COUNTED = st.dictionaries(WORD, st.integers(1, 4), max_size=40)
 
 
 def lexicon_of(counted):
-    return Lexicon.of(counted, np.array(list(counted.values()), np.int64))
+    return WordFrequencies.of(counted, np.array(list(counted.values()), np.int64))
 
 
-def pairs_of(lexicon):
-    return list(zip(lexicon.words(), lexicon.counts.tolist(), strict=True))
+def pairs_of(frequencies):
+    return list(zip(frequencies.words(), frequencies.counts.tolist(), strict=True))
 
 
 @given(st.lists(WORD, max_size=60))
 def test_alphabetical_order_is_pythons(words):
-    for start, part in enumerate(Lexicon.of(words).parts(30)):
+    for start, part in enumerate(WordFrequencies.of(words).parts(30)):
         assert part.take(part.alphabetical()).words() == sorted(words[30 * start :][:30])
 
 

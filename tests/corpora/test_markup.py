@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import ptcm_scale
-from ptcm_scale.corpora.markup import Cleaner
+from ptcm_scale.corpora.markup import MarkupCleaner
 from tests.corpora.test_files import count, zipped
 from tests.samples import assert_same_counts, story
 
@@ -101,8 +101,8 @@ def test_what_only_looks_like_markup_stays():
 def test_blocks_may_end_inside_markup(text, size):
     data = text.encode()
     assert b"".join(
-        Cleaner().stream(data[at : at + size] for at in range(0, len(data), size))
-    ) == Cleaner().whole(data)
+        MarkupCleaner().stream(data[at : at + size] for at in range(0, len(data), size))
+    ) == MarkupCleaner().whole(data)
 
 
 @pytest.mark.parametrize("opening", ["<!--", "<script>", "<a href=", "&amp;", "[[", "{{", "<!-- a --> "])

@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptcm_scale
-from ptcm_scale.corpora.tokenize.lexicon import Lexicon
-from ptcm_scale.corpora.tokenize.rules import Tokenizer
-from ptcm_scale.corpora.tokenize.sentences import Splitter
-from ptcm_scale.corpora.tokenize.stream import tokenize
+from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
+from ptcm_scale.corpora.tokenize.streaming import tokenize
+from ptcm_scale.corpora.tokenize.tokenizer import Tokenizer
+from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.run import running
 from tests.samples import story
 
 
 def split(text, kind="words", boundary="auto"):
-    return " | ".join(map(" ".join, Splitter(kind, boundary).sentences(text, Progress().note)))
+    return " | ".join(map(" ".join, SentenceSplitter(kind, boundary).sentences(text, Progress().note)))
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,9 @@ def test_wrapped_text_has_the_same_sentences(width, line_end, caplog):
 )
 def test_chunks_change_nothing(text, size, kind, boundary):
     text = re.sub(r"-(?=\s*[\r\n])", "-.", text)  # mending has its own tests
-    splitter, tokenizer, data = Splitter(kind, boundary), Tokenizer(kind, keep_case=True), text.encode()
+    splitter = SentenceSplitter(kind, boundary)
+    tokenizer = Tokenizer(kind, keep_case=True)
+    data = text.encode()
     sentences = [
         list(map(tokenizer.normalise, tokens)) for tokens in splitter.sentences(text, Progress().note)
     ]
@@ -75,7 +77,7 @@ def test_chunks_change_nothing(text, size, kind, boundary):
     with running(1) as run:
         stream = (
             tokenize([data], tokenizer, run, splitter, size)
-            .encoded(Lexicon.of(words), run.pool, run.scratch)
+            .encoded(WordFrequencies.of(words), run.pool, run.scratch)
             .ids
         )
     found = " ".join(words[i] if i >= 0 else "\n" for i in stream).split("\n")
@@ -86,7 +88,9 @@ def test_chunks_change_nothing(text, size, kind, boundary):
 def test_nothing_but_space_is_lost(text):
     text = re.sub(r"-(?=\s*\n)", "-.", text)  # a hyphen before a line break may go
     assert "".join(
-        token for tokens in Splitter("words", "auto").sentences(text, Progress().note) for token in tokens
+        token
+        for tokens in SentenceSplitter("words", "auto").sentences(text, Progress().note)
+        for token in tokens
     ) == "".join(text.split())
 
 

@@ -7,8 +7,8 @@ import pytest
 from distributed import Client
 
 import ptcm_scale
-from ptcm_scale.counting.counted import Counted
-from ptcm_scale.linalg import Spread
+from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts
+from ptcm_scale.linalg import DistributedRowBlocks
 from ptcm_scale.methods import recipe
 from tests.samples import assert_same_counts, story
 
@@ -67,7 +67,7 @@ def test_a_cluster_counts_as_one_machine_does(client, ptcm, zipf_file, tmp_path)
     inputs = ["a.gz", zipf_file, "b.txt"]
     result = ptcm("count", *inputs, "-o", "c", "--scheduler", client.scheduler.address, "--boundary", "none")
     assert_same_counts(
-        ptcm_scale.Counts(Counted.read("c")), ptcm_scale.count(inputs, boundary="none"), rtol=0
+        ptcm_scale.Counts(CooccurrenceCounts.read("c")), ptcm_scale.count(inputs, boundary="none"), rtol=0
     )
     assert "Windows-1252" in result.err
 
@@ -87,7 +87,7 @@ def test_a_worker_s_error_reaches_the_user(client, tmp_path):
 
 def kill_halfway(doomed, monkeypatch):
     """Once the text is read."""
-    reading = Counted.reading
+    reading = CooccurrenceCounts.reading
 
     def killing(*arguments):
         for worker in doomed:
@@ -95,7 +95,7 @@ def kill_halfway(doomed, monkeypatch):
             worker.wait()
         return reading(*arguments)
 
-    monkeypatch.setattr(Counted, "reading", killing)
+    monkeypatch.setattr(CooccurrenceCounts, "reading", killing)
 
 
 def test_a_worker_may_be_killed_halfway(client, workers, ptcm, zipf_file, monkeypatch):
@@ -109,13 +109,13 @@ def test_a_worker_may_be_killed_halfway(client, workers, ptcm, zipf_file, monkey
 def test_workers_factorise_as_one_machine_does(client, workers, zipf_file, monkeypatch):
     monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(1500, 2500, 900, 0.5, 1, 0.45))
     monkeypatch.setattr("ptcm_scale.methods.mi.weighting.BLOCK_ENTRIES", 100_000)
-    expected, each = ptcm_scale.train(zipf_file, dim=400, phi=0), Spread.each
+    expected, each = ptcm_scale.train(zipf_file, dim=400, phi=0), DistributedRowBlocks.each
 
     def losing_a_worker(matrix, work):
         workers[0].kill()
         return each(matrix, work)
 
-    monkeypatch.setattr(Spread, "each", losing_a_worker)
+    monkeypatch.setattr(DistributedRowBlocks, "each", losing_a_worker)
     model = ptcm_scale.train(zipf_file, dim=400, phi=0, client=client)
     assert np.array_equal(model.vectors, expected.vectors) and workers[0].wait(5)
     assert_same_counts(model, expected, rtol=0)

@@ -12,7 +12,14 @@ from hypothesis import strategies as st
 
 import ptcm_scale
 from ptcm_scale.corpora import EncodedCorpus
-from ptcm_scale.counting import ADJACENT, PairCounter, WordIndex, count_pairs, index, matrices
+from ptcm_scale.counting import (
+    ADJACENT,
+    InvertedIndex,
+    PairCounter,
+    count_pairs,
+    inverted_index,
+    pair_counting,
+)
 from ptcm_scale.runtime import running
 from tests import dense
 from tests.conftest import run_process
@@ -48,9 +55,9 @@ def test_wide_vocabularies_and_small_blocks(monkeypatch):
     whole = ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1)
     assert len(whole.words) > 4096  # more than one vector of marks for the groups of columns
     assert abs(counted(whole) - dense.counts(records, whole.words, 0.5, 0.1)).max() < 1e-4
-    monkeypatch.setattr(index, "_STEP", 7001)
-    monkeypatch.setattr(index, "_MOST_ADDITIONS", 50)
-    monkeypatch.setattr(matrices, "BLOCK_ENTRIES", 20)
+    monkeypatch.setattr(inverted_index, "_STEP", 7001)
+    monkeypatch.setattr(inverted_index, "_MOST_ADDITIONS", 50)
+    monkeypatch.setattr(pair_counting, "BLOCK_ENTRIES", 20)
     assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole, rtol=0)
 
 
@@ -160,7 +167,7 @@ def test_a_thousand_counts_merge_with_few_descriptors(tmp_path):
 def test_a_counter_that_a_worker_has_used_counts_alike_on_the_next():
     ids = np.random.default_rng(0).integers(-1, 300, 20_000).astype(np.int32)
     with running(1) as run:
-        counter = PairCounter(WordIndex(EncodedCorpus(ids, 300), run.pool), ADJACENT)
+        counter = PairCounter(InvertedIndex(EncodedCorpus(ids, 300), run.pool), ADJACENT)
         first = count_pairs(counter, run)
         copy = pickle.loads(pickle.dumps(counter))
         np.testing.assert_array_equal(copy.index.corpus.ids, ids)

@@ -11,8 +11,8 @@ from sklearn.metrics import v_measure_score
 
 from ptcm_scale.grammar import learn
 from ptcm_scale.grammar.learning import agglomeration
-from ptcm_scale.grammar.learning.exchange import Exchange
-from ptcm_scale.grammar.learning.features import Features, Hint
+from ptcm_scale.grammar.learning.exchange import ExchangeClustering
+from ptcm_scale.grammar.learning.features import ClassFeatures, ExtraFeatures
 from ptcm_scale.grammar.query.treebank import class_scores
 from ptcm_scale.grammar.settings import FEATURES, METHODS
 from tests.samples import PARTS_OF_SPEECH, known_language
@@ -74,8 +74,8 @@ def random_case(seed, sides, tempered, size=9):
     for sentence in sentences:
         np.add.at(before, (sentence[1:], sentence[:-1]), 1)
     counts = np.bincount(np.concatenate(sentences))
-    features = Features.of_pairs(sparse.csr_matrix(before), counts)._replace(
-        sides=sides, hints=(Hint(sparse.csr_matrix(hint), 0.5),)
+    features = ClassFeatures.of_pairs(sparse.csr_matrix(before), counts)._replace(
+        sides=sides, hints=(ExtraFeatures(sparse.csr_matrix(hint), 0.5),)
     )
 
     def conditional(table, margin=1):
@@ -101,7 +101,7 @@ def random_case(seed, sides, tempered, size=9):
         )
         return total + conditional(left) + conditional(right) - conditional(left[:, :-1], 0)
 
-    exchange = Exchange(features, tempered)
+    exchange = ExchangeClustering(features, tempered)
     return exchange, objective if tempered else likelihood
 
 
@@ -149,7 +149,7 @@ def test_agglomeration_follows_equations_12_and_13(seed, single, largest):
         pairs = [pair for pair in itertools.combinations(expected, 2) if sum(map(len, pair)) <= 3 * largest]
         a, b = max(pairs, key=lambda pair: likeness(*pair))
         expected = expected - {a, b} | {a | b}
-    shares = agglomeration.agglomerate(Features(sparse.csr_matrix(joint), 0), 4, single, largest)
+    shares = agglomeration.agglomerate(ClassFeatures(sparse.csr_matrix(joint), 0), 4, single, largest)
     assert partition(dict(enumerate(shares.toarray().argmax(1)))) == expected
 
 
@@ -179,10 +179,8 @@ def test_class_scores(pairs):
 
 def evenly_used(sizes, sentences):
     """Each sentence has a word of every part in turn, any as likely as the next. Returns the parts too."""
-    parts, random = (
-        [[f"w{p}x{n}" for n in range(size)] for p, size in enumerate(sizes)],
-        np.random.default_rng(0),
-    )
+    parts = [[f"w{p}x{n}" for n in range(size)] for p, size in enumerate(sizes)]
+    random = np.random.default_rng(0)
     columns = [random.choice(words, sentences).tolist() for words in parts]
     return list(map(list, zip(*columns, strict=True))), set(map(frozenset, parts))
 

@@ -9,7 +9,7 @@ import pytest
 
 from ptcm_scale import PtcmError
 from ptcm_scale.grammar import learn, load
-from ptcm_scale.grammar.query.treebank import Gold
+from ptcm_scale.grammar.query.treebank import GoldSentence
 from ptcm_scale.store import folders
 from tests import samples
 from tests.samples import ambiguous_language
@@ -100,7 +100,9 @@ def test_conllu_keeps_its_tokens_and_scores_in_full_against_itself(ptcm, saved):
 
 def test_function_words_become_heads():
     """She has been living in Rome."""
-    gold = Gold([""] * 6, [""] * 6, [4, 4, 4, 0, 6, 4], ["nsubj", "aux", "aux", "root", "case", "obl"])
+    gold = GoldSentence(
+        [""] * 6, [""] * 6, [4, 4, 4, 0, 6, 4], ["nsubj", "aux", "aux", "root", "case", "obl"]
+    )
     assert gold.function_heads == [2, 0, 2, 3, 4, 5]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ptcm_scale.grammar import learn, load
 from ptcm_scale.grammar.learning.reparsing import DisjunctModel
-from ptcm_scale.grammar.parsing import Batch, best_trees
+from ptcm_scale.grammar.parsing import SentenceBatch, best_trees
 from tests.grammar.test_trees import TREES
 from tests.samples import PARTS_OF_SPEECH, known_language
 
@@ -15,7 +15,7 @@ LABELS, COUNTS = np.array([0, 1, 1, 2], np.uint16), np.array([5.0, 3, 1, 7])
 
 
 def batch_of(words):
-    return Batch.of(np.array(words, np.int32), np.zeros(4, bool))
+    return SentenceBatch.of(np.array(words, np.int32), np.zeros(4, bool))
 
 
 def events(classes, heads):

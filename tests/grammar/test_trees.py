@@ -112,10 +112,8 @@ def test_disjuncts_are_the_cut_links_of_the_parses():
 
 
 def test_parses_are_ranked_by_word_disjunct_information():
-    grammar, tokens = (
-        learn(known_language(5000), classes=8, senses=1),
-        ["the", "old", "dog", "sees", "a", "cat"],
-    )
+    grammar = learn(known_language(5000), classes=8, senses=1)
+    tokens = ["the", "old", "dog", "sees", "a", "cat"]
     ranking = grammar.rank(tokens)
     assert len({tuple(parse.heads) for parse in ranking}) == len(ranking) > 2
     assert [p.disjunct_mi for p in ranking] == sorted((p.disjunct_mi for p in ranking), reverse=True)

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from ptcm_scale import PtcmError
 from ptcm_scale.grammar import learn, load
 from ptcm_scale.grammar.parsing import Parses
-from ptcm_scale.grammar.sections import Sections
+from ptcm_scale.grammar.word_vectors import Sections
 from ptcm_scale.runtime import running
 from tests.grammar.test_trees import disjuncts_of
 from tests.samples import STORED, known_language
@@ -33,7 +33,7 @@ def test_the_papers_example():
     words = np.array([0, 1, 2, 3] * 3 + [0, 1, 2, 4] * 2, np.int32)
     parses = Parses(words, np.array([1, 1, 0, -1] * 5, np.int8), np.arange(6) * 4)
     with running(1) as run:
-        sections = Sections.counted(parses, 2, run)
+        sections = Sections.cooccurrences(parses, 2, run)
     assert sections.listed(2, "disjunct", names, None) == [
         ("ran", ["girl"], ["home"], 3),
         ("ran", ["girl"], ["away"], 2),
@@ -81,7 +81,7 @@ def test_vectors_and_their_similarities_are_those_of_the_parses(kind, grammar, p
 
 @pytest.mark.parametrize("kind", ["disjunct", "connector"])
 def test_by_default_what_occurs_once_is_left_out(kind, grammar, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.grammar.sections._SORTED_AT_ONCE", 3000)
+    monkeypatch.setattr("ptcm_scale.grammar.word_vectors._SORTED_AT_ONCE", 3000)
     default, once = learn(SENTENCES, classes=9, min_count=1), 0
     for word in grammar.words:
         whole, kept = (getattr(each, f"{kind}_vector")(word) for each in (grammar, default))

@@ -6,7 +6,7 @@ import pytest
 import ptcm_scale
 from ptcm_scale import kernels
 from ptcm_scale.groups import learn
-from ptcm_scale.groups.space import Space
+from ptcm_scale.groups.context_space import ContextSpace
 from tests.samples import STORED, TOPICS, speeches, story, zipf_tokens
 
 TOOLS, ANIMALS = (set(TOPICS[name].split()) for name in ("tool", "animal"))
@@ -70,7 +70,7 @@ def test_one_group_has_wider_intervals_for_the_space_itself():
     texts = [" ".join(zipf_tokens(150, 120, seed)) for seed in range(100)]
     whole = learn(texts=texts)
     (row,) = whole.similarity("w12", "w17")
-    whole._study.half_spaces = []
+    whole._state.half_spaces = []
     assert row.low < whole.similarity("w12", "w17")[0].low and row.group == "all"
     with pytest.raises(ptcm_scale.PtcmError, match="only one group"):
         whole.changes()
@@ -80,18 +80,24 @@ def test_contexts_are_summed_as_written():
     random = np.random.default_rng(0)
     ids, contexts = np.array([1, 2, 0, 2, 0, -1, 1, 0], np.int32), random.random((9, 5), np.float32)
     (_, one, two), (_, after_one, after_two), (_, _, before_two) = contexts.reshape(3, 3, 5)
-    found = Space(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2, 4, 7]), np.array([0, 0, 1]))[:, :5]
+    found = ContextSpace(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2, 4, 7]), np.array([0, 0, 1]))[
+        :, :5
+    ]
     np.testing.assert_allclose(
         found, [3 * two + one / 2 + 2 * after_two + before_two, one + after_one], rtol=1e-6
     )
-    capped = Space(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2]), np.array([0]), cap=1)[0, :5]
+    capped = ContextSpace(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2]), np.array([0]), cap=1)[
+        0, :5
+    ]
     np.testing.assert_allclose(capped, two + one / 2 + (after_two + before_two) / 2, rtol=1e-6)
 
 
 def test_squares_between_groups_are_those_of_the_analysis_of_variance():
     random = np.random.default_rng(0)
     residuals, labels = random.standard_normal((12, 16), np.float32), np.int16([[0, 1, 2] * 4])
-    kernels.uses.between_groups(residuals, np.ones(12), np.arange(12), labels, 4, found := np.empty(1))
+    kernels.context_sums.between_groups(
+        residuals, np.ones(12), np.arange(12), labels, 4, found := np.empty(1)
+    )
     between = sum(4 * (residuals[group::3].mean(0) ** 2).sum() for group in range(3))
     assert found[0] == pytest.approx(between - (residuals**2).sum() * (1 - 4 / 12) / 4, rel=1e-5)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from ptcm_scale.linalg import Here, Operand, products, rough_product
-from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg import LocalRowBlocks, QuantizedMatrix, products, quantized_product
+from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.scratch import Scratch
 
@@ -11,7 +11,7 @@ from ptcm_scale.runtime.scratch import Scratch
 def test_products_and_transposes_equal_scipy():
     matrix = scipy.sparse.random(700, 9000, 0.1, "csr", np.float32, np.random.default_rng(0))
     operand = np.random.default_rng(1).standard_normal((9000, 70), np.float32)
-    rows = Rows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
+    rows = CsrRows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     with Pool(2) as pool:
         found, expected = products.multiply(rows, operand, pool, Scratch()), matrix @ operand
         assert np.linalg.norm(found - expected) < 1e-5 * np.linalg.norm(expected)
@@ -33,9 +33,9 @@ def test_a_rough_product_is_as_good_as_bytes_allow(worst):
         operand *= np.logspace(-6, 6, 108) * random.uniform(0.01, 1, (9000, 1))
     operand[:, 40:50] = operand[::7] = 0
     with Pool(2) as pool:
-        held = Here(Rows.of(matrix), pool, Scratch())
-        found, expected = rough_product(held, operand, pool, Scratch()), matrix @ operand
-        alone = Operand.of(operand, pool, Scratch()).times(Rows.of(matrix[17:18]))
-        turned = rough_product(held.transposed(np.full(9000, 4000)), np.eye(300), pool, Scratch())
+        held = LocalRowBlocks(CsrRows.of(matrix), pool, Scratch())
+        found, expected = quantized_product(held, operand, pool, Scratch()), matrix @ operand
+        alone = QuantizedMatrix.of(operand, pool, Scratch()).times(CsrRows.of(matrix[17:18]))
+        turned = quantized_product(held.transposed(np.full(9000, 4000)), np.eye(300), pool, Scratch())
     assert (np.linalg.norm(found - expected, axis=0) <= 0.009 * np.linalg.norm(expected, axis=0)).all()
     assert np.array_equal(alone[0], found[17]) and np.allclose(turned, matrix.T.toarray())

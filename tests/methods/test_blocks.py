@@ -7,7 +7,7 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.linalg import unit
-from ptcm_scale.methods.paper import increments, summaries
+from ptcm_scale.methods.paper.online import increments, query_arrays
 from ptcm_scale.store import folders
 from tests import dense
 from tests.samples import full, zipf_tokens
@@ -48,7 +48,7 @@ def assert_is_a_model(model):
     ],
 )
 def test_it_stays_close_to_the_equations(options, rho, phi, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.methods.paper.online.MOST_EXACT_WORDS", 5)
+    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 5)
     written_out, model = train(keep=None, **options), train(**options)
     m, s = errors(written_out, rho, phi, carry=options.get("carry", 0))
     assert not written_out.info()["exact"] and m < 0.025 and s < 0.06
@@ -72,9 +72,9 @@ def test_on_topics_that_share_no_word_it_is_rougher_and_says_so(caplog):
 
 
 def test_low_rank_feedback_reports_its_error(monkeypatch):
-    monkeypatch.setattr(summaries, "_MOST_RANK", 64)
+    monkeypatch.setattr(query_arrays, "_MOST_RANK", 64)
     model = train()
-    copy = model._fitted.m.dot(np.eye(len(model)))
+    copy = model._state.m.dot(np.eye(len(model)))
     error = np.abs(copy - full(model.M)).sum(1).mean()
     assert model.info()["rank"] == 64 and error < 0.2
     assert model.info()["rank_error"] == pytest.approx(error, rel=0.25)
@@ -122,15 +122,15 @@ def test_updates_have_the_blocks_of_one_run(cuts, keep_counts, tmp_path):
 
 
 def test_a_small_update_renews_only_what_changed_and_stays_close(monkeypatch):
-    monkeypatch.setattr(summaries, "_ALWAYS_FITTED_ENTRIES", 0)
-    monkeypatch.setattr(summaries, "_MOST_RANK", 64)
+    monkeypatch.setattr("ptcm_scale.thresholds.ALWAYS_REFIT_MAX_ENTRIES", 0)
+    monkeypatch.setattr(query_arrays, "_MOST_RANK", 64)
     more = [*RECORDS[190:], ["w0", "w1", "floob", "w2"] * 9]
     model, whole = train(RECORDS[:190], keep=8, dim=20), train([*RECORDS[:190], *more], keep=8, dim=20)
     words, before = model.words, model.vectors.copy()
     model.update(more)
     assert model.info()["fitted_at"] == 4750 and 30 < (model[words] == before).all(1).sum() < 200
     assert (unit(model[words]) * unit(before)).sum(1).mean() > 0.98
-    copy = model._fitted.m.dot(np.eye(len(model)))
+    copy = model._state.m.dot(np.eye(len(model)))
     np.testing.assert_allclose(copy.sum(1), 1, atol=1e-4)
     assert np.abs(copy - full(whole.M)).sum(1).mean() < 1.3 * whole.info()["rank_error"] + 0.01
     for measure in ("mi", "semantic", "association", "cosine"):
@@ -143,8 +143,8 @@ def test_a_small_update_renews_only_what_changed_and_stays_close(monkeypatch):
 
 
 def test_by_default_it_goes_from_exact_to_written_out_to_blocks_and_stays_close(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.methods.paper.online.MOST_EXACT_WORDS", 60)
-    monkeypatch.setattr("ptcm_scale.methods.paper.online.MOST_WRITTEN_OUT_WORDS", 130)
+    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 60)
+    monkeypatch.setattr("ptcm_scale.thresholds.MAX_DENSE_WORDS", 130)
     parts = [[zipf_tokens(1200, size, size, topics=1)] for size in (60, 100, 120, 200, 240)]
     model, kinds = train(parts[0], keep=None), []
     for end in range(1, 6):
@@ -157,7 +157,7 @@ def test_by_default_it_goes_from_exact_to_written_out_to_blocks_and_stays_close(
 
 
 def test_a_vocabulary_of_middle_size_has_its_accumulators_whole(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.methods.paper.online.MOST_EXACT_WORDS", 60)
+    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 60)
     model = train(keep=None)
     m_bar, s_bar = dense.online(RECORDS, model.words, 0.7, 0.4)
     assert not model.info()["exact"] and np.abs(model.M_bar - m_bar).sum() < 0.02 * m_bar.sum()
@@ -166,7 +166,7 @@ def test_a_vocabulary_of_middle_size_has_its_accumulators_whole(monkeypatch):
 
 
 def test_the_accumulators_of_a_blockwise_model_have_each_word_s_largest_entries(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.methods.paper.blockwise._ENTRIES_PER_WORD", 20)
+    monkeypatch.setattr("ptcm_scale.methods.paper.online.block_state._ENTRIES_PER_WORD", 20)
     model = train()
     m_bar, s_bar = dense.online(RECORDS, model.words, 0.7, 0.4)
     for ours, theirs in ((model.M_bar.toarray(), m_bar), (model.S_bar.toarray().T, s_bar.T)):

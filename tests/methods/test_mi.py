@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.corpora import ReadingOptions, Text
+from ptcm_scale.corpora import ReadingOptions, TextSource
 from ptcm_scale.counting import read_corpus
-from ptcm_scale.linalg.rows import Rows
+from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.methods import rules_for
 from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.method import weighted_matrix, weighted_row
-from ptcm_scale.methods.table import METHODS
+from ptcm_scale.methods.registry import METHODS
 from ptcm_scale.runtime import running, slices
 from ptcm_scale.runtime.scratch import Scratch
 from ptcm_scale.settings import Settings
@@ -33,22 +33,20 @@ def dense_information(model, contexts, order_contexts):
 
 @pytest.mark.parametrize("from_text", [False, True])
 def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.counting.index._MOST_ADDITIONS", 500)
+    monkeypatch.setattr("ptcm_scale.counting.inverted_index._MOST_ADDITIONS", 500)
     monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(50, 90, 40, 0, 2, 0))
     tokens = zipf_tokens(6000, 120)
     records = [tokens[:7], [], tokens[7:8], tokens[8:900], tokens[900:]]
     model = ptcm_scale.train(records, min_count=1, dim=20)
     with running(2) as run:
-        text, rules = (
-            Text(records, None, ReadingOptions(), run.progress),
-            rules_for({"min_count": 1}, None, run.progress),
-        )
-        source = read_corpus(text, rules, run) if from_text else model._counted
+        text = TextSource(records, None, ReadingOptions(), run.progress)
+        rules = rules_for({"min_count": 1}, None, run.progress)
+        source = read_corpus(text, rules, run) if from_text else model._cooccurrences
         information, spans = weighted_matrix(source, 6000, run).information, slices(120, 17)
         blocks = [make().rows for some in (spans[:3], spans[3:]) for make in information.blocks(some, run)]
-    found = Rows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
+    found = CsrRows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
     np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
-    nearby, before, after = weighted_row(model._fitted, 100)
+    nearby, before, after = weighted_row(model._state, 100)
     row = np.concatenate([nearby[:90], before[:40], after[:40]])
     np.testing.assert_allclose(row / np.linalg.norm(row) ** PLAN.evenness, found[100], atol=1e-5)
 
@@ -83,7 +81,7 @@ def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
     assert PLAN.grown(10**10)[:3] == (3 * PLAN.fitted, 65_534, 3 * PLAN.order_contexts)
     counts = ptcm_scale.count(zipf_file, max_vocab=520)
     tokens = counts.info()["tokens"]
-    monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (tokens, tokens + 1))
+    monkeypatch.setattr("ptcm_scale.thresholds.MORE_DIMENSIONS_FROM_TOKENS", (tokens, tokens + 1))
     model = ptcm_scale.derive(counts, keep_counts=True)
     assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (440, 300)
     assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 440

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.counting import WordIndex, index
+from ptcm_scale.counting import InvertedIndex, inverted_index
 from ptcm_scale.linalg.subspaces import onto_fixed_frame, signs_by_rule
 from ptcm_scale.methods import recipe
 from ptcm_scale.runtime import Scratch
@@ -27,7 +27,7 @@ def caps_below_the_vocabulary(monkeypatch):
 
 
 def assert_same_arrays(first, second):
-    ours, theirs = (model._fitted.stored().arrays for model in (first, second))
+    ours, theirs = (model._state.stored().arrays for model in (first, second))
     assert ours.keys() == theirs.keys()
     for name in ours:
         np.testing.assert_array_equal(ours[name], theirs[name], err_msg=name, strict=True)
@@ -43,30 +43,30 @@ def test_counts_give_the_very_model_that_the_text_does(settings):
 
 @pytest.mark.parametrize("settings", [*SETTINGS, {"method": "ptcm-a"}, {"keep_counts": True}])
 def test_a_corpus_that_does_not_fit_in_memory_gives_the_same_arrays(settings, monkeypatch):
-    for module in ("counting.matrices", "methods.mi.weighting"):
+    for module in ("counting.pair_counting", "methods.mi.weighting"):
         monkeypatch.setattr(f"ptcm_scale.{module}.BLOCK_ENTRIES", 3000)
-    monkeypatch.setattr(index, "_STEP", 7001)
-    monkeypatch.setattr(index, "_MOST_ADDITIONS", 2000)
-    expected, calls, excerpts = (
-        ptcm_scale.train(RECORDS, dim=20, threads=1, **settings),
-        [],
-        WordIndex._excerpts,
-    )
-    occurrences, scratch = WordIndex.occurrences, Scratch()
+    monkeypatch.setattr(inverted_index, "_STEP", 7001)
+    monkeypatch.setattr(inverted_index, "_MOST_ADDITIONS", 2000)
+    expected = ptcm_scale.train(RECORDS, dim=20, threads=1, **settings)
+    calls = []
+    excerpts = InvertedIndex._excerpts
+    occurrences, scratch = InvertedIndex.occurrences, Scratch()
     scratch.budget, scratch.working_memory = 100_000, 1_000_000
     monkeypatch.setattr(
-        WordIndex, "occurrences", lambda *given: occurrences(*given[:-1], given[-1]._replace(scratch=scratch))
+        InvertedIndex,
+        "occurrences",
+        lambda *given: occurrences(*given[:-1], given[-1]._replace(scratch=scratch)),
     )
-    monkeypatch.setattr(WordIndex, "_excerpts", lambda *given: calls.append(1) or excerpts(*given))
+    monkeypatch.setattr(InvertedIndex, "_excerpts", lambda *given: calls.append(1) or excerpts(*given))
     assert_same_arrays(ptcm_scale.train(RECORDS, dim=20, threads=2, **settings), expected)
     assert len(calls) > 1
 
 
 def test_vectors_have_one_stored_precision(monkeypatch):
     for least in (0, 10**9):
-        monkeypatch.setattr("ptcm_scale.methods.mi.method._MORE_DIMENSIONS_FROM", (least, least))
+        monkeypatch.setattr("ptcm_scale.thresholds.MORE_DIMENSIONS_FROM_TOKENS", (least, least))
         model = ptcm_scale.train(RECORDS, max_vocab=40)
-        assert model._fitted.stored().arrays["packed"].dtype == np.int8 and model.vectors.dtype == np.float32
+        assert model._state.stored().arrays["packed"].dtype == np.int8 and model.vectors.dtype == np.float32
 
 
 def test_signs_go_by_a_rule():

@@ -89,7 +89,7 @@ def test_a_loop_that_would_not_fit_is_refused():
     ):
         train([[f"w{i}" for i in range(3000)]], keep="all", memory="450M", threads=1)
     with pytest.raises(ptcm_scale.PtcmError, match="keep 2000 on 3,000 words: the smallest that works is"):
-        train([[f"w{i}" for i in range(3000)]], keep=2000, memory="450M", threads=1)
+        train([[f"w{i}" for i in range(3000)] * 20], keep=2000, memory="450M", threads=1)
 
 
 def test_learning_goes_on_after_saving_as_if_it_had_not_stopped(tmp_path):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ptcm_scale
-from ptcm_scale.analysis.evaluation.scoring import Space
-from ptcm_scale.corpora import Lexicon
+from ptcm_scale.analysis.evaluation.scoring import ScoredVectors
+from ptcm_scale.corpora import WordFrequencies
 from ptcm_scale.linalg import unit
 from ptcm_scale.methods.mi import spelling, word_forms
-from ptcm_scale.methods.mi.word_forms import Forms
+from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import SERIAL
 
 STEMS = ["walk", "jump", "kick", "talk", "pull", "climb", "laugh", "shout", "paint", "print", "wash", "cook"]
@@ -33,7 +33,7 @@ def by_rule(words):
 
 
 def found_rules(words):
-    forms, rules = Forms.of(Lexicon.of(words)), defaultdict(set)
+    forms, rules = WordForms.of(WordFrequencies.of(words)), defaultdict(set)
     for a, b, rule in zip(*forms[:3], strict=True):
         rules[rule].add(frozenset([words[a], words[b]]))
     return set(map(frozenset, rules.values()))
@@ -41,7 +41,7 @@ def found_rules(words):
 
 def blended(words, vectors, count=30, weight=0.5):
     counts = np.broadcast_to(count, len(words))
-    return spelling.blending(vectors, Forms.of(Lexicon.of(words)), counts, weight, SERIAL)(
+    return spelling.blending(vectors, WordForms.of(WordFrequencies.of(words)), counts, weight, SERIAL)(
         slice(0, len(words))
     )
 
@@ -122,5 +122,5 @@ def test_a_query_can_ask_for_meaning_alone(ptcm, tmp_path):
     assert abs(model.similarity("walk", "walked") - alone) > 0.03
     assert f"{alone:.3f}" in ptcm("neighbours", "m", "walk", "--measure", "meaning", "-n", 99).out
     np.testing.assert_allclose(
-        Space.of(ptcm_scale.load("m"), measure="meaning").directions, plain.vectors, atol=0.01
+        ScoredVectors.of(ptcm_scale.load("m"), measure="meaning").directions, plain.vectors, atol=0.01
     )

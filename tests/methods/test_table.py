@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods import Fitted, Method, register
-from ptcm_scale.methods.table import METHODS
+from ptcm_scale.methods import Method, ModelState, register
+from ptcm_scale.methods.registry import METHODS
 from tests.samples import TOPICS
 
 
@@ -15,8 +15,8 @@ class WordBefore(Method):
     name, defaults = "word-before", {"min_count": 2}
 
     def fit(self, counted, run, history):
-        before = counted.matrix("adjacent").to_scipy(counted.census.vocabulary.size)
-        return Fitted(counted, {"vectors": before.toarray()}, {"pairs": before.nnz})
+        before = counted.matrix("adjacent").to_scipy(counted.corpus_info.vocabulary.size)
+        return ModelState(counted, {"vectors": before.toarray()}, {"pairs": before.nnz})
 
 
 @pytest.fixture(autouse=True)

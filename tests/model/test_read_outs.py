@@ -25,7 +25,7 @@ def each(request, story_file):
 
 def test_matrices_pairs_and_rankings_agree(each):
     first, second = zip(*itertools.product(WORDS, repeat=2), strict=True)
-    for measure in each._fitted.measures:
+    for measure in each._state.measures:
         matrix = each.matrix(WORDS, measure)
         np.testing.assert_allclose(each.similarity(first, second, measure=measure), matrix.ravel(), atol=1e-5)
         np.testing.assert_allclose(each.similarity(WORDS[0], WORDS, measure=measure), matrix[0], atol=1e-5)
@@ -36,7 +36,7 @@ def test_matrices_pairs_and_rankings_agree(each):
 
 
 def test_m_and_s_of_a_word_list_are_the_raw_entries(each):
-    if "s" not in each._fitted.measures:
+    if "s" not in each._state.measures:
         with pytest.raises(ptcm_scale.PtcmError, match="one of cosine, meaning, association"):
             each.matrix(WORDS, "S")
         return
@@ -63,19 +63,17 @@ def test_lists_that_do_not_pair_up_are_refused(model):
 
 
 def test_calibrated_predictions_are_probabilities_and_better(each, tmp_path):
-    tuning, held_out, prompt = (
-        story(seed=1)[:9000],
-        story(seed=2)[:9000],
-        ["the", "baker", "unseen", "pulled"],
-    )
+    tuning = story(seed=1)[:9000]
+    held_out = story(seed=2)[:9000]
+    prompt = ["the", "baker", "unseen", "pulled"]
     each.calibrate(tuning).save(tmp_path / "m")
     model = ptcm_scale.load(tmp_path / "m")
     before, after = (np.nanmean([row.bits for row in one.surprisal(held_out)]) for one in (each, model))
     assert after < before - 0.5 and "calibration" not in each.info()
     for start in (prompt, []):
-        chances = {word: 2 ** -model.surprisal([*start, word])[-1].bits for word in model.words}
-        assert sum(chances.values()) == pytest.approx(1, abs=1e-4)
-        assert dict(model.predict(start, topn=999)) == pytest.approx(chances, abs=1e-5)
+        probabilities = {word: 2 ** -model.surprisal([*start, word])[-1].bits for word in model.words}
+        assert sum(probabilities.values()) == pytest.approx(1, abs=1e-4)
+        assert dict(model.predict(start, topn=999)) == pytest.approx(probabilities, abs=1e-5)
     assert len(model.generate(5, seed=0)) == 5
     assert model.update(texts=[tuning]).info()["calibration"] == each.calibrate(tuning).info()["calibration"]
 

@@ -75,7 +75,7 @@ def test_every_command_answers_for_a_shrunk_model_or_says_why_not(any_model, ptc
 @pytest.mark.parametrize("options", [{}, {"topn": 3, "restrict_vocab": 12}, {"min_count": 10**9}])
 def test_neighbours_of_many_words_are_those_of_each(any_model, options):
     words = [word.upper() for word in any_model.words[::3]]
-    for measure in any_model._fitted.measures:
+    for measure in any_model._state.measures:
         found = any_model.neighbours(iter(words), measure=measure, **options)
         assert list(found) == words
         for word, ranking in found.items():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.corpora import Lexicon, Vocabulary
+from ptcm_scale.corpora import Vocabulary, WordFrequencies
 from ptcm_scale.linalg import unit
-from ptcm_scale.model.guessing import Guesser
+from ptcm_scale.model.unseen_words import UnseenWordGuesser
 from tests.samples import story
 
 WORDS = ["their", "thief", "house", "schutz", "helm", "книга", "汽车", "火车", "necessary", "unrelated"]
@@ -12,8 +12,8 @@ WORDS = ["their", "thief", "house", "schutz", "helm", "книга", "汽车", "�
 
 @pytest.fixture(scope="module")
 def guesser():
-    words = Lexicon.of(WORDS)._replace(counts=np.array([900, *[10] * 9]))
-    return Guesser(Vocabulary(words), np.eye(len(WORDS), dtype=np.float32))
+    words = WordFrequencies.of(WORDS)._replace(counts=np.array([900, *[10] * 9]))
+    return UnseenWordGuesser(Vocabulary(words), np.eye(len(WORDS), dtype=np.float32))
 
 
 @pytest.mark.parametrize(

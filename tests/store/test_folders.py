@@ -81,7 +81,7 @@ def test_a_large_array_of_format_1_is_checked_as_it_was():
 
 
 def test_indices_are_checked_before_a_kernel_sees_them(story_file):
-    arrays = (counted := ptcm_scale.count(story_file)._counted).arrays
+    arrays = (counted := ptcm_scale.count(story_file)._cooccurrences).arrays
     forged = replace(counted, arrays=arrays | {"drift.indices": arrays["drift.indices"] + np.int32(1)})
     with pytest.raises(ptcm_scale.PtcmError, match="does not fit"):
         ptcm_scale.derive(ptcm_scale.Counts(forged))

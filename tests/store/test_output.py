@@ -22,7 +22,7 @@ def failing(ptcm, monkeypatch):
             raise error
 
         with monkeypatch.context() as patch:
-            patch.setattr("ptcm_scale.methods.stage.fit", fail)
+            patch.setattr("ptcm_scale.methods.pipeline.fit", fail)
             return ptcm(*arguments, status=status, **options).err
 
     Path("text").write_text(story(50))
@@ -38,7 +38,7 @@ def test_checkpoints_outlast_any_failure(error, status, flags, failing, ptcm, mo
     expected = ptcm_scale.train("text")
     failing("train", "text", "-o", "m", *flags, error=error, status=status)
     assert bool(os.listdir("scratch")) == bool(flags)
-    monkeypatch.setattr("ptcm_scale.corpora.Text.tokens", None)
+    monkeypatch.setattr("ptcm_scale.corpora.TextSource.tokens", None)
     assert ptcm("train", "text", "-o", "m", *flags, "--resume").err.count("resuming") == 1
     assert np.array_equal(ptcm_scale.load("m").vectors, expected.vectors)
     assert sorted(os.listdir()) == ["m", "scratch", "text"] and not os.listdir("scratch")
@@ -94,7 +94,7 @@ def test_an_update_resumes_and_is_not_applied_twice(failing, ptcm):
 def test_python_resumes_what_a_command_began(failing, monkeypatch):
     expected = ptcm_scale.train("text", dim=9)
     failing("train", "text", "-o", "m", "--dim", 9, "--method", "ptcm-mi")
-    monkeypatch.setattr("ptcm_scale.corpora.Text.tokens", None)
+    monkeypatch.setattr("ptcm_scale.corpora.TextSource.tokens", None)
     for _ in range(2):  # and then finds it finished
         model = ptcm_scale.train("text", dim=9, output="m", resume=True)
         assert np.array_equal(model.vectors, expected.vectors)
@@ -107,10 +107,12 @@ def test_python_resumes_what_a_command_began(failing, monkeypatch):
 
 def test_counting_is_not_done_again(failing, ptcm, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("ptcm_scale.store.output.Output.save", lambda *_: (_ for _ in ()).throw(MemoryError()))
+        patch.setattr(
+            "ptcm_scale.store.output.OutputFolder.save", lambda *_: (_ for _ in ()).throw(MemoryError())
+        )
         ptcm("count", "text", "-o", "c", status=1)
     expected = ptcm_scale.count("text")
-    monkeypatch.setattr("ptcm_scale.counting.counted.count_pairs", None)
+    monkeypatch.setattr("ptcm_scale.counting.cooccurrence_counts.count_pairs", None)
     assert_same_counts(ptcm_scale.count("text", output="c", resume=True), expected, rtol=0)
 
 

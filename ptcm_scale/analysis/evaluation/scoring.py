@@ -22,7 +22,7 @@ def _folded(word: str) -> str:
     return unicodedata.normalize("NFC", word).lower()  # casefold would confuse Maße with Masse
 
 
-class Space:
+class ScoredVectors:
     """The commonest words of a model or a vector file. Failing a word's own case, its commonest serves."""
 
     def __init__(
@@ -40,9 +40,11 @@ class Space:
         self._exact = {word: i for i, word in reversed(list(enumerate(self.words)))}
 
     @classmethod
-    def of(cls, model: Model, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> "Space":
-        vectors = model._fitted.directions_under(choose_measure(model._fitted.measures, measure))
-        own = None if model._fitted.census.settings.method == IMPORTED else model
+    def of(
+        cls, model: Model, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None
+    ) -> "ScoredVectors":
+        vectors = model._state.directions_under(choose_measure(model._state.measures, measure))
+        own = None if model._state.corpus_info.settings.method == IMPORTED else model
         return cls(model._vocabulary.words, vectors, restrict_vocab, own, measure)
 
     def find(self, word: str) -> int | None:
@@ -95,13 +97,13 @@ def _with_interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float]) -
     return {"score": score, "interval": np.nanpercentile(resampled, [2.5, 97.5]).tolist()}
 
 
-def _credit(space: Space, word: int, choices: list[int]) -> float:
+def _credit(space: ScoredVectors, word: int, choices: list[int]) -> float:
     """1 if the first choice is the nearest, shared among ties."""
     scores = space.similarities([word] * len(choices), choices).tolist()
     return (scores[0] == max(scores)) / scores.count(max(scores))
 
 
-def outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
+def outcomes(space: ScoredVectors, dataset: Dataset, pool: Pool) -> np.ndarray:
     """A row for each item that is covered: one with all its words known, or a known word in each sentence."""
     if dataset.kind == "sentences":
         first, second = (space.embed(texts) for texts in zip(*dataset.items, strict=True))
@@ -116,7 +118,7 @@ def outcomes(space: Space, dataset: Dataset, pool: Pool) -> np.ndarray:
     return space.solve(np.array(list(covered.values())), pool) if covered else np.zeros(0)
 
 
-def score(space: Space, dataset: Dataset, pool: Pool) -> dict[str, Json]:
+def score(space: ScoredVectors, dataset: Dataset, pool: Pool) -> dict[str, Json]:
     rows, total, rated = outcomes(space, dataset, pool), len(dataset.items), dataset.column is not None
     result = {"kind": dataset.kind, "metric": "spearman" if rated else "accuracy", "column": dataset.column}
     coverage = {"covered": len(rows), "total": total, "coverage": len(rows) / max(1, total)}

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ptcm_scale.analysis.paper.learners import Knowledge, accumulated, analytic
+from ptcm_scale.analysis.paper.learners import LearnerState, accumulated, analytic
 from ptcm_scale.corpora import sample_bigrams
 from ptcm_scale.errors import PtcmError, fraction, refuse, whole
 from ptcm_scale.kernels import RESET_ID
@@ -22,7 +22,7 @@ Sentences = Iterable[str | Sequence[str]]
 Language = tuple[Sequence[str], ArrayLike] | Sentences | Callable[[np.random.Generator], Sentences]
 
 _MOST_WORDS, _MOST_ROWS = 1000, 10**7
-_MEASURES = {"last": Knowledge.last, "mean": Knowledge.mean, "distance": Knowledge.distance}
+_MEASURES = {"last": LearnerState.last, "mean": LearnerState.mean, "distance": LearnerState.distance}
 _ONLINE = {"ptcm": True, "ptcm-a": False}
 
 
@@ -127,10 +127,8 @@ def simulate(
     >>> simulate(["a b", "a c"], ["a b"], learners=1)
     [Trial(rho=0.0, phi=0.0, tokens=4, learner=0, item='a b', value=0.5)]
     """
-    measured, online = (
-        _MEASURES[str(one_of(_MEASURES)("measure", measure))],
-        _ONLINE[str(one_of(_ONLINE)("method", method))],
-    )
+    measured = _MEASURES[str(one_of(_MEASURES)("measure", measure))]
+    online = _ONLINE[str(one_of(_ONLINE)("method", method))]
     grid = [(fraction("rho", r), fraction("phi", p)) for r in _listed(rho) for p in _listed(phi)]
     lengths = [] if tokens is None else sorted(whole("tokens", n, 2, 10**9) for n in _listed(tokens))
     tested = list(map(_words, [items] if isinstance(items, str) else items))
@@ -155,7 +153,7 @@ def simulate(
             states = accumulated(ids, len(index), r, p * online, ends[np.array(own) - 1].tolist())
             for length, m_bar, s_bar in zip(own, *states, strict=True):
                 m, s = summing_to_one(m_bar), summing_to_one(s_bar, 0)
-                knows = Knowledge(*((m, s) if online else analytic(m, p)), m_bar.sum(1), r, p)
+                knows = LearnerState(*((m, s) if online else analytic(m, p)), m_bar.sum(1), r, p)
                 values = (measured(knows, [index[word] for word in item]) for item in tested)
                 found += [
                     Trial(r, p, length, learner, " ".join(i), v) for i, v in zip(tested, values, strict=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptcm_scale.analysis.paper.simulation import Point, simulate
+from ptcm_scale.analysis.paper.simulation import FigurePoint, simulate
 from ptcm_scale.analysis.pictures.plot import check_picture, save_figure
 from ptcm_scale.errors import PtcmError, import_extra
 from ptcm_scale.runtime import Run
@@ -35,7 +35,7 @@ _FIGURES = (
 )
 
 
-def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str, path: Path) -> None:
+def _draw(figure: Figure, results: dict[FigurePoint, np.ndarray], start: str, path: Path) -> None:
     picture = import_extra("matplotlib.figure", "plot").Figure((6, 4.2), dpi=110, layout="constrained")
     axes = picture.subplots()
     across, held = ("phi", "tokens") if figure.against_phi else ("tokens", "phi")
@@ -54,7 +54,7 @@ def _draw(figure: Figure, results: dict[Point, np.ndarray], start: str, path: Pa
     save_figure(picture, path)
 
 
-def _table(results: dict[Point, np.ndarray]) -> str:
+def _table(results: dict[FigurePoint, np.ndarray]) -> str:
     rows = [_HEADER]
     for point, values in results.items():
         error = values.std() / np.sqrt(max(1, len(values) - 1))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import Drift
+from ptcm_scale.counting import ContextDrift
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.methods import direct_part, full_rank_feedback
 
@@ -19,11 +19,11 @@ def accumulated(
     """M-bar and S-bar at each of `stops` in the stream."""
     m_bars, s_bars = np.empty((2, len(stops), size, size))
     rates, phis, first = np.full((1, size), rho), np.full(len(ids), phi), uniform / size
-    ring = Drift((rho,), _TAIL, np.zeros(0), 0.0).lags(len(ids)) + 1
+    ring = ContextDrift((rho,), _TAIL, np.zeros(0), 0.0).lags(len(ids)) + 1
     (m, s), (m_sums, s_sums) = np.full((2, size, size), first), np.full((2, size), float(uniform))
     state = (np.zeros((ring, size)), m, m_sums, s, s_sums)
     for j, (start, stop) in enumerate(zip([0, *stops], stops, strict=False)):
-        kernels.online.learn_exactly(ids, start, stop, rates, _TAIL, 0.0, phis, first, *state)
+        kernels.exact_loop.learn_exactly(ids, start, stop, rates, _TAIL, 0.0, phis, first, *state)
         m_bars[j], s_bars[j] = m.T, s.T
     return m_bars, s_bars
 
@@ -34,7 +34,7 @@ def analytic(m0: np.ndarray, phi: float) -> tuple[np.ndarray, np.ndarray]:
     return m, summing_to_one(m @ m.swapaxes(-1, -2), -2)
 
 
-class Knowledge(NamedTuple):
+class LearnerState(NamedTuple):
     """What a learner knows. Each measure takes the ids of an item."""
 
     m: np.ndarray

@@ -17,7 +17,7 @@ _SAME_CATEGORY = np.kron(np.eye(3), np.ones((3, 3))) > 0
 _BATCH = 50  # token lists
 
 
-class Point(NamedTuple):
+class FigurePoint(NamedTuple):
     measure: str  # distance, within, between or error
     model: str  # ptcm or ptcm-a
     phi: float
@@ -48,24 +48,26 @@ def _measures(m: np.ndarray, s: np.ndarray, weights: np.ndarray, phi: float) -> 
 
 def simulate(
     lengths: Mapping[float, Sequence[int]], lists: int, uniform: bool, seed: int, run: Run
-) -> dict[Point, np.ndarray]:
+) -> dict[FigurePoint, np.ndarray]:
     """Each point's value for every token list. `lengths` gives the list lengths to measure at each phi."""
     every = sorted({length for wanted in lengths.values() for length in wanted})
 
-    def measured(batch: slice) -> dict[Point, np.ndarray]:
+    def measured(batch: slice) -> dict[FigurePoint, np.ndarray]:
         ids = sample_ids(_T, batch.stop - batch.start, every[-1], np.random.default_rng([seed, batch.start]))
         plain = _online(ids, 0.0, every, uniform)
-        found: dict[Point, np.ndarray] = {}
+        found: dict[FigurePoint, np.ndarray] = {}
         for phi, wanted in lengths.items():
-            counted = [part[np.searchsorted(every, wanted)] for part in plain]
-            m_bar, s_bar = _online(ids, phi, wanted, uniform) if phi else counted
+            cooccurrences = [part[np.searchsorted(every, wanted)] for part in plain]
+            m_bar, s_bar = _online(ids, phi, wanted, uniform) if phi else cooccurrences
             models = {
                 "ptcm": (summing_to_one(m_bar), summing_to_one(s_bar, -2)),
-                "ptcm-a": analytic(summing_to_one(counted[0]), phi),
+                "ptcm-a": analytic(summing_to_one(cooccurrences[0]), phi),
             }
             for model, (m, s) in models.items():
                 for measure, values in _measures(m, s, m_bar.sum(-1), phi).items():
-                    found.update(zip((Point(measure, model, phi, n) for n in wanted), values, strict=True))
+                    found.update(
+                        zip((FigurePoint(measure, model, phi, n) for n in wanted), values, strict=True)
+                    )
         return found
 
     parts, batches = defaultdict(list), slices(lists, _BATCH)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ptcm_scale.analysis.pictures import layout
-from ptcm_scale.counting import MATRICES, Counted, frequent_pairs, pair_min_count
+from ptcm_scale.counting import MATRICES, CooccurrenceCounts, frequent_pairs, pair_min_count
 from ptcm_scale.linalg import neighbour_graph
-from ptcm_scale.methods import FromCounts, Information, recipe
+from ptcm_scale.methods import PpmiWeighting, StoredContextCounts, recipe
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
 from ptcm_scale.store import head_of, writing
@@ -18,15 +18,17 @@ _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
 _ROWS = 200  # weighted at once
 
 
-def _contexts(counted: Counted, size: int, pool: Pool) -> list[list[list[int]]]:
+def _contexts(cooccurrences: CooccurrenceCounts, size: int, pool: Pool) -> list[list[list[int]]]:
     """For each word and side, its contexts of highest mutual information among the page's words."""
-    if counted.slim:
+    if cooccurrences.slim:
         return []
     plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
-    run, least, found = Run(pool, Scratch(), Progress()), pair_min_count(counted.census), []
+    run, least, found = Run(pool, Scratch(), Progress()), pair_min_count(cooccurrences.corpus_info), []
     # A page is made to be shared, so it shows no rare pair, even of a model that keeps them.
-    source = FromCounts(*(frequent_pairs(counted, name, least, run.scratch) for name in MATRICES))
-    information = Information(source, np.vstack([counted.margins(name) for name in MATRICES]), plan)
+    source = StoredContextCounts(
+        *(frequent_pairs(cooccurrences, name, least, run.scratch) for name in MATRICES)
+    )
+    information = PpmiWeighting(source, np.vstack([cooccurrences.margins(name) for name in MATRICES]), plan)
     blocks, width = information.blocks(slices(size, _ROWS), run), information.widths[0]
     for block in pool.map(lambda make: make().rows, blocks):
         for columns, weights in map(block.row, range(block.size)):
@@ -42,7 +44,7 @@ def is_report(path: Path) -> bool:
 
 
 def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Progress) -> None:
-    census, directions = model._fitted.census, model._fitted.directions[:most]
+    corpus_info, directions = model._state.corpus_info, model._state.directions[:most]
     size = len(directions)
     with progress.stage("neighbours"):
         graph = neighbour_graph(directions, _NEIGHBOURS, pool)
@@ -51,9 +53,9 @@ def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Prog
     with progress.stage("map"):
         points = layout.by_neighbours(directions, np.ascontiguousarray(neighbours[:, :10]))
     with progress.stage("contexts"):
-        contexts = _contexts(model._counted, size, pool)
-    summary = f"{size:,} of {len(model):,} words, from {census.tokens:,} tokens, by {census.settings.method}."
-    if model._fitted.measures[0] != "cosine":
+        contexts = _contexts(model._cooccurrences, size, pool)
+    summary = f"{size:,} of {len(model):,} words, from {corpus_info.tokens:,} tokens, by {corpus_info.settings.method}."
+    if model._state.measures[0] != "cosine":
         summary += " Neighbours here are by the cosine of its low-rank vectors."
     data = {
         "summary": summary,

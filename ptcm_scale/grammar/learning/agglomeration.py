@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from ptcm_scale.grammar.information import indicator, symmetric_information
-from ptcm_scale.grammar.learning.features import Features
+from ptcm_scale.grammar.learning.features import ClassFeatures
+from ptcm_scale.grammar.similarity_measures import indicator, symmetric_information
 from ptcm_scale.linalg import reciprocal
 from ptcm_scale.runtime import Pool, slices
 
@@ -60,7 +60,7 @@ def _joined(
 
 
 def agglomerate(
-    features: Features, classes: int, single: bool, largest: float = LARGEST
+    features: ClassFeatures, classes: int, single: bool, largest: float = LARGEST
 ) -> sparse.csr_matrix:
     """Of the commonest words, on all their contexts. The others go to the centroid with most MI, if any."""
     leaders, totals = features.leaders, np.asarray(features.matrix.sum(0), np.float64).ravel()
@@ -88,11 +88,11 @@ def agglomerate(
     return sparse.diags(placed * 1.0) @ indicator(found, labels.max() + 1)
 
 
-def agglomerative(features: Features, classes: int, pool: Pool) -> sparse.csr_matrix:
+def agglomerative(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
     """Classes are compared by their geometric means."""
     return agglomerate(features, classes, single=False)
 
 
-def spanning_tree(features: Features, classes: int, pool: Pool) -> sparse.csr_matrix:
+def spanning_tree(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
     """Classes are compared by their best pair, as when a maximum spanning tree loses its weakest edges."""
     return agglomerate(features, classes, single=True)

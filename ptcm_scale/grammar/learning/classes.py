@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from ptcm_scale.grammar.information import indicator, least_divergent
 from ptcm_scale.grammar.learning import agglomeration, factorising
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.exchange import MOST_AUTOMATIC, Exchange
-from ptcm_scale.grammar.learning.features import Features
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.learning.exchange import MOST_AUTOMATIC, ExchangeClustering
+from ptcm_scale.grammar.learning.features import ClassFeatures
+from ptcm_scale.grammar.similarity_measures import indicator, least_divergent
 from ptcm_scale.runtime import Run
 
 _METHODS = {
@@ -25,11 +25,13 @@ class Classes(NamedTuple):
     shares: sparse.csr_matrix  # of each word in each class
 
     @classmethod
-    def of(cls, shares: sparse.csr_matrix, marks: np.ndarray, corpus: Corpus) -> Self:
+    def of(cls, shares: sparse.csr_matrix, marks: np.ndarray, corpus: SentenceCorpus) -> Self:
         """The `marks` get a class to themselves, and words with no share go by their neighbours."""
         shares = sparse.hstack([sparse.diags(~marks * 1.0) @ shares, marks[:, None] * 1.0], "csr")
         shares.eliminate_zeros()
-        labels, width, counts = np.asarray(shares.argmax(1)).ravel(), shares.shape[1], corpus.lexis.counts
+        labels = np.asarray(shares.argmax(1)).ravel()
+        width = shares.shape[1]
+        counts = corpus.vocabulary.counts
         if (unplaced := np.diff(shares.indptr) == 0).any():
             labels[unplaced] = _by_neighbours(shares, unplaced, corpus)
             shares += sparse.diags(unplaced * 1.0) @ indicator(labels, width)
@@ -44,7 +46,7 @@ class Classes(NamedTuple):
         return self.shares.shape[1]
 
 
-def _by_neighbours(shares: sparse.csr_matrix, unplaced: np.ndarray, corpus: Corpus) -> np.ndarray:
+def _by_neighbours(shares: sparse.csr_matrix, unplaced: np.ndarray, corpus: SentenceCorpus) -> np.ndarray:
     """A rare word often has no disjunct in common with another. The last class is the marks'."""
     beside = corpus.neighbours.matrix @ sparse.block_diag([shares, shares, sparse.eye(2)], "csr")
     sizes = shares.getnnz(0)[:-1]
@@ -54,22 +56,24 @@ def _by_neighbours(shares: sparse.csr_matrix, unplaced: np.ndarray, corpus: Corp
     return used[least_divergent(beside[unplaced], (shares.T @ beside).toarray()[used])]
 
 
-def find_classes(features: Features, corpus: Corpus, number: int | str, method: str, run: Run) -> Classes:
+def find_classes(
+    features: ClassFeatures, corpus: SentenceCorpus, number: int | str, method: str, run: Run
+) -> Classes:
     """With `number` "auto", the exchange algorithm's AIC chooses it for every method.
 
     Punctuation has one of the classes to itself.
     """
-    lexis = corpus.lexis
-    features = features._replace(words=len(lexis.words))
-    marks = lexis.silent & (lexis.counts[lexis.silent].any() and number != 1)
+    vocabulary = corpus.vocabulary
+    features = features._replace(words=len(vocabulary.words))
+    marks = vocabulary.silent & (vocabulary.counts[vocabulary.silent].any() and number != 1)
     with run.progress.stage("classes"):
         if isinstance(number, str):
-            labels = Exchange(features).automatic(MOST_AUTOMATIC - marks.any())
+            labels = ExchangeClustering(features).automatic(MOST_AUTOMATIC - marks.any())
             number = int(labels.max()) + 1
         else:
             number -= int(marks.any())
             if method == "exchange":
-                labels = Exchange(features).classes(number)
+                labels = ExchangeClustering(features).classes(number)
         shares = (
             indicator(labels, number)
             if method == "exchange"

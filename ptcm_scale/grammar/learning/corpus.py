@@ -4,23 +4,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora import Lexicon, Splitter, Text, Tokenizer
-from ptcm_scale.grammar.learning.features import Features, cases_of
-from ptcm_scale.grammar.lexis import Lexis
-from ptcm_scale.grammar.pairs import Pairs, count_pairs
+from ptcm_scale.corpora import SentenceSplitter, TextSource, Tokenizer, WordFrequencies
+from ptcm_scale.grammar.learning.features import ClassFeatures, cases_of
+from ptcm_scale.grammar.pairs import PairStatistics, count_pairs
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.linalg import Rows
+from ptcm_scale.grammar.vocabulary import GrammarVocabulary
+from ptcm_scale.linalg import CsrRows
 from ptcm_scale.runtime import Run
 
 _BYTES_PER_ENTRY, _BYTES_PER_NEIGHBOUR = 3_000, 120
 
 
-class Corpus(NamedTuple):
-    lexis: Lexis
+class SentenceCorpus(NamedTuple):
+    vocabulary: GrammarVocabulary
     stream: np.ndarray  # entries, and a negative number after each sentence
-    adjacent: Rows
-    pairs: Pairs
-    neighbours: Features
+    adjacent: CsrRows
+    pairs: PairStatistics
+    neighbours: ClassFeatures
     cases: np.ndarray
 
     def beside(self, places: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -33,29 +33,31 @@ class Corpus(NamedTuple):
     def linked(self, span: slice) -> np.ndarray:
         """Which of these tokens are in the parses."""
         ids = self.stream[span]
-        return (ids >= 0) & ~self.lexis.silent[ids]
+        return (ids >= 0) & ~self.vocabulary.silent[ids]
 
     @classmethod
-    def read(cls, text: Text, settings: GrammarSettings, run: Run) -> Self:
-        splitter = Splitter(settings.tokenizer, settings.boundary)
+    def read(cls, text: TextSource, settings: GrammarSettings, run: Run) -> Self:
+        splitter = SentenceSplitter(settings.tokenizer, settings.boundary)
         tokens = text.tokens(Tokenizer(settings.tokenizer, keep_case=True), run, splitter)
         with run.progress.stage("vocabulary"):
-            lexis = Lexis.of(tokens, settings.min_count, settings.keep_case, run.pool, run.scratch)
+            vocabulary = GrammarVocabulary.of(
+                tokens, settings.min_count, settings.keep_case, run.pool, run.scratch
+            )
 
-            def entries(lexicon: Lexicon) -> np.ndarray:
-                return lexis.entries(word for part in lexicon.parts() for word in part.words())
+            def entries(frequencies: WordFrequencies) -> np.ndarray:
+                return vocabulary.entries(word for part in frequencies.parts() for word in part.words())
 
-            encoded = tokens.renumbered(entries, lexis.size, run.pool, run.scratch)
+            encoded = tokens.renumbered(entries, vocabulary.size, run.pool, run.scratch)
         nearby, adjacent, _ = count_pairs(encoded, settings.window, run)
-        needed = _BYTES_PER_ENTRY * lexis.size + _BYTES_PER_NEIGHBOUR * adjacent.entries
-        run.scratch.require(needed, f"a grammar of {len(lexis.words):,} words")
+        needed = _BYTES_PER_ENTRY * vocabulary.size + _BYTES_PER_NEIGHBOUR * adjacent.entries
+        run.scratch.require(needed, f"a grammar of {len(vocabulary.words):,} words")
         with run.progress.stage("neighbours"):
-            neighbours = Features.of_pairs(adjacent.to_scipy(lexis.size), lexis.counts)
+            neighbours = ClassFeatures.of_pairs(adjacent.to_scipy(vocabulary.size), vocabulary.counts)
             return cls(
-                lexis,
+                vocabulary,
                 encoded.ids,
                 adjacent,
-                Pairs.of(nearby, run.pool),
+                PairStatistics.of(nearby, run.pool),
                 neighbours,
-                cases_of(lexis, neighbours),
+                cases_of(vocabulary, neighbours),
             )

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from ptcm_scale.grammar import disjuncts
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.cues import BY_DISTANCE
-from ptcm_scale.grammar.learning.splitting import LEAST_SHARE, Surroundings, splittable
+from ptcm_scale.grammar.learning.context_vectors import BY_DISTANCE
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.learning.sense_splitting import LEAST_SHARE, TokenContexts, splittable
 from ptcm_scale.grammar.parsing import Parses
 from ptcm_scale.grammar.senses import Senses
 from ptcm_scale.grammar.settings import GrammarSettings
-from ptcm_scale.linalg import Rows, offsets_of, reciprocal, summing_to_one
+from ptcm_scale.linalg import CsrRows, offsets_of, reciprocal, summing_to_one
 from ptcm_scale.runtime import Run, slices
 
 _LEAST_COMPONENT = 0.15  # of a word's unit vector, along a further class
@@ -48,23 +48,25 @@ def by_projection(counts: np.ndarray, classes: np.ndarray, squares: np.ndarray, 
     return found
 
 
-def _mixed(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _mixed(counts: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """p(g, d | w) under the likeliest p(g | w), by EM."""
-    shares = np.full(chances.shape[1], 1 / chances.shape[1])
+    shares = np.full(probabilities.shape[1], 1 / probabilities.shape[1])
     for _ in range(_STEPS):
-        shares = summing_to_one(shares * (counts / (chances @ shares) @ chances))
-    return chances * shares
+        shares = summing_to_one(shares * (counts / (probabilities @ shares) @ probabilities))
+    return probabilities * shares
 
 
 def by_likelihood(counts: np.ndarray, classes: np.ndarray, totals: np.ndarray, most: int) -> np.ndarray:
     """Section 6.7.8: the few classes under which the word's disjuncts lose least information (eq. 10)."""
     chance = (classes.sum(1) + counts) / (totals.sum() + counts.sum())
-    chances = (classes + _PRIOR * chance[:, None]) / (totals + _PRIOR)
-    chances[:, totals == 0] = 1e-30
-    order = np.argsort(-_mixed(counts, chances).sum(0) * reciprocal(chances.sum(0)), kind="stable")
-    best, found = (counts @ np.log2(chances)).max(), np.zeros(len(counts), np.int64)
+    probabilities = (classes + _PRIOR * chance[:, None]) / (totals + _PRIOR)
+    probabilities[:, totals == 0] = 1e-30
+    order = np.argsort(
+        -_mixed(counts, probabilities).sum(0) * reciprocal(probabilities.sum(0)), kind="stable"
+    )
+    best, found = (counts @ np.log2(probabilities)).max(), np.zeros(len(counts), np.int64)
     for number in range(2, min(most, len(order)) + 1):
-        joint = _mixed(counts, chances[:, order[:number]])
+        joint = _mixed(counts, probabilities[:, order[:number]])
         bits, parts = counts @ np.log2(joint.sum(1)), joint.argmax(1)
         if bits < best + _LEAST_GAIN * counts.sum() or not _is_balanced(counts, parts, number):
             break
@@ -72,10 +74,10 @@ def by_likelihood(counts: np.ndarray, classes: np.ndarray, totals: np.ndarray, m
     return found
 
 
-def _overlap(counts: np.ndarray, chances: np.ndarray, found: np.ndarray) -> float:
+def _overlap(counts: np.ndarray, probabilities: np.ndarray, found: np.ndarray) -> float:
     """Of a word's disjuncts with those of the classes that they went to, from 0 to 1."""
     shares = summing_to_one(counts)
-    return float(np.minimum(shares, chances @ np.bincount(found, shares, chances.shape[1])).sum())
+    return float(np.minimum(shares, probabilities @ np.bincount(found, shares, probabilities.shape[1])).sum())
 
 
 def share_out(
@@ -111,10 +113,10 @@ def share_out(
 
 
 def find_senses(
-    corpus: Corpus, parses: Parses, labels: np.ndarray, settings: GrammarSettings, run: Run
+    corpus: SentenceCorpus, parses: Parses, labels: np.ndarray, settings: GrammarSettings, run: Run
 ) -> tuple[Senses, np.ndarray]:
     """With the sense of every token, which is that of its disjunct."""
-    parts, words = slices(len(corpus.stream), 1 << 20), splittable(corpus.lexis, settings.senses)
+    parts, words = slices(len(corpus.stream), 1 << 20), splittable(corpus.vocabulary, settings.senses)
     named = run.scratch.joined((labels[parses.words[part]] for part in parts), np.uint16)
     numbers = disjuncts.numbered(named, parses, run)[1]
     matrix = disjuncts.count(parses.words, numbers, len(labels)).astype(np.float64).sorted_indices()
@@ -125,14 +127,14 @@ def find_senses(
         sizes = np.bincount(assigned[own], matrix.data[own])
         order = np.argsort(-sizes, kind="stable")
         classes[word], ranks[own] = order[sizes[order] > 0].tolist(), np.argsort(order)[assigned[own]]
-    first, chooser = offsets_of(list(map(len, classes))), Rows(matrix.indptr, matrix.indices, ranks)
+    first, chooser = offsets_of(list(map(len, classes))), CsrRows(matrix.indptr, matrix.indices, ranks)
     tags, done = run.scratch.empty(corpus.stream.shape, np.int32), 0
     for part in parts:
         ids, linked = corpus.stream[part], corpus.linked(part)
         own = slice(done, done := done + linked.sum())
         tags[part] = np.where(ids < 0, ids, first[ids])
         tags[part][linked] += chooser.entries_at(ids[linked], numbers[own]).astype(np.int32)
-    surroundings = Surroundings(corpus, run)
+    surroundings = TokenContexts(corpus, run)
     centroids = surroundings.centroids(first, tags, run)
     return Senses(
         first, np.concatenate(classes).astype(np.uint16), centroids, surroundings.cues, BY_DISTANCE

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from ptcm_scale import kernels
-from ptcm_scale.grammar.information import indicator
-from ptcm_scale.grammar.learning.features import DAMPING, Features, Hint
+from ptcm_scale.grammar.learning.features import DAMPING, ClassFeatures, ExtraFeatures
+from ptcm_scale.grammar.similarity_measures import indicator
 from ptcm_scale.runtime import balanced_slices
 
 MOST_AUTOMATIC = 256
@@ -27,10 +27,10 @@ def _f(x: np.ndarray) -> np.ndarray:
     return xlogy(x, np.maximum(x, 1e-300))
 
 
-class Exchange:
+class ExchangeClustering:
     """Not `tempered`, it maximises the plain likelihood of the contexts."""
 
-    def __init__(self, features: Features, tempered: bool = True) -> None:
+    def __init__(self, features: ClassFeatures, tempered: bool = True) -> None:
         self._features, self._sides, size = features, features.sides, features.size
         contexts = features.matrix if features.sides else features.commonest(_FIXED_CONTEXTS)
         contexts, hints = (contexts.power(DAMPING), features.hints) if tempered else (contexts, ())
@@ -41,10 +41,10 @@ class Exchange:
         if tempered and self.usable > _COMMON:
             prices = self._thrift() * np.asarray(contexts.sum(1))
             prices[self._order[:_COMMON]] = 0
-            self.price = Hint(sparse.csr_matrix(prices), 0.0)
+            self.price = ExtraFeatures(sparse.csr_matrix(prices), 0.0)
             self._lay_out(contexts, (*hints, self.price))
 
-    def _lay_out(self, contexts: sparse.csr_matrix, hints: tuple[Hint, ...]) -> None:
+    def _lay_out(self, contexts: sparse.csr_matrix, hints: tuple[ExtraFeatures, ...]) -> None:
         self._matrix = sparse.hstack([contexts, *(hint.matrix for hint in hints)], "csr", np.float64)
         sides = np.zeros(contexts.shape[1], np.int64)  # that each column is on
         if self._sides:
@@ -139,7 +139,7 @@ class Exchange:
 
     def automatic(self, most: int) -> np.ndarray:
         choices = (labels for labels in self._merged(most) if labels.max() < most)
-        return min(choices, key=Exchange(self._features, tempered=False).aic)
+        return min(choices, key=ExchangeClustering(self._features, tempered=False).aic)
 
 
 def _within_the_pair(pairs: np.ndarray) -> np.ndarray:

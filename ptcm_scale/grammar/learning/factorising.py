@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from ptcm_scale.errors import import_extra
-from ptcm_scale.grammar.information import best_possible, indicator, least_divergent
-from ptcm_scale.grammar.learning.features import LEADERS, Features
+from ptcm_scale.grammar.learning.features import LEADERS, ClassFeatures
+from ptcm_scale.grammar.similarity_measures import best_possible, indicator, least_divergent
 from ptcm_scale.linalg import reciprocal, summing_to_one
 from ptcm_scale.runtime import Pool, slices
 
@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.05
 
 def _seeded(matrix: sparse.csr_matrix, classes: int) -> np.ndarray:
     """Each class starts from the common row that the earlier ones serve worst."""
-    rows = Features(matrix, 0).commonest(_CONTEXTS)
+    rows = ClassFeatures(matrix, 0).commonest(_CONTEXTS)
     common = rows[np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[: max(classes, LEADERS)]]
     own, losses, seeds = best_possible(common), np.full(common.shape[0], np.inf), []
     for _ in range(classes):
@@ -26,7 +26,7 @@ def _seeded(matrix: sparse.csr_matrix, classes: int) -> np.ndarray:
     return least_divergent(rows, np.array(seeds), fill=True)
 
 
-def co_clustering(features: Features, classes: int, pool: Pool) -> sparse.csr_matrix:
+def co_clustering(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
     """Eqs. 9 to 11: move the words, then the contexts, to the classes that lose least information."""
     matrices = [features.commonest(200_000)]
     matrices.append(matrices[0].T.tocsr())
@@ -40,7 +40,7 @@ def co_clustering(features: Features, classes: int, pool: Pool) -> sparse.csr_ma
     return sparse.diags((matrices[0].getnnz(1) > 0) * 1.0) @ indicator(labels[0], numbers[0])
 
 
-def factorisation(features: Features, classes: int, pool: Pool) -> sparse.csr_matrix:
+def factorisation(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
     """Eq. 8, fitted to the commonest words. Every word's shares then follow by EM.
 
     It starts from the SVD. From hard classes, an ambiguous word would keep a factor to itself.

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from ptcm_scale.grammar.information import indicator
-from ptcm_scale.grammar.lexis import Lexis, endings_of
+from ptcm_scale.grammar.similarity_measures import indicator
+from ptcm_scale.grammar.vocabulary import GrammarVocabulary, endings_of
 from ptcm_scale.linalg import reciprocal
 
 DAMPING = 0.8  # the exponent on counts, so that a few set phrases don't decide a word's class
@@ -15,14 +15,14 @@ _MARKS = 12
 LEADERS = 2_000  # the commonest words, which the costlier methods are fitted to
 
 
-class Hint(NamedTuple):
+class ExtraFeatures(NamedTuple):
     """More columns for the exchange algorithm. A `margin` below 1 keeps strays out of small classes."""
 
     matrix: sparse.csr_matrix
     margin: float
 
 
-class Features(NamedTuple):
+class ClassFeatures(NamedTuple):
     """A row for each word. With `sides` 2, the first columns are the words before it and after it.
 
     Any further columns then take turns: something before it, and something after it.
@@ -30,7 +30,7 @@ class Features(NamedTuple):
 
     matrix: sparse.csr_matrix
     sides: int
-    hints: tuple[Hint, ...] = ()
+    hints: tuple[ExtraFeatures, ...] = ()
     words: int | None = None  # the rows after these are shapes
 
     @classmethod
@@ -71,21 +71,23 @@ class Features(NamedTuple):
         return self.matrix[:, order]
 
 
-def cases_of(lexis: Lexis, neighbours: Features) -> np.ndarray:
+def cases_of(vocabulary: GrammarVocabulary, neighbours: ClassFeatures) -> np.ndarray:
     """How often each word has a capital where no sentence starts, and how often none."""
-    inside = lexis.counts - neighbours.matrix[:, 2 * lexis.size].toarray().ravel()
-    capitals = np.append(lexis.arrays["capitals"], [shape == "capital" for shape in lexis.shapes])
-    capitals[len(lexis.words) :] *= lexis.counts[len(lexis.words) :]
-    capitals = np.clip(capitals - (lexis.counts - inside), 0, inside)
+    inside = vocabulary.counts - neighbours.matrix[:, 2 * vocabulary.size].toarray().ravel()
+    capitals = np.append(vocabulary.arrays["capitals"], [shape == "capital" for shape in vocabulary.shapes])
+    capitals[len(vocabulary.words) :] *= vocabulary.counts[len(vocabulary.words) :]
+    capitals = np.clip(capitals - (vocabulary.counts - inside), 0, inside)
     return np.column_stack([capitals, inside - capitals])
 
 
-def spelling_hints(lexis: Lexis, cases: np.ndarray, neighbours: Features) -> tuple[Hint, ...]:
+def spelling_hints(
+    vocabulary: GrammarVocabulary, cases: np.ndarray, neighbours: ClassFeatures
+) -> tuple[ExtraFeatures, ...]:
     """Each word's ending, and its cases, which are damped as its neighbours are."""
-    shapes = [shape.partition(":")[2][-2:] or shape for shape in lexis.shapes]
-    _, endings = np.unique(np.array([*endings_of(lexis.words), *shapes], object), return_inverse=True)
-    damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(2.0 * lexis.counts)
+    shapes = [shape.partition(":")[2][-2:] or shape for shape in vocabulary.shapes]
+    _, endings = np.unique(np.array([*endings_of(vocabulary.words), *shapes], object), return_inverse=True)
+    damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(2.0 * vocabulary.counts)
     return (
-        Hint(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5),
-        Hint(sparse.csr_matrix(damped[:, None] * cases), 1.0),
+        ExtraFeatures(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5),
+        ExtraFeatures(sparse.csr_matrix(damped[:, None] * cases), 1.0),
     )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.learning.roles import FUNCTION_WORDS, Traits, find_roles
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.learning.roles import FUNCTION_WORDS, ClassTraits, find_roles
 from ptcm_scale.grammar.parsing import LinkScores, Parser
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE
 from ptcm_scale.runtime import Pool
@@ -14,7 +14,7 @@ _REACH = 3  # the farthest distance at which MI counts
 _UNSEEN = -10.0  # the MI of a pair that never occurred
 
 
-def content_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser:
+def content_heads(groups: np.ndarray, traits: ClassTraits, corpus: SentenceCorpus) -> Parser:
     """Beside the roles: a phrase should start and end where a pause could, and like is joined to like."""
     number, unfinished = len(traits.function), traits.unfinished
     by_group = np.zeros((number, number, 2, 2))
@@ -27,10 +27,10 @@ def content_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser:
     return Parser(corpus.pairs, links, roles=find_roles(traits))
 
 
-def function_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser:
+def function_heads(groups: np.ndarray, traits: ClassTraits, corpus: SentenceCorpus) -> Parser:
     """For English: tuned on the first half of UD English EWT's development set, recast."""
-    lexis = corpus.lexis
-    counts, commonest = lexis.counts * ~lexis.silent, lexis.commonest(FUNCTION_WORDS)
+    vocabulary = corpus.vocabulary
+    counts, commonest = vocabulary.counts * ~vocabulary.silent, vocabulary.commonest(FUNCTION_WORDS)
     function = np.bincount(groups, counts * commonest) / (np.bincount(groups, counts) + 1)
     after, before = (traits.unfinished, traits.unopened)[:: traits.step]
     by_group = np.zeros((len(function), len(function), 2, 1))
@@ -40,14 +40,14 @@ def function_heads(groups: np.ndarray, traits: Traits, corpus: Corpus) -> Parser
     return Parser(corpus.pairs, LinkScores(weights, groups, by_group, _BY_DISTANCE, roots))
 
 
-def ours(name: str, groups: np.ndarray, corpus: Corpus, pool: Pool) -> Parser:
+def ours(name: str, groups: np.ndarray, corpus: SentenceCorpus, pool: Pool) -> Parser:
     make = content_heads if name == "content" else function_heads
-    return make(groups, Traits.of(groups, corpus, pool), corpus)
+    return make(groups, ClassTraits.of(groups, corpus, pool), corpus)
 
 
-def papers(name: str, corpus: Corpus) -> Parser:
+def papers(name: str, corpus: SentenceCorpus) -> Parser:
     """Eq. 6 alone; or that less the distance, as section 5.3 suggests."""
     floor, by_distance = (_UNSEEN, 0 * _DISTANCES) if name == "mi" else (0, -_DISTANCES)
     weights = np.array([1, floor, LONGEST_SENTENCE, 0], np.float64)
-    groups = np.zeros(corpus.lexis.size, np.uint16)
+    groups = np.zeros(corpus.vocabulary.size, np.uint16)
     return Parser(corpus.pairs, LinkScores(weights, groups, np.zeros((1, 1, 2, 1)), by_distance, np.zeros(1)))

@@ -12,8 +12,8 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.grammar.learning.classes import Classes
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.parsing import Batch, Parser, Valence, spans
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.parsing import Parser, SentenceBatch, ValenceScores, spans
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, MOST_ROUNDS
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.runtime import Run
@@ -24,16 +24,18 @@ _LEAST_GAIN = 0.002  # bits a word
 _PRIOR = 10.0  # tokens, by which each estimate leans on a broader one
 
 
-def is_held_out(batch: Batch) -> np.ndarray:
+def is_held_out(batch: SentenceBatch) -> np.ndarray:
     return np.arange(1, len(batch.starts)) % _HELD_OUT_ONE_IN == 0
 
 
 class DisjunctModel(NamedTuple):
-    valence: Valence
+    valence: ValenceScores
     by_word: np.ndarray  # the bits that a word adds to every tree: its own, and those of having no dependents
 
     @classmethod
-    def of(cls, parses: Iterable[tuple[Batch, np.ndarray]], labels: np.ndarray, counts: np.ndarray) -> Self:
+    def of(
+        cls, parses: Iterable[tuple[SentenceBatch, np.ndarray]], labels: np.ndarray, counts: np.ndarray
+    ) -> Self:
         """`counts` has the tokens of each word that takes links."""
         number = int(labels.max()) + 1
         links, roots, tokens = np.zeros((number, 2, 2, number)), np.zeros(number), np.zeros(number)
@@ -48,17 +50,17 @@ class DisjunctModel(NamedTuple):
             tokens += np.bincount(classes, minlength=number)
         shares = summing_to_one(np.bincount(labels, counts) + 1e-9)
         taken = links.sum(3)
-        chances = np.stack([tokens[:, None].repeat(2, 1), taken.sum(2)], 2)
-        going_on = (taken + 0.5) / (chances + 1)
+        probabilities = np.stack([tokens[:, None].repeat(2, 1), taken.sum(2)], 2)
+        going_on = (taken + 0.5) / (probabilities + 1)
         stops = np.log2(1 - going_on)
         by_side = summing_to_one(links.sum(2, keepdims=True) + _PRIOR * shares)
         links = np.log2(summing_to_one(links + _PRIOR * by_side) * going_on[..., None] / shares)
         links[:, :, 0] += (stops[:, :, 1] - stops[:, :, 0])[..., None]  # it now stops after one or more
         roots = np.log2(summing_to_one(roots + _PRIOR * shares) / shares)
         by_word = np.log2((counts + 1e-9) / counts.sum()) + stops[labels, :, 0].sum(1)
-        return cls(Valence(labels, links, roots), by_word)
+        return cls(ValenceScores(labels, links, roots), by_word)
 
-    def log_likelihood(self, batch: Batch) -> float:
+    def log_likelihood(self, batch: SentenceBatch) -> float:
         """In bits, summed over all the trees of each sentence."""
         scores = np.zeros((np.diff(batch.starts) ** 2).sum(), np.int32)
         nearest, limits = self.valence.added(batch, scores), (LONGEST_SENTENCE, kernels.trees.UNIT)
@@ -66,35 +68,36 @@ class DisjunctModel(NamedTuple):
         return trees + float(self.by_word[batch.words].sum())
 
 
-class Reparsed(NamedTuple):
+class ReparsingResult(NamedTuple):
     parser: Parser
     classes: Classes
     held_out_bits: list[float]  # a word, after each round that was kept
 
 
 def reparse(
-    start: Parser, classify: Callable[[Parser], Classes], rounds: int | str, corpus: Corpus, run: Run
-) -> Reparsed:
+    start: Parser, classify: Callable[[Parser], Classes], rounds: int | str, corpus: SentenceCorpus, run: Run
+) -> ReparsingResult:
     """With `rounds` "auto", for as long as the held-out sentences grow likelier.
 
     Each round's model is added to the scores of `start`, at equal weight.
     """
-    parts, lexis = list(spans(corpus.stream)), corpus.lexis
+    parts, vocabulary = list(spans(corpus.stream)), corpus.vocabulary
     sample = [
-        Batch.of(corpus.stream[part], lexis.silent) for part in parts[:: -(-len(parts) // _SAMPLED_SPANS)]
+        SentenceBatch.of(corpus.stream[part], vocabulary.silent)
+        for part in parts[:: -(-len(parts) // _SAMPLED_SPANS)]
     ]
     seen = [batch.only(~is_held_out(batch)) for batch in sample]
     unseen = [batch.only(is_held_out(batch)) for batch in sample]
-    words, kept = sum(len(batch.words) for batch in unseen), Reparsed(start, classify(start), [])
+    words, kept = sum(len(batch.words) for batch in unseen), ReparsingResult(start, classify(start), [])
     if rounds == "auto" and not words:
         run.progress.note("the text has too few sentences to hold any out, so it was parsed only once")
         return kept
     for done in run.progress.track("links", range(MOST_ROUNDS if isinstance(rounds, str) else rounds)):
         classes = classify(kept.parser) if done else kept.classes
         parses = zip(seen, run.pool.map(kept.parser.heads, seen), strict=True)
-        model = DisjunctModel.of(parses, classes.labels, lexis.counts * ~lexis.silent)
+        model = DisjunctModel.of(parses, classes.labels, vocabulary.counts * ~vocabulary.silent)
         bits = [-sum(run.pool.map(model.log_likelihood, unseen)) / words] if words else []
         if rounds == "auto" and done and bits[0] > kept.held_out_bits[-1] - _LEAST_GAIN:
             break
-        kept = Reparsed(replace(start, valence=model.valence), classes, kept.held_out_bits + bits)
+        kept = ReparsingResult(replace(start, valence=model.valence), classes, kept.held_out_bits + bits)
     return kept

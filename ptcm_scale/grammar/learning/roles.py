@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from ptcm_scale.grammar.learning.corpus import Corpus
-from ptcm_scale.grammar.lexis import kind_of
-from ptcm_scale.grammar.parsing import Roles
+from ptcm_scale.grammar.learning.corpus import SentenceCorpus
+from ptcm_scale.grammar.parsing import RoleScores
+from ptcm_scale.grammar.vocabulary import kind_of
 from ptcm_scale.linalg import reciprocal, summing_to_one
 from ptcm_scale.runtime import Pool, slices
 
@@ -32,7 +32,7 @@ _MOST_BITS = 4
 _ROUNDS = 4
 
 
-class Traits(NamedTuple):
+class ClassTraits(NamedTuple):
     """Of each class. The text is read backwards if its function words lean on the word before them."""
 
     step: int  # 1, or -1 for backwards
@@ -46,15 +46,15 @@ class Traits(NamedTuple):
     closed: bool  # whether the text has hardly any rare words, as in a made-up language
 
     @classmethod
-    def of(cls, groups: np.ndarray, corpus: Corpus, pool: Pool) -> Self:
-        lexis, triples = corpus.lexis, _triples(groups, corpus, pool)
-        counts = lexis.counts * ~lexis.silent
+    def of(cls, groups: np.ndarray, corpus: SentenceCorpus, pool: Pool) -> Self:
+        vocabulary, triples = corpus.vocabulary, _triples(groups, corpus, pool)
+        counts = vocabulary.counts * ~vocabulary.silent
         tokens = np.bincount(groups, counts)
 
         def mean(values: np.ndarray) -> np.ndarray:
             return np.bincount(groups, counts * values) * reciprocal(tokens)
 
-        bits = np.log2(counts.sum() / np.where(lexis.real, lexis.counts, 2))
+        bits = np.log2(counts.sum() / np.where(vocabulary.real, vocabulary.counts, 2))
         function = expit(min(_FUNCTION_BITS, np.average(bits, weights=counts) - 0.5) - mean(bits))
         pairs = triples.sum(2)
         after, before = (_seldom(paused, tokens) for paused in (pairs[:-1, -1], pairs[-1, :-1]))
@@ -62,29 +62,29 @@ class Traits(NamedTuple):
         chance = np.outer(pairs.sum(1) + 1, pairs.sum(0) + 1) / (pairs.sum() + 1)
         meeting = np.clip(np.log2((pairs + 1) / chance), -_MOST_BITS, 1)
         optional = np.einsum("lcr,lr->c", triples, meeting)[:-1] / (tokens + 1)
-        rare = ~lexis.real | (np.cumsum(counts) > (1 - _RARE_SHARE) * counts.sum())
-        kinds = [*map(kind_of, lexis.words), *lexis.shapes]
+        rare = ~vocabulary.real | (np.cumsum(counts) > (1 - _RARE_SHARE) * counts.sum())
+        kinds = [*map(kind_of, vocabulary.words), *vocabulary.shapes]
         numbers = np.array([kind in ("number", "mixed", "symbol") for kind in kinds])
-        capitals, others = (np.bincount(groups, column * ~lexis.silent) for column in corpus.cases.T)
+        capitals, others = (np.bincount(groups, column * ~vocabulary.silent) for column in corpus.cases.T)
         naming = np.maximum(capitals / (capitals + others + 1), mean(numbers))
         if step < 0:
             pairs, after, before = pairs.T, before, after
-        closed = bool(counts @ lexis.commonest(FUNCTION_WORDS) >= _CLOSED * counts.sum())
+        closed = bool(counts @ vocabulary.commonest(FUNCTION_WORDS) >= _CLOSED * counts.sum())
         return cls(step, pairs, after, before, optional, function, mean(rare), naming, closed)
 
 
-def _triples(groups: np.ndarray, corpus: Corpus, pool: Pool) -> np.ndarray:
+def _triples(groups: np.ndarray, corpus: SentenceCorpus, pool: Pool) -> np.ndarray:
     """How often each three classes come in a row. Punctuation and the edges of sentences are pauses."""
     pause = int(groups.max()) + 1
-    labels, shape = np.append(np.where(corpus.lexis.silent, pause, groups), pause), (pause + 1,) * 3
+    labels, shape = np.append(np.where(corpus.vocabulary.silent, pause, groups), pause), (pause + 1,) * 3
 
-    def counted(part: slice) -> np.ndarray:
+    def cooccurrences(part: slice) -> np.ndarray:
         row = labels[corpus.beside(np.array([part.start - 1, part.stop]), np.zeros(1, int)).ravel()]
         row = np.concatenate([row[:1], labels[corpus.stream[part]], row[1:]])
         keys = (row[:-2] * shape[0] + row[1:-1]) * shape[0] + row[2:]
         return np.bincount(keys, minlength=np.prod(shape))
 
-    triples = sum(pool.map(counted, slices(len(corpus.stream), 1 << 20)), np.zeros(np.prod(shape)))
+    triples = sum(pool.map(cooccurrences, slices(len(corpus.stream), 1 << 20)), np.zeros(np.prod(shape)))
     triples = triples.reshape(shape)
     triples[:, pause, pause] = 0
     return triples
@@ -95,7 +95,7 @@ def _seldom(paused: np.ndarray, tokens: np.ndarray) -> np.ndarray:
     return np.minimum(-np.log2((paused + chance) / (tokens + 1) / chance), _MOST_BITS)
 
 
-def _by_pauses(traits: Traits) -> tuple[np.ndarray, np.ndarray]:
+def _by_pauses(traits: ClassTraits) -> tuple[np.ndarray, np.ndarray]:
     """What opens sentences is a name; or, if it ends none, an article. Nouns follow those."""
     opening = expit(4 * (1 - traits.unopened))
     function = opening * expit(2 * (traits.unfinished - 2))
@@ -103,7 +103,7 @@ def _by_pauses(traits: Traits) -> tuple[np.ndarray, np.ndarray]:
     return function, np.maximum(opening, expit(20 * (led - 0.2)))
 
 
-def _nominal(traits: Traits) -> np.ndarray:
+def _nominal(traits: ClassTraits) -> np.ndarray:
     """Nouns follow other function words than verbs do. Most rare words are nouns, which tells the two."""
     led, content = traits.pairs[:-1, :-1] * traits.function[:, None], 1 - traits.function
     nominal = traits.rare
@@ -118,7 +118,7 @@ def _nominal(traits: Traits) -> np.ndarray:
     return nominal
 
 
-def find_roles(traits: Traits) -> Roles:
+def find_roles(traits: ClassTraits) -> RoleScores:
     function, nominal = _by_pauses(traits) if traits.closed else (traits.function, _nominal(traits))
     content = 1 - function
     following, announcing = summing_to_one(traits.pairs)[:-1, :-1], nominal
@@ -135,4 +135,4 @@ def find_roles(traits: Traits) -> Roles:
     pairs, others = traits.pairs[:-1, :-1], 1 - shares[:, 0] - shares[:, 2]
     odds = ((pairs @ nouns + 1) / (pairs @ shares[:, 2] + 1) / np.e) ** others
     cues = np.column_stack([odds, expit(1.5 * traits.unopened - 0.5)])
-    return Roles(shares, cues, _TABLE, np.array([traits.step, *_COSTS]))
+    return RoleScores(shares, cues, _TABLE, np.array([traits.step, *_COSTS]))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.query.rendering import Graph, Parse
+from ptcm_scale.grammar.state import GrammarState
 
 
-def with_cycles(learned: Learned, parse: Parse, least: float) -> Graph:
+def with_cycles(state: GrammarState, parse: Parse, least: float) -> Graph:
     """The strongest go in first. Unless the grammar's links may cross, one that would is left out."""
-    ids, (matrix, as_left, as_right) = learned.lexis.entries(parse.tokens), learned.pairs
-    places, reach = np.flatnonzero(~learned.lexis.silent[ids]), learned.settings.window
+    ids, (matrix, as_left, as_right) = state.vocabulary.entries(parse.tokens), state.pairs
+    places, reach = np.flatnonzero(~state.vocabulary.silent[ids]), state.settings.window
     ends = np.stack(np.broadcast_arrays(places[:, None], places[:, None] + 1 + np.arange(reach)))
     ends = ends[:, np.isin(ends[1], places)]
     counts = matrix.entries_at(*ids[ends[::-1]]).astype(np.float64)
@@ -22,7 +22,7 @@ def with_cycles(learned: Learned, parse: Parse, least: float) -> Graph:
     for pair in np.argsort(-mi, kind="stable")[: np.count_nonzero(mi >= least)]:
         left, right = int(lefts[pair]), int(rights[pair])
         crosses = any(min(inner) < left or max(inner) > right for inner in partners[left + 1 : right])
-        if right not in partners[left] and (learned.settings.crossing or not crosses):
+        if right not in partners[left] and (state.settings.crossing or not crosses):
             partners[left].add(right)
             partners[right].add(left)
             extra.append((left, right))

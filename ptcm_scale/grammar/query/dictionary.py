@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.runtime import PathLike
 from ptcm_scale.store import check_parent, writing
 
@@ -53,19 +53,19 @@ def _cost(share: float) -> str:
     return f"{min(abs(math.log2(share)) / _BITS_PER_COST, _MOST_COST / 2):.2f}"
 
 
-def _chosen(learned: Learned, least: int, contrast: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _chosen(state: GrammarState, least: int, contrast: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each class, the disjuncts to list, commonest first, and their shares.
 
     The parser links any string of words, so counts alone would license any order. What shuffled
     sentences give far more often is a slip. Of too many disjuncts, the rare and long go first.
     """
-    table = learned.disjuncts.by_class
+    table = state.disjuncts.by_class
     classes = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
-    by_chance = learned.shuffled.entries_at(classes, table.indices)
-    connectors = np.diff(learned.disjuncts.kinds.offsets)[table.indices] // 2 - 1
+    by_chance = state.shuffled.entries_at(classes, table.indices)
+    connectors = np.diff(state.disjuncts.kinds.offsets)[table.indices] // 2 - 1
     worth = table.data / 4.0**connectors * (table.data >= least) * (table.data > contrast * by_chance)
     bar = np.sort(worth)[-_MOST_DISJUNCTS - 1] if len(worth) > _MOST_DISJUNCTS else 0
-    for number in range(learned.number_of_classes):
+    for number in range(state.number_of_classes):
         row = slice(*table.indptr[number : number + 2]) if number < table.shape[0] else slice(0)
         order = np.argsort(-table.data[row], kind="stable")
         kept = order[worth[row][order] > bar]
@@ -73,13 +73,13 @@ def _chosen(learned: Learned, least: int, contrast: float) -> Iterator[tuple[np.
         yield table.indices[row][kept], table.data[row][kept] / table.data[row].sum()
 
 
-def _class_rules(learned: Learned, least: int, contrast: float) -> Iterator[str]:
+def _class_rules(state: GrammarState, least: int, contrast: float) -> Iterator[str]:
     """A link is named after its left class and its right one. Any word may take punctuation."""
-    names = list(map(_letters, range(learned.number_of_classes)))
-    for number, (kinds, shares) in enumerate(_chosen(learned, least, contrast)):
+    names = list(map(_letters, range(state.number_of_classes)))
+    for number, (kinds, shares) in enumerate(_chosen(state, least, contrast)):
         own, choices = names[number], []
         for kind, share in zip(kinds.tolist(), shares.tolist(), strict=True):
-            left, right = learned.disjuncts.connectors(kind)
+            left, right = state.disjuncts.connectors(kind)
             connectors = [f"{names[c]}{own}-" for c in left] + [f"{own}{names[c]}+" for c in right]
             choices.append(f"[{' & '.join(connectors) or '()'}]{_cost(share)}")
         body = "\n  or ".join(choices) or "()"
@@ -95,15 +95,19 @@ def escaped(word: str) -> str:
     return _MISREAD.sub(encoded, word)
 
 
-def _names(learned: Learned, entry: int) -> list[str]:
+def _names(state: GrammarState, entry: int) -> list[str]:
     """A word is listed with a capital too if it was ever seen with one."""
-    lexis = learned.lexis
-    if entry >= len(lexis.words):
-        shape = entry - len(lexis.words)
-        return [f"<SHAPE-{_letters(shape, 3)}>"] if _pattern(lexis.shapes[shape]) else []
-    word = lexis.words[entry]
+    vocabulary = state.vocabulary
+    if entry >= len(vocabulary.words):
+        shape = entry - len(vocabulary.words)
+        return [f"<SHAPE-{_letters(shape, 3)}>"] if _pattern(vocabulary.shapes[shape]) else []
+    word = vocabulary.words[entry]
     capital = word[0].upper() + word[1:]
-    forms = [word, capital] if lexis.arrays["capitals"][entry] and capital not in lexis.index else [word]
+    forms = (
+        [word, capital]
+        if vocabulary.arrays["capitals"][entry] and capital not in vocabulary.index
+        else [word]
+    )
     return [escaped(form) for form in dict.fromkeys(forms)]
 
 
@@ -114,39 +118,39 @@ def _pattern(shape: str) -> str | None:
     return f"{'-.*' if kind == 'hyphen' else '.'}{ending}$" if ending.isalpha() else None
 
 
-def _word_rules(learned: Learned, skipped: list[str]) -> Iterator[str]:
+def _word_rules(state: GrammarState, skipped: list[str]) -> Iterator[str]:
     """Senses in one class share an entry, under the letter of the commonest."""
-    lexis, senses, members = learned.lexis, learned.senses, defaultdict(list)
-    counts, classes = learned.sense_counts.tolist(), senses.classes.tolist()
-    for entry in range(lexis.size):
+    vocabulary, senses, members = state.vocabulary, state.senses, defaultdict(list)
+    counts, classes = state.sense_counts.tolist(), senses.classes.tolist()
+    for entry in range(vocabulary.size):
         by_class: dict[int, list[int]] = defaultdict(list)
         for sense in senses.of(entry):
             by_class[classes[sense]].append(sense)
-        for name in _names(learned, entry):
+        for name in _names(state, entry):
             if len(name.encode()) > _LONGEST_WORD:
                 skipped.append(name)
                 continue
             for number, alike in by_class.items():
-                rule = "<punctuation>" if lexis.silent[entry] else f"<class-{number}>"
+                rule = "<punctuation>" if vocabulary.silent[entry] else f"<class-{number}>"
                 subscript = ".x" if "." in name else ""
                 if len(by_class) > 1:
-                    share = sum(counts[sense] for sense in alike) / lexis.counts[entry]
-                    rule, subscript = f"[{rule}]{_cost(share)}", "." + learned.letter(alike[0])
-                members[rule].append(f'"{name}{subscript}"' if entry < len(lexis.words) else name)
-    unknown = len(lexis.words) + lexis.shapes.index("lower")
+                    share = sum(counts[sense] for sense in alike) / vocabulary.counts[entry]
+                    rule, subscript = f"[{rule}]{_cost(share)}", "." + state.letter(alike[0])
+                members[rule].append(f'"{name}{subscript}"' if entry < len(vocabulary.words) else name)
+    unknown = len(vocabulary.words) + vocabulary.shapes.index("lower")
     members[f"<class-{classes[senses.first[unknown]]}>"].append("<UNKNOWN-WORD>")
     for rule, names in sorted(members.items()):
         lines = (" ".join(names[at : at + 10]) for at in range(0, len(names), 10))
         yield "\n".join(lines) + f": {rule};\n"
 
 
-def _regexes(learned: Learned) -> str:
+def _regexes(state: GrammarState) -> str:
     def rank(shape: str) -> tuple[int, int]:
         kind, _, ending = shape.partition(":")
         return [*_PATTERNS, "lower", "symbol"].index(kind), -len(ending)
 
-    shapes, first = learned.lexis.shapes, len(learned.lexis.words)
-    named = [(n, s) for s in sorted(shapes, key=rank) for n in _names(learned, first + shapes.index(s))]
+    shapes, first = state.vocabulary.shapes, len(state.vocabulary.words)
+    named = [(n, s) for s in sorted(shapes, key=rank) for n in _names(state, first + shapes.index(s))]
     return "".join(f"{name}: /{_pattern(shape)}/\n" for name, shape in named)
 
 
@@ -169,20 +173,20 @@ def _words_are(number: int) -> str:
     return "1 word is" if number == 1 else f"{number:,} words are"
 
 
-def write(learned: Learned, folder: Path, least: int, contrast: float) -> list[str]:
+def write(state: GrammarState, folder: Path, least: int, contrast: float) -> list[str]:
     """Returns notes on the words that link-parser can't take as they are."""
     skipped: list[str] = []
-    rules = "\n".join([_PREAMBLE, *_class_rules(learned, least, contrast), *_word_rules(learned, skipped)])
+    rules = "\n".join([_PREAMBLE, *_class_rules(state, least, contrast), *_word_rules(state, skipped)])
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise PtcmError(f"{folder}: cannot be written: {error.strerror}") from None
-    texts = (rules, "", _regexes(learned), _NO_KNOWLEDGE, _NO_KNOWLEDGE)
+    texts = (rules, "", _regexes(state), _NO_KNOWLEDGE, _NO_KNOWLEDGE)
     for (name, header), text in zip(_HEADERS.items(), texts, strict=True):
         with writing(folder / name) as out:
             out.write((header + text).encode())
     notes = []
-    if changed := [escaped(word) for word in learned.lexis.words if escaped(word) != word]:
+    if changed := [escaped(word) for word in state.vocabulary.words if escaped(word) != word]:
         notes.append(f"{_words_are(len(changed))} written with %XX for link-parser, as {changed[0][:40]}")
     if skipped:
         notes.append(

@@ -6,21 +6,21 @@ That is the likelihood of the senses, given their words and disjuncts (sections 
 import numpy as np
 
 from ptcm_scale.grammar import disjuncts
-from ptcm_scale.grammar.learned import Learned
+from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import balanced_slices
 
 _LEAST_GAIN = 1e-9
 
 
-def information(learned: Learned, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def information(state: GrammarState, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each token's MI with its disjunct."""
-    return learned.disjuncts.information(senses, disjuncts.cut(learned.senses.classes[senses], steps, starts))
+    return state.disjuncts.information(senses, disjuncts.cut(state.senses.classes[senses], steps, starts))
 
 
-def commonness(learned: Learned, senses: np.ndarray) -> np.ndarray:
+def commonness(state: GrammarState, senses: np.ndarray) -> np.ndarray:
     """log p(s | w), but for a constant."""
-    return np.log2(learned.sense_counts[senses] + 0.5)
+    return np.log2(state.sense_counts[senses] + 0.5)
 
 
 def _runs(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -28,18 +28,18 @@ def _runs(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(firsts - offsets_of(lengths)[:-1], lengths)
 
 
-def best_senses(learned: Learned, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def best_senses(state: GrammarState, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """A sense's class is in its neighbours' disjuncts too. So change one at a time, while that helps."""
-    senses, words, lengths = senses.copy(), learned.sense_words[senses], np.diff(starts)
-    numbers = np.diff(learned.senses.first)[words]
+    senses, words, lengths = senses.copy(), state.sense_words[senses], np.diff(starts)
+    numbers = np.diff(state.senses.first)[words]
     numbers[numbers == 1] = 0
-    places, others = np.repeat(np.arange(len(senses)), numbers), _runs(learned.senses.first[words], numbers)
+    places, others = np.repeat(np.arange(len(senses)), numbers), _runs(state.senses.first[words], numbers)
 
     def tried(places: np.ndarray, others: np.ndarray, owners: np.ndarray) -> np.ndarray:
         copied, firsts = _runs(starts[owners], lengths[owners]), offsets_of(lengths[owners])
         trials = senses[copied]
         trials[firsts[:-1] + places - starts[owners]] = others
-        bits = commonness(learned, trials) + information(learned, trials, steps[copied], firsts)
+        bits = commonness(state, trials) + information(state, trials, steps[copied], firsts)
         return np.add.reduceat(bits, firsts[:-1])
 
     while len(places):

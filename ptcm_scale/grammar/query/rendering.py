@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from ptcm_scale.corpora import conllu
 from ptcm_scale.errors import printable
-from ptcm_scale.grammar.lexis import is_punctuation
+from ptcm_scale.grammar.vocabulary import is_punctuation
 
 
 def _width(text: str) -> int:

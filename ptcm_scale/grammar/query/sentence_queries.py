@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Iterable, Iterator
 from numbers import Real
 
-from ptcm_scale.corpora import Splitter
+from ptcm_scale.corpora import SentenceSplitter
 from ptcm_scale.errors import PtcmError, refuse
-from ptcm_scale.grammar.learned import Learned
 from ptcm_scale.grammar.query import tagging
 from ptcm_scale.grammar.query.cycles import with_cycles
 from ptcm_scale.grammar.query.rendering import Parse
 from ptcm_scale.grammar.query.treebank import read_treebank
+from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.runtime import PathLike, Progress
 from ptcm_scale.store import Json
 
@@ -18,15 +18,15 @@ _SENTENCES_AT_ONCE = 500
 
 
 class SentenceQueries:
-    _learned: Learned
+    _state: GrammarState
 
     def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
         if isinstance(text, str):
-            settings = self._learned.settings
-            splitter = Splitter(
-                settings.tokenizer, settings.boundary, self._learned.meta["tokenizer_version"]
+            settings = self._state.settings
+            splitter = SentenceSplitter(
+                settings.tokenizer, settings.boundary, self._state.meta["tokenizer_version"]
             )
-            return splitter.sentences(text, Progress().note, self._learned.lexis.count)
+            return splitter.sentences(text, Progress().note, self._state.vocabulary.count)
         tokens = list(text) if isinstance(text, Iterable) else [text]
         if not all(isinstance(token, str) and token for token in tokens):
             raise PtcmError("a text must be a string, or a list of tokens, none of them empty")
@@ -45,12 +45,10 @@ class SentenceQueries:
             refuse("cycles", cycles, "a number of bits, such as 2")
         while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):
             if rerank:
-                trees = [tagging.ranked(self._learned, tokens, disambiguate)[0] for tokens in some]
+                trees = [tagging.ranked(self._state, tokens, disambiguate)[0] for tokens in some]
             else:
-                trees = tagging.parse_all(self._learned, some, disambiguate)
-            yield from (
-                tree if cycles is None else with_cycles(self._learned, tree, cycles) for tree in trees
-            )
+                trees = tagging.parse_all(self._state, some, disambiguate)
+            yield from (tree if cycles is None else with_cycles(self._state, tree, cycles) for tree in trees)
 
     def parse(
         self,
@@ -98,7 +96,7 @@ class SentenceQueries:
         True
         """
         tokens = [token for part in self._sentences(sentence) for token in part]
-        return tagging.ranked(self._learned, tokens) if tokens else []
+        return tagging.ranked(self._state, tokens) if tokens else []
 
     def evaluate(self, path: PathLike, *, rerank: bool = False) -> dict[str, Json]:
         """Score the links and the classes against a treebank.
@@ -123,4 +121,4 @@ class SentenceQueries:
         1.0
         >>> folder.cleanup()
         """
-        return tagging.evaluate(self._learned, read_treebank(path), rerank)
+        return tagging.evaluate(self._state, read_treebank(path), rerank)

@@ -14,7 +14,7 @@ _FUNCTIONS = ("case", "mark", "aux", "cop")
 _SUBJECTS = ("nsubj", "csubj", "expl")
 
 
-class Gold(NamedTuple):
+class GoldSentence(NamedTuple):
     tokens: list[str]
     tags: list[str]
     heads: list[int]  # from 1, with 0 for the root
@@ -62,8 +62,8 @@ class Gold(NamedTuple):
         return heads
 
 
-def read_treebank(path: PathLike) -> list[Gold]:
-    sentences = [Gold.of(s, path) for s in conllu.read_sentences(read_lines(path), str(path))]
+def read_treebank(path: PathLike) -> list[GoldSentence]:
+    sentences = [GoldSentence.of(s, path) for s in conllu.read_sentences(read_lines(path), str(path))]
     if not any(sentence.words for sentence in sentences):
         raise PtcmError(f"{path}: holds no CoNLL-U sentence with words in it")
     return sentences
@@ -75,7 +75,7 @@ def links_found(found: Iterable[Links], gold: Iterable[Links]) -> float | None:
     return sum(hits for hits, _ in counts) / total if total else None
 
 
-def link_scores(treebank: Sequence[Gold], found: Sequence[Links]) -> dict[str, float | None]:
+def link_scores(treebank: Sequence[GoldSentence], found: Sequence[Links]) -> dict[str, float | None]:
     """The share of gold links found, unlabelled and undirected, under both conventions."""
     return {
         "ud": links_found(found, (gold.links(gold.heads) for gold in treebank)),

@@ -3,24 +3,24 @@
 import numpy as np
 
 from ptcm_scale.errors import UnknownWordError, whole
-from ptcm_scale.grammar import class_pairs, sections
-from ptcm_scale.grammar.learned import Learned
-from ptcm_scale.grammar.query import profiles
-from ptcm_scale.grammar.query.profiles import Disjunct, Pair, Sense
-from ptcm_scale.grammar.sections import Section, Similarity
+from ptcm_scale.grammar import class_pairs, word_vectors
+from ptcm_scale.grammar.query import word_descriptions
+from ptcm_scale.grammar.query.word_descriptions import Disjunct, Pair, Sense
+from ptcm_scale.grammar.state import GrammarState
+from ptcm_scale.grammar.word_vectors import Section, Similarity
 from ptcm_scale.model import near_spellings
 from ptcm_scale.settings import one_of
 
 
 class WordQueries:
-    _learned: Learned
+    _state: GrammarState
 
     def _id(self, word: str) -> int:
-        lexis = self._learned.lexis
+        vocabulary = self._state.vocabulary
         if not isinstance(word, str):
             raise UnknownWordError(f"{word!r} is not in the vocabulary: words are strings")
-        if (found := lexis.find(word)) is None:
-            advice = near_spellings(lexis.spelling(word), lexis.words, lexis.index)
+        if (found := vocabulary.find(word)) is None:
+            advice = near_spellings(vocabulary.spelling(word), vocabulary.words, vocabulary.index)
             raise UnknownWordError(f"{word!r} is not in the vocabulary{advice}")
         return found
 
@@ -38,7 +38,7 @@ class WordQueries:
         >>> grammar.membership("cat") == {grammar.classes["cat"]: 1.0}
         True
         """
-        return profiles.membership(self._learned, self._id(word))
+        return word_descriptions.membership(self._state, self._id(word))
 
     def senses(self, word: str, *, topn: int = 8) -> list[Sense]:
         """Each sense with its share, its class, its nearest words and its typical contexts.
@@ -56,7 +56,7 @@ class WordQueries:
         >>> [(sense.name, sense.before[0]) for sense in grammar.senses("cat")]
         [('cat', 'the')]
         """
-        return profiles.senses(self._learned, self._id(word), whole("topn", topn, 0))
+        return word_descriptions.senses(self._state, self._id(word), whole("topn", topn, 0))
 
     def pairs(
         self, word: str | None = None, *, topn: int = 20, min_count: int | None = None, senses: bool = False
@@ -85,7 +85,7 @@ class WordQueries:
         """
         entry = None if word is None else self._id(word)
         least = None if min_count is None else whole("min_count", min_count, 0)
-        return profiles.pairs(self._learned, entry, whole("topn", topn, 0), least, senses)
+        return word_descriptions.pairs(self._state, entry, whole("topn", topn, 0), least, senses)
 
     def disjuncts(self, word: str, *, topn: int = 20) -> list[Disjunct]:
         """The word's commonest disjuncts, as (left, right, mi, times).
@@ -103,11 +103,11 @@ class WordQueries:
         >>> [disjunct.times for disjunct in grammar.disjuncts("cat")]
         [20]
         """
-        return profiles.disjuncts(self._learned, self._id(word), whole("topn", topn, 0))
+        return word_descriptions.disjuncts(self._state, self._id(word), whole("topn", topn, 0))
 
     def _vector(self, word: str, kind: str, topn: int | None) -> list[Section]:
         entry, most = self._id(word), None if topn is None else whole("topn", topn, 0)
-        return self._learned.sections.listed(entry, kind, self._learned.lexis.names, most)
+        return self._state.sections.listed(entry, kind, self._state.vocabulary.names, most)
 
     def disjunct_vector(self, word: str, *, topn: int | None = None) -> list[Section]:
         """The disjuncts that the word had, commonest first, as (word, left, right, times).
@@ -164,8 +164,8 @@ class WordQueries:
         >>> round(grammar.similarity("cats", "dogs").cosine, 3)
         0.707
         """
-        words, kind = (self._id(first), self._id(second)), str(one_of(sections.KINDS)("vector", vector))
-        return self._learned.sections.similarity(words, kind, self._learned.section_margins(kind))
+        words, kind = (self._id(first), self._id(second)), str(one_of(word_vectors.KINDS)("vector", vector))
+        return self._state.sections.similarity(words, kind, self._state.section_margins(kind))
 
     def class_pairs(self, *, of: str = "disjuncts") -> np.ndarray:
         """The joint probability of pairs of classes, with a row for each word class.
@@ -182,7 +182,7 @@ class WordQueries:
         >>> float(grammar.class_pairs().sum().round(6)), grammar.class_pairs(of="links").shape
         (1.0, (4, 4))
         """
-        table = getattr(self._learned.class_pairs, str(one_of(class_pairs.KINDS)("of", of)))
+        table = getattr(self._state.class_pairs, str(one_of(class_pairs.KINDS)("of", of)))
         return table / max(table.sum(), 1)
 
     def disjunct_classes(self, *, topn: int = 20) -> list[list[Disjunct]]:
@@ -200,4 +200,4 @@ class WordQueries:
         >>> len(grammar.disjunct_classes()) == grammar.class_pairs().shape[1]
         True
         """
-        return profiles.disjunct_classes(self._learned, whole("topn", topn, 0))
+        return word_descriptions.disjunct_classes(self._state, whole("topn", topn, 0))

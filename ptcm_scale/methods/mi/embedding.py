@@ -5,39 +5,39 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ptcm_scale import thresholds
 from ptcm_scale.linalg import (
-    Held,
-    Here,
-    Operand,
+    CsrRows,
+    LocalRowBlocks,
     Product,
-    Rows,
+    QuantizedMatrix,
+    RowBlocks,
     nearest,
     offsets_of,
     products,
+    quantized_product,
     reciprocal,
-    rough_product,
     subspaces,
     summing_to_one,
     unit,
 )
 from ptcm_scale.methods.mi import recipe, spelling
-from ptcm_scale.methods.mi.placing import Local, Projected
+from ptcm_scale.methods.mi.executors import LocalExecutor, Projected
 from ptcm_scale.methods.mi.recipe import Recipe
 from ptcm_scale.runtime import Pool, Run
 
-_FEW_ENTRIES = 3 * 10**6
 _FRAME_ROWS = 2000  # the commonest contexts, by which the axes are fixed
 
 
-def product_with(matrix: Held, run: Run) -> Product:
+def product_with(matrix: RowBlocks, run: Run) -> Product:
     def apply(dense: np.ndarray) -> np.ndarray:
         run.progress.advance()
-        return rough_product(matrix, dense, run.pool, run.scratch)
+        return quantized_product(matrix, dense, run.pool, run.scratch)
 
     return apply
 
 
-def transposed(rows: Held, widths: list[int]) -> Held:
+def transposed(rows: RowBlocks, widths: list[int]) -> RowBlocks:
     # Common contexts have the most entries, as common words do.
     shape = np.concatenate([1 / np.sqrt(np.arange(width) + 100.0) for width in widths])
     return rows.transposed(shape * (rows.entries / shape.sum()))
@@ -49,7 +49,7 @@ def _scaled_axes(basis: np.ndarray, dim: int, power: float, pool: Pool) -> np.nd
     return (axes * reciprocal(sigma) ** (2 - power))[:, :dim]
 
 
-def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
+def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> CsrRows:
     """(1 - phi) I + phi S' (eq. 26) on the columns that have vectors, and I on the rest."""
     vectors, words = unit(vectors[:, : recipe.LEADING]), len(vectors)
     names, cosines = nearest(vectors, vectors[: recipe.CANDIDATES], recipe.NEAREST, pool)
@@ -59,21 +59,21 @@ def _mixing(vectors: np.ndarray, phi: float, columns: int, pool: Pool) -> Rows:
     names, weights = (np.take_along_axis(part, order, 1) for part in (names, weights))
     indices = np.concatenate([names.ravel(), np.arange(words, columns)], dtype=np.int32)
     data = np.concatenate([weights.ravel(), np.ones(columns - words)], dtype=np.float32)
-    return Rows(offsets_of(np.where(np.arange(columns) < words, names.shape[1], 1)), indices, data)
+    return CsrRows(offsets_of(np.where(np.arange(columns) < words, names.shape[1], 1)), indices, data)
 
 
 def _fit(
-    fitted: Held, widths: list[int], dim: int, phi: float, passes: int, plan: Recipe, run: Run
+    state: RowBlocks, widths: list[int], dim: int, phi: float, passes: int, plan: Recipe, run: Run
 ) -> np.ndarray:
     """The matrix that turns a word's row into its vector. This is Claim 1: M M' in factored form."""
-    pool, scratch, columns = run.pool, run.scratch, transposed(fitted, widths)
-    forward, backward = product_with(fitted, run), product_with(columns, run)
+    pool, scratch, columns = run.pool, run.scratch, transposed(state, widths)
+    forward, backward = product_with(state, run), product_with(columns, run)
 
     def finished(basis: np.ndarray) -> np.ndarray:
         axes = _scaled_axes(basis, dim, plan.sigma_power, pool).astype(np.float32)
         return subspaces.rotate(basis, axes @ subspaces.onto_fixed_frame(basis[:_FRAME_ROWS] @ axes), pool)
 
-    basis = subspaces.sketch(columns, fitted.size, min(products.padded(dim), fitted.size), scratch)
+    basis = subspaces.sketch(columns, state.size, min(products.padded(dim), state.size), scratch)
     for _ in range(passes):
         basis = forward(basis)  # a step at a time, so that the old one is freed
         basis = backward(subspaces.orthonormal(basis, pool))
@@ -81,7 +81,7 @@ def _fit(
         return finished(basis)
     vectors = subspaces.rotate(forward(basis), _scaled_axes(basis, dim, plan.sigma_power, pool), pool)
     mixing = _mixing(vectors[: widths[0]], phi, sum(widths), pool)
-    held = Here(mixing, pool, scratch)
+    held = LocalRowBlocks(mixing, pool, scratch)
     mix, unmix = product_with(held, run), product_with(held.transposed(mixing.lengths), run)
     return mix(finished(unmix(backward(subspaces.orthonormal(forward(mix(unmix(basis))), pool)))))
 
@@ -89,21 +89,21 @@ def _fit(
 class WeightedMatrix:
     """The rows of the commonest words are held. The others are made each time that they are projected."""
 
-    def __init__(self, site: Local, run: Run) -> None:
+    def __init__(self, site: LocalExecutor, run: Run) -> None:
         self._site, self._run, self.information = site, run, site.information
         with run.progress.stage("weight", len(self.information.fitted_spans)):
-            self.fitted, self.lengths = site.held(self.information.fitted_spans)
+            self.fitted_rows, self.lengths = site.held(self.information.fitted_spans)
 
-    def _fitted_products(self, operand: Operand) -> Iterator[Projected]:
+    def _fitted_products(self, operand: QuantizedMatrix) -> Iterator[Projected]:
         start = 0
-        for product in self.fitted.each(operand.times):
+        for product in self.fitted_rows.each(operand.times):
             yield product, self.lengths[start : (start := start + len(product))]
 
     def projected(self, projection: Callable[[], np.ndarray]) -> np.ndarray:
         """Every word's row times a matrix, which is made here so that it need not outlast its rounding."""
         information, run, dense, start = self.information, self._run, projection(), 0
         with run.progress.stage("project", information.sums.shape[1]):
-            operand, contexts = Operand.of(dense, run.pool, run.scratch), information.widths[0]
+            operand, contexts = QuantizedMatrix.of(dense, run.pool, run.scratch), information.widths[0]
             vectors = run.scratch.empty((information.sums.shape[1], dense.shape[1]))
             vectors[:contexts] = dense[:contexts]
             del dense
@@ -121,7 +121,7 @@ class WeightedMatrix:
 
 def passes_for(matrix: WeightedMatrix) -> int:
     plan = matrix.information.plan
-    return plan.passes + plan.more_passes * (matrix.fitted.entries < _FEW_ENTRIES)
+    return plan.passes + plan.more_passes * (matrix.state.entries < thresholds.MORE_PASSES_UNDER_ENTRIES)
 
 
 def embed(matrix: WeightedMatrix, dim: int, phi: float, run: Run) -> np.ndarray:
@@ -130,7 +130,7 @@ def embed(matrix: WeightedMatrix, dim: int, phi: float, run: Run) -> np.ndarray:
 
     def projection() -> np.ndarray:
         with run.progress.stage("factorise", 2 * passes + (7 if phi else 0)):
-            return _fit(matrix.fitted, information.widths, dim, phi, passes, information.plan, run)
+            return _fit(matrix.state, information.widths, dim, phi, passes, information.plan, run)
 
     vectors = matrix.projected(projection)
     with run.progress.stage("project"):

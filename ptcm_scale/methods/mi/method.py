@@ -5,30 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale import kernels
-from ptcm_scale.counting import CONTEXTS, MATRICES, Census, CooccurrenceSpool, Counted
+from ptcm_scale import kernels, thresholds
+from ptcm_scale.counting import CONTEXTS, MATRICES, CooccurrenceCounts, CorpusInfo, PairCountSpool
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import products, reciprocal, unit
 from ptcm_scale.methods.alignment import aligned, rotated
-from ptcm_scale.methods.fitted import Fitted
+from ptcm_scale.methods.base import Method, TrainingContext
 from ptcm_scale.methods.mi import recipe, spelling, updating
+from ptcm_scale.methods.mi.context_counts import CorpusContextCounts, StoredContextCounts
 from ptcm_scale.methods.mi.embedding import WeightedMatrix, embed, passes_for
-from ptcm_scale.methods.mi.placing import Keep, Local, Remote
-from ptcm_scale.methods.mi.surroundings import FromCounts, FromText
-from ptcm_scale.methods.mi.weighting import Information, channel_sums
-from ptcm_scale.methods.mi.word_forms import Forms
-from ptcm_scale.methods.packing import PACKED
-from ptcm_scale.methods.protocol import History, Method
+from ptcm_scale.methods.mi.executors import ClusterExecutor, Keep, LocalExecutor
+from ptcm_scale.methods.mi.weighting import PpmiWeighting, channel_sums
+from ptcm_scale.methods.mi.word_forms import WordForms
+from ptcm_scale.methods.state import ModelState
+from ptcm_scale.methods.vector_packing import PACKED
 from ptcm_scale.runtime import Run, flush_in_background
 from ptcm_scale.settings import Settings
 from ptcm_scale.store import Json
 
-_MORE_DIMENSIONS_FROM = (10e6, 30e6)  # tokens
 _DIMENSIONS = {"fast": (180, 180, 180), "default": (300, 440, 500), "best": (380, 560, 700)}
-_LEARNED_ALONE_FROM = 1.5  # times the earlier text: an update of this size is first factorised by itself
 
 
-class Weighted(Fitted):
+class PpmiState(ModelState):
     """Feedback goes into its vectors only: it predicts from M0."""
 
     measures = ("cosine", "meaning", "association")
@@ -44,7 +42,7 @@ class Weighted(Fitted):
         if "meanings" in self.arrays:
             self.arrays.require(self.arrays["meanings"].shape == self.stored_vectors.shape, "meanings")
             return unit(self.arrays["meanings"].astype(np.float32))
-        if self.census.settings.spelling:
+        if self.corpus_info.settings.spelling:
             raise PtcmError(
                 f"{self.arrays.origin}: this model was stored without its vectors of meaning alone, "
                 f"which {option('measure')} meaning needs: derive it again"
@@ -62,32 +60,38 @@ class Weighted(Fitted):
         return weighted_row(self, words[0]) * weighted_row(self, words[-1])
 
 
-class MutualInformation(Method):
-    name, fitted, own_settings = "ptcm-mi", Weighted, ("spelling",)
+class PpmiMethod(Method):
+    name, state, own_settings = "ptcm-mi", PpmiState, ("spelling",)
     defaults, keeps_m0 = {"spelling": 0.5}, False
     presets = {"fast": {"dim": 180, "tail": 0.15}, "default": {}, "best": {"dim": 380, "spelling": 0.6}}
 
     def dimensions(self, settings: Settings, tokens: int) -> int:
         """More text supports more of them."""
-        steps = sum(tokens >= least for least in _MORE_DIMENSIONS_FROM)
+        steps = sum(tokens >= least for least in thresholds.MORE_DIMENSIONS_FROM_TOKENS)
         return _DIMENSIONS[settings.preset][steps]
 
-    def fit(self, counted: Counted, run: Run, history: History) -> Fitted:
-        census, earlier = counted.census, history.earlier
-        words, weight = census.vocabulary, census.settings.spelling or 0
-        forms = run.pool.submit(Forms.of, words.lexicon) if weight else None  # meanwhile, on a spare thread
-        if earlier and history.added and census.pruned:
-            meanings, report = _updated(history.added, earlier, census, run), earlier.report
-        elif counted.index:
-            spool = CooccurrenceSpool(counted.counter().dtype, census.settings.keep_counts, run.scratch)
-            meanings, report = _factorised(counted, run, spool.append)
-            counted = counted.with_pairs(spool.finish(), run)
-            flush_in_background(counted.arrays.sources.values())
+    def fit(self, cooccurrences: CooccurrenceCounts, run: Run, history: TrainingContext) -> ModelState:
+        corpus_info, earlier = cooccurrences.corpus_info, history.earlier
+        words, weight = corpus_info.vocabulary, corpus_info.settings.spelling or 0
+        forms = (
+            run.pool.submit(WordForms.of, words.frequencies) if weight else None
+        )  # meanwhile, on a spare thread
+        if earlier and history.added and corpus_info.pruned:
+            meanings, report = _updated(history.added, earlier, corpus_info, run), earlier.report
+        elif cooccurrences.index:
+            spool = PairCountSpool(
+                cooccurrences.counter().dtype, corpus_info.settings.keep_counts, run.scratch
+            )
+            meanings, report = _factorised(cooccurrences, run, spool.append)
+            cooccurrences = cooccurrences.with_pairs(spool.finish(), run)
+            flush_in_background(cooccurrences.arrays.sources.values())
         else:
-            meanings, report = _factorised(counted, run)
+            meanings, report = _factorised(cooccurrences, run)
             if earlier:
-                meanings = aligned(meanings, census, _earlier_meanings(earlier), earlier.census, run)
-        margins = _margins(counted)
+                meanings = aligned(
+                    meanings, corpus_info, _earlier_meanings(earlier), earlier.corpus_info, run
+                )
+        margins = _margins(cooccurrences)
         arrays = {"m.sums": margins[0], "mi.sums": channel_sums(margins, report["recipe"]["taken_out"])}
         with run.progress.stage("spelling"):
             if forms:
@@ -95,53 +99,63 @@ class MutualInformation(Method):
                 arrays[PACKED] = _in_bytes(blended, meanings, run)
                 del blended
             arrays["meanings" if forms else PACKED] = _in_bytes(meanings.__getitem__, meanings, run)
-        return Weighted(counted, arrays, report)
+        return PpmiState(cooccurrences, arrays, report)
 
 
-def _margins(counted: Counted) -> np.ndarray:
-    return np.vstack([counted.margins(name) for name in MATRICES])
+def _margins(cooccurrences: CooccurrenceCounts) -> np.ndarray:
+    return np.vstack([cooccurrences.margins(name) for name in MATRICES])
 
 
-def weighted_matrix(counted: Counted, tokens: int, run: Run, keep: Keep = lambda _: None) -> WeightedMatrix:
+def weighted_matrix(
+    cooccurrences: CooccurrenceCounts, tokens: int, run: Run, keep: Keep = lambda _: None
+) -> WeightedMatrix:
     """Of a text of so many tokens."""
-    census = counted.census
-    plan = recipe.RECIPES[census.settings.preset].grown(census.tokens, tokens)
-    plan = plan._replace(taken_out=recipe.ADJACENT_OUT * census.drift.newest_weight)
-    source = FromText(counted.counter()) if counted.index else FromCounts(*map(counted.matrix, MATRICES))
-    information = Information(source, _margins(counted), plan)
+    corpus_info = cooccurrences.corpus_info
+    plan = recipe.RECIPES[corpus_info.settings.preset].grown(corpus_info.tokens, tokens)
+    plan = plan._replace(taken_out=recipe.ADJACENT_OUT * corpus_info.drift.newest_weight)
+    source = (
+        CorpusContextCounts(cooccurrences.counter())
+        if cooccurrences.index
+        else StoredContextCounts(*map(cooccurrences.matrix, MATRICES))
+    )
+    information = PpmiWeighting(source, _margins(cooccurrences), plan)
     site = (
-        Remote(information, run.workers, run, keep)
-        if run.workers and counted.index
-        else Local(information, run, keep)
+        ClusterExecutor(information, run.workers, run, keep)
+        if run.workers and cooccurrences.index
+        else LocalExecutor(information, run, keep)
     )
     return WeightedMatrix(site, run)
 
 
-def _earlier_meanings(earlier: Fitted) -> np.ndarray:
+def _earlier_meanings(earlier: ModelState) -> np.ndarray:
     return earlier.arrays.get("meanings", earlier.stored_vectors)
 
 
 def _factorised(
-    counted: Counted, run: Run, keep: Keep = lambda _: None
+    cooccurrences: CooccurrenceCounts, run: Run, keep: Keep = lambda _: None
 ) -> tuple[np.ndarray, dict[str, Json]]:
-    settings, matrix = counted.census.settings, weighted_matrix(counted, counted.census.tokens, run, keep)
+    settings = cooccurrences.corpus_info.settings
+    matrix = weighted_matrix(cooccurrences, cooccurrences.corpus_info.tokens, run, keep)
     used = matrix.information.plan._asdict() | {"passes": passes_for(matrix)}
     del used["more_passes"]
     return embed(matrix, settings.dim, float(settings.phi), run), {"recipe": used}
 
 
-def _updated(added: Counted, earlier: Fitted, census: Census, run: Run) -> np.ndarray:
+def _updated(added: CooccurrenceCounts, earlier: ModelState, corpus_info: CorpusInfo, run: Run) -> np.ndarray:
     """`added` has the new text, in the vocabulary of `census`."""
     assert added.index
-    words, dim, stored = census.vocabulary, census.settings.dim, _earlier_meanings(earlier)
-    places, tokens = words.ids_of(earlier.census.vocabulary), census.tokens - earlier.census.tokens
+    words, dim, stored = corpus_info.vocabulary, corpus_info.settings.dim, _earlier_meanings(earlier)
+    places = words.ids_of(earlier.corpus_info.vocabulary)
+    tokens = corpus_info.tokens - earlier.corpus_info.tokens
     old, before = run.scratch.empty((words.size, dim)), words.counts - added.index.counts
     old[:] = 0
     for rows in products.dense_slices(stored):
         old[places[rows], : stored.shape[1]] = unit(stored[rows].astype(np.float32))
     matrix, start = weighted_matrix(added, tokens, run), old
-    if tokens >= _LEARNED_ALONE_FROM * earlier.census.tokens:  # the earlier vectors span too little of it
-        alone = rotated(embed(matrix, dim, float(census.settings.phi), run), stored, places, run)
+    if (
+        tokens >= thresholds.UPDATE_FACTORISED_FROM_RATIO * earlier.corpus_info.tokens
+    ):  # the earlier vectors span too little of it
+        alone = rotated(embed(matrix, dim, float(corpus_info.settings.phi), run), stored, places, run)
         start = updating.average(old, before, alone, added.index.counts, run.pool)
     return updating.updated(matrix, old, before, added.index.counts, start, run)
 
@@ -152,14 +166,12 @@ def _in_bytes(vectors: Callable[[slice], np.ndarray], like: np.ndarray, run: Run
     return out
 
 
-def weighted_row(model: Fitted, word: int) -> np.ndarray:
+def weighted_row(model: ModelState, word: int) -> np.ndarray:
     """A word's row of the matrix that was factorised, as far as its pairs were kept: a line a channel."""
-    plan, sums, counts = (
-        recipe.UNRECORDED | model.report["recipe"],
-        model.arrays["mi.sums"],
-        np.zeros((3, model.size)),
-    )
-    drift, adjacent = map(model.counted.matrix, MATRICES)
+    plan = recipe.UNRECORDED | model.report["recipe"]
+    sums = model.arrays["mi.sums"]
+    counts = np.zeros((3, model.size))
+    drift, adjacent = map(model.cooccurrences.matrix, MATRICES)
     for channel, matrix in ((0, drift), (1, adjacent)):
         columns, values = matrix.row(word)
         counts[channel, columns] = values

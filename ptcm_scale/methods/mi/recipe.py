@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ptcm_scale import thresholds
+
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEAREST, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
 LEADING = 128  # dimensions, by which they are found
-_CAPS_GROW_FROM, _MOST_GROWTH = 16e6, 3  # tokens; by the root of the size
+_MOST_GROWTH = 3  # of the numbers of rows and contexts, which grow with the root of the size
 _MOST_CONTEXTS = 65_534
-_FULL_THRESHOLD_FROM = 10e6  # tokens; in a smaller text each entry counts, and `least` shrinks
 
 
 class Recipe(NamedTuple):
@@ -29,10 +30,10 @@ class Recipe(NamedTuple):
 
     def grown(self, tokens: int, weighted: int | None = None) -> "Recipe":
         """With the caps for a text of so many tokens, and the threshold for the part that is `weighted`."""
-        growth = min(_MOST_GROWTH, max(1, tokens / _CAPS_GROW_FROM) ** 0.5)
+        growth = min(_MOST_GROWTH, max(1, tokens / thresholds.MORE_CONTEXTS_FROM_TOKENS) ** 0.5)
         caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
         fitted, contexts, order_contexts = (min(cap, _MOST_CONTEXTS) for cap in caps)
-        least = self.least * min(1.0, (weighted or tokens) / _FULL_THRESHOLD_FROM)
+        least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_WEIGHT_CUTOFF_FROM_TOKENS)
         return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least)
 
 

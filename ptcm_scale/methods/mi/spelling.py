@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.linalg import Rows, offsets_of, products, unit
-from ptcm_scale.methods.mi.word_forms import Forms
+from ptcm_scale.linalg import CsrRows, offsets_of, products, unit
+from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import Pool, slices
 
 
@@ -40,14 +40,14 @@ def centre(vectors: np.ndarray, pool: Pool) -> None:
     pool.each(lambda rows: kernels.word_forms.centre(vectors[rows], mean), products.dense_slices(vectors))
 
 
-def _matrix(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> Rows:
+def _matrix(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> CsrRows:
     order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
-    return Rows(
+    return CsrRows(
         offsets_of(np.bincount(rows, minlength=size)), columns[order], values[order].astype(np.float32)
     )
 
 
-def _product(matrix: Rows, dense: np.ndarray, pool: Pool) -> np.ndarray:
+def _product(matrix: CsrRows, dense: np.ndarray, pool: Pool) -> np.ndarray:
     out = np.zeros((matrix.size, dense.shape[1]), np.float32)
     pool.each(
         lambda rows: kernels.word_forms.add_rows(*matrix.block(rows), dense, out[rows]),
@@ -56,7 +56,7 @@ def _product(matrix: Rows, dense: np.ndarray, pool: Pool) -> np.ndarray:
     return out
 
 
-def _trust(vectors: np.ndarray, forms: Forms, pool: Pool) -> np.ndarray:
+def _trust(vectors: np.ndarray, forms: WordForms, pool: Pool) -> np.ndarray:
     """From 0 to 1, for each pair."""
     cosines = np.empty(len(forms.rules), np.float32)
     pool.each(
@@ -72,13 +72,13 @@ def _trust(vectors: np.ndarray, forms: Forms, pool: Pool) -> np.ndarray:
 class _Kin(NamedTuple):
     """Each word's (row's) other forms, and the mean of the steps that lead from them to it."""
 
-    forms: Rows
-    rules: Rows
+    forms: CsrRows
+    rules: CsrRows
     steps: np.ndarray  # of each rule, from second words to first ones
     evidence: np.ndarray  # each word's total trust
 
     @classmethod
-    def of(cls, vectors: np.ndarray, forms: Forms, pool: Pool) -> Self:
+    def of(cls, vectors: np.ndarray, forms: WordForms, pool: Pool) -> Self:
         trust, size = _trust(vectors, forms, pool), len(vectors)
         first, second, rules, trust = (part[trust > 0] for part in (*forms[:3], trust))
         words, others, rules = np.r_[first, second], np.r_[second, first], np.r_[rules, rules]
@@ -90,7 +90,7 @@ class _Kin(NamedTuple):
 
 
 def blending(
-    vectors: np.ndarray, forms: Forms, counts: np.ndarray, spelling: float, pool: Pool
+    vectors: np.ndarray, forms: WordForms, counts: np.ndarray, spelling: float, pool: Pool
 ) -> Callable[[slice], np.ndarray]:
     """A function that gives the blended unit vectors of a range of words. Any thread may call it."""
     kin, size = _Kin.of(vectors, forms, pool), len(vectors)
@@ -100,10 +100,8 @@ def blending(
         _matrix(characters, words, counts[words] / (counts[words] + _SURE), len(sharers)), vectors, pool
     )
     shares = (sharers[characters] > 1) / np.sqrt(sharers[characters] + _SHRINKAGE)
-    by_character, own_shares = (
-        _matrix(words, characters, shares, size),
-        np.bincount(words, shares, size) * counts / (counts + _SURE),
-    )
+    by_character = _matrix(words, characters, shares, size)
+    own_shares = np.bincount(words, shares, size) * counts / (counts + _SURE)
     to_forms = _FORMS.on(counts, spelling) * np.minimum(kin.evidence, 1, dtype=np.float32)
     to_steps, to_characters = _STEPS.on(counts, spelling), _CHARACTERS.on(counts, spelling)
 

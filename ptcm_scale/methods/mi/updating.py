@@ -63,14 +63,14 @@ def updated(
     run: Run,
 ) -> np.ndarray:
     """`matrix` is the new text's. `old` has zeros for new words, and the steps begin at `start`."""
-    fitted, vectors = matrix.fitted.size, start
-    backward = product_with(transposed(matrix.fitted, matrix.information.widths), run)
+    state, vectors = matrix.fitted_rows.size, start
+    backward = product_with(transposed(matrix.fitted_rows, matrix.information.widths), run)
     for _ in range(_STEPS):
         left = np.multiply(
-            vectors[:fitted], matrix.lengths[:, None], out=run.scratch.empty((fitted, old.shape[1]))
+            vectors[:state], matrix.lengths[:, None], out=run.scratch.empty((state, old.shape[1]))
         )
         del vectors
         vectors = matrix.projected(partial(backward, left))
-        _whiten(vectors, fitted, run.pool)
+        _whiten(vectors, state, run.pool)
         average(old, before, vectors, added, run.pool)
     return vectors

@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.counting import Cooccurrences
-from ptcm_scale.linalg import BLOCK_ENTRIES, Rows, reciprocal
+from ptcm_scale.counting import PairCounts
+from ptcm_scale.linalg import BLOCK_ENTRIES, CsrRows, reciprocal
 from ptcm_scale.methods.mi import recipe
+from ptcm_scale.methods.mi.context_counts import Block, ContextCounts
 from ptcm_scale.methods.mi.recipe import Recipe
-from ptcm_scale.methods.mi.surroundings import Block, Surroundings
 from ptcm_scale.runtime import Run, balanced_slices
 
 
-class Weights(NamedTuple):
-    rows: Rows
+class WeightedRows(NamedTuple):
+    rows: CsrRows
     lengths: np.ndarray  # their norms
-    pairs: list[Cooccurrences]  # that were counted on the way
+    pairs: list[PairCounts]  # that were counted on the way
 
 
 def channel_sums(margins: np.ndarray, taken_out: float) -> np.ndarray:
@@ -32,8 +32,8 @@ def channel_sums(margins: np.ndarray, taken_out: float) -> np.ndarray:
     return np.array([drift_rows + drift_columns - taken_out * (before + after), before, after])
 
 
-class Information:
-    def __init__(self, source: Surroundings, margins: np.ndarray, plan: Recipe) -> None:
+class PpmiWeighting:
+    def __init__(self, source: ContextCounts, margins: np.ndarray, plan: Recipe) -> None:
         self._source, self.plan, size = source, plan, margins.shape[1]
         nearby, before, after = self.sums = channel_sums(margins, plan.taken_out)
         self.widths = [min(size, most) for most in (plan.contexts, plan.order_contexts, plan.order_contexts)]
@@ -42,17 +42,17 @@ class Information:
             recipe.context_scales(sums)[:width].astype(np.float32)
             for sums, width in zip((nearby, after, before), self.widths, strict=True)
         ]
-        costs, fitted = source.costs(self.widths[0]) + 32, min(size, plan.fitted)
-        self.fitted_spans = balanced_slices(costs[:fitted], BLOCK_ENTRIES)
-        rest = balanced_slices(costs[fitted:], BLOCK_ENTRIES // 2)  # these are in flight at the peak
-        self.other_spans = [slice(fitted + span.start, fitted + span.stop) for span in rest]
+        costs, state = source.costs(self.widths[0]) + 32, min(size, plan.fitted)
+        self.fitted_spans = balanced_slices(costs[:state], BLOCK_ENTRIES)
+        rest = balanced_slices(costs[state:], BLOCK_ENTRIES // 2)  # these are in flight at the peak
+        self.other_spans = [slice(state + span.start, state + span.stop) for span in rest]
 
     def _channel(
-        self, number: int, rows: slice, first: Rows, second: Rows | None = None
+        self, number: int, rows: slice, first: CsrRows, second: CsrRows | None = None
     ) -> tuple[np.ndarray, ...]:
         size = rows.stop - rows.start
-        second = Rows.blank(size, 0, first.data.dtype) if second is None else second
-        out = Rows.blank(size, first.entries + second.entries + 1)
+        second = CsrRows.blank(size, 0, first.data.dtype) if second is None else second
+        out = CsrRows.blank(size, first.entries + second.entries + 1)
         counts, weight = np.empty_like(out.data), self.plan.order_weight if number else 1.0
         scales = (self._row_scales[number, rows], self._column_scales[number])
         kernels.weighting.above_chance(
@@ -61,17 +61,17 @@ class Information:
         recipe.weigh(out.data[: out.entries], counts[: out.entries], self.plan.half_trusted, weight)
         return tuple(out)
 
-    def _weighted(self, rows: slice, block: Block) -> Weights:
+    def _weighted(self, rows: slice, block: Block) -> WeightedRows:
         gathered, pairs = block()
         channels = tuple(self._channel(number, rows, *terms) for number, terms in enumerate(gathered))
-        out = Rows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
+        out = CsrRows.blank(rows.stop - rows.start, sum(indptr[-1] for indptr, _, _ in channels) + 1)
         offsets, lengths = np.cumsum([0, *self.widths]), np.empty(out.size, np.float32)
         kernels.weighting.side_by_side(
             channels, offsets, self.plan.least, self.plan.evenness, tuple(out), lengths
         )
-        return Weights(out, lengths, pairs)
+        return WeightedRows(out, lengths, pairs)
 
-    def blocks(self, spans: Sequence[slice], run: Run) -> Iterator[Callable[[], Weights]]:
+    def blocks(self, spans: Sequence[slice], run: Run) -> Iterator[Callable[[], WeightedRows]]:
         """For consecutive ranges of rows, functions that make them. Any thread may call one."""
         blocks = self._source.blocks(spans, self.widths, self.plan.taken_out, run)
         return map(partial(partial, self._weighted), spans, blocks)

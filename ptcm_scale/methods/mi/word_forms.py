@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora import Lexicon
+from ptcm_scale.corpora import WordFrequencies
 from ptcm_scale.linalg import offsets_of
 
 _MOST_WORDS, _MOST_RULES = 500_000, 20_000  # the commonest
@@ -44,7 +44,7 @@ def _pairs(letters: np.ndarray, offsets: np.ndarray, beginnings: bool) -> list[n
     return [first // hashes.shape[2], second // hashes.shape[2], codes]
 
 
-class Forms(NamedTuple):
+class WordForms(NamedTuple):
     """Pairs of words, in the order of their rules; and each Han character in a word, which is a morpheme."""
 
     first: np.ndarray
@@ -54,8 +54,8 @@ class Forms(NamedTuple):
     characters: np.ndarray
 
     @classmethod
-    def of(cls, lexicon: Lexicon) -> Self:
-        words = lexicon.take(np.arange(min(lexicon.size, _MOST_WORDS))).words()
+    def of(cls, frequencies: WordFrequencies) -> Self:
+        words = frequencies.take(np.arange(min(frequencies.size, _MOST_WORDS))).words()
         # Decomposed, Korean syllables are letters like any others.
         spelled = ["" if _DIGIT.search(word) else unicodedata.normalize("NFD", word) for word in words]
         text, offsets = "".join(spelled), offsets_of(list(map(len, spelled)))
@@ -65,10 +65,8 @@ class Forms(NamedTuple):
         order = np.argsort(codes, kind="stable")
         sizes = np.unique_counts(codes).counts
         kept = sizes >= max(_LEAST_PAIRS, np.sort(sizes)[:-_MOST_RULES].max(initial=0) + 1)
-        order, rules = (
-            order[np.repeat(kept, sizes)],
-            np.repeat(np.arange(kept.sum(), dtype=np.int32), sizes[kept]),
-        )
+        order = order[np.repeat(kept, sizes)]
+        rules = np.repeat(np.arange(kept.sum(), dtype=np.int32), sizes[kept])
         places = np.array([match.start() for match in _HAN.finditer(text)], np.int64)
         owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
         characters = np.unique(letters[places], return_inverse=True)[1].astype(np.int32)

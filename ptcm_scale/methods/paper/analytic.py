@@ -1,24 +1,33 @@
 """`ptcm-a`: the paper's pTCM_A. M0 stays sparse and exact, and the feedback M0 S' is kept at low rank."""
 
+import bisect
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ptcm_scale.counting import Counted
-from ptcm_scale.linalg import Factored, Multiplier, one_hot, products, reciprocal, subspaces, summing_to_one
-from ptcm_scale.methods.paper.fitted import (
+from ptcm_scale import thresholds
+from ptcm_scale.counting import CooccurrenceCounts
+from ptcm_scale.linalg import (
+    SparseMultiplier,
+    SparsePlusLowRank,
+    one_hot,
+    products,
+    reciprocal,
+    subspaces,
+    summing_to_one,
+)
+from ptcm_scale.methods.base import TrainingContext
+from ptcm_scale.methods.paper.multi_rate import PaperMethod, Stage
+from ptcm_scale.methods.paper.semantic_profiles import landmarks
+from ptcm_scale.methods.paper.state import (
     DEFAULTS,
-    WithSemantics,
+    PaperModelState,
     gram_sums,
 )
-from ptcm_scale.methods.paper.profiles import landmarks
-from ptcm_scale.methods.paper.several import PaperMethod, Stage
 from ptcm_scale.methods.paper.vectors import low_rank_vectors
-from ptcm_scale.methods.protocol import History
 from ptcm_scale.runtime import Run
 
-FULL_RANK_UP_TO = 512  # words; the factors of so small a vocabulary hold the whole feedback term
 _MOST_ROUNDS = 200
 _FULL_RANK_TOLERANCE, _TOLERANCE = 1e-9, 1e-4  # mean L1 change of a row of M in one round
 _SAMPLED_ROWS = 64
@@ -47,12 +56,13 @@ def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, flo
 class _LowRankIteration:
     """The first rounds also refine the basis of the feedback's rows, by subspace iteration."""
 
-    def __init__(self, m0: Factored, sparse: Multiplier, phi: float) -> None:
+    def __init__(self, m0: SparsePlusLowRank, sparse: SparseMultiplier, phi: float) -> None:
         self._m0, self._sparse, self._phi, self._pool = m0, sparse, phi, sparse.pool
         self.m, size = m0, len(m0.row_scales)
         self._sample = np.linspace(0, size - 1, _SAMPLED_ROWS).astype(int)
         # Sparse counts have the least smooth feedback, and can afford the higher rank.
-        rank = 256 if sparse.matrix.entries < 1 << 21 else 128 if sparse.matrix.entries < 1 << 23 else 64
+        limits = (thresholds.RANK_128_FROM_ENTRIES, thresholds.RANK_64_FROM_ENTRIES)
+        rank = (256, 128, 64)[bisect.bisect(limits, sparse.matrix.entries)]
         self._left = subspaces.random_start(size, rank, sparse.pool, sparse.scratch)
         self._rows, self._rounds = self._sampled(m0), 0
 
@@ -62,7 +72,7 @@ class _LowRankIteration:
         cues[self._sample, range(_SAMPLED_ROWS)] = 1
         return cues
 
-    def _sampled(self, m: Factored) -> np.ndarray:
+    def _sampled(self, m: SparsePlusLowRank) -> np.ndarray:
         return self._sparse.transposed_dot(m, self._cues())
 
     def _distance(self, first: np.ndarray, second: np.ndarray) -> float:
@@ -105,16 +115,22 @@ class _LowRankIteration:
         return self._distance(exact, self._rows)
 
 
-class Analytic(PaperMethod):
+class AnalyticMethod(PaperMethod):
     name, defaults = "ptcm-a", DEFAULTS
 
-    def stages(self, counted: Counted, run: Run, history: History) -> Iterator[Stage]:
-        (pool, scratch, progress, _), matrix, settings = run, counted.matrix("drift"), counted.census.settings
+    def stages(
+        self, cooccurrences: CooccurrenceCounts, run: Run, history: TrainingContext
+    ) -> Iterator[Stage]:
+        (pool, scratch, progress, _) = run
+        matrix = cooccurrences.matrix("drift")
+        settings = cooccurrences.corpus_info.settings
         size, phi, rounds, change, rank_error = matrix.size, float(settings.phi), 0, 0.0, 0.0
         with progress.stage("feedback"):
-            weights, sparse = products.margins(matrix, size, pool)[0], Multiplier(matrix, pool, scratch)
-            m = Factored(reciprocal(weights), [matrix], np.ones(size), *np.zeros((2, size, 0), np.float32))
-            if phi and matrix.entries and size <= FULL_RANK_UP_TO:
+            weights, sparse = products.margins(matrix, size, pool)[0], SparseMultiplier(matrix, pool, scratch)
+            m = SparsePlusLowRank(
+                reciprocal(weights), [matrix], np.ones(size), *np.zeros((2, size, 0), np.float32)
+            )
+            if phi and matrix.entries and size <= thresholds.MAX_FULL_RANK_WORDS:
                 left, rounds, change = full_rank_feedback(m.dot(np.eye(size)), phi)
                 m = replace(m, column_scales=1 - phi * (weights > 0), left=left, right=np.eye(size))
             elif phi and matrix.entries:
@@ -128,7 +144,9 @@ class Analytic(PaperMethod):
         arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": gram_sums(m, pool)}
         arrays["vectors"] = low_rank_vectors(m, weights, settings.dim, run)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
-        model = WithSemantics(counted, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error})
+        model = PaperModelState(
+            cooccurrences, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error}
+        )
         with progress.stage("profiles"):
             rows = sparse.dot(m, sparse.transposed_dot(m, one_hot(size, landmarks(size), np.float32)))
             rows *= reciprocal(arrays["gram.sums"])[:, None]

@@ -5,34 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptcm_scale.linalg import Factored, Here, Multiplier, Operand, Rows, add_alike, products, subspaces
-from ptcm_scale.runtime import Run, let_go
+from ptcm_scale import thresholds
+from ptcm_scale.linalg import (
+    CsrRows,
+    LocalRowBlocks,
+    QuantizedMatrix,
+    SparseMultiplier,
+    SparsePlusLowRank,
+    add_alike,
+    products,
+    subspaces,
+)
+from ptcm_scale.runtime import Run, release_pages
 
-_MOST_FITTED_WORDS = 8000  # the commonest, whose rows and columns set the axes
 
-
-def _within(block: Rows, columns: int) -> Rows:
+def _within(block: CsrRows, columns: int) -> CsrRows:
     indices = block.trimmed().indices
     return block.where(indices < columns)
 
 
-class Corner:
+class FrequentWordsSubmatrix:
     """The commonest words' rows and columns of a sum of sparse matrices."""
 
-    def __init__(self, terms: Sequence[Rows], run: Run) -> None:
-        self.size = min(terms[0].size, _MOST_FITTED_WORDS)
+    def __init__(self, terms: Sequence[CsrRows], run: Run) -> None:
+        self.size = min(terms[0].size, thresholds.MAX_AXIS_WORDS)
         cut = [self._cut(term, run) for term in terms]
         total = add_alike(cut, np.float32, run.pool, run.scratch) if cut[1:] else cut[0]
-        self.sparse = Multiplier(total, run.pool, run.scratch)
+        self.sparse = SparseMultiplier(total, run.pool, run.scratch)
 
-    def _cut(self, term: Rows, run: Run) -> Rows:
+    def _cut(self, term: CsrRows, run: Run) -> CsrRows:
         top = term.block(slice(0, self.size))
         blocks = run.pool.map(lambda rows: _within(top.block(rows), self.size), top.slices())
-        cut = Rows.stacked(blocks, np.float32, run.scratch)
-        let_go(term.indices, term.data)
+        cut = CsrRows.stacked(blocks, np.float32, run.scratch)
+        release_pages(term.indices, term.data)
         return cut
 
-    def of(self, m: Factored) -> Factored:
+    def of(self, m: SparsePlusLowRank) -> SparsePlusLowRank:
         """That part of a matrix whose sparse terms these are."""
         parts = ("row_scales", "column_scales", "left", "right", "left_scales")
         return replace(
@@ -40,20 +48,20 @@ class Corner:
         )
 
 
-def projected(m: Factored, axes: np.ndarray, run: Run) -> np.ndarray:
+def projected(m: SparsePlusLowRank, axes: np.ndarray, run: Run) -> np.ndarray:
     """`m[:, :len(axes)] @ axes`, to about 1% if `axes` is large. `m` may have only some of its rows."""
     (pool, scratch), contexts = run[:2], len(axes)
-    operand = Operand.of(axes * m.column_scales[:contexts, None].astype(np.float32), pool, scratch)
+    operand = QuantizedMatrix.of(axes * m.column_scales[:contexts, None].astype(np.float32), pool, scratch)
     out = scratch.empty((len(m.row_scales), axes.shape[1]))
     out[:] = 0
     for term in m.sparse:
         start = 0
-        for part in Here(term, pool, scratch).each(lambda block: operand.times(_within(block, contexts))):
+        for part in LocalRowBlocks(term, pool, scratch).each(
+            lambda block: operand.times(_within(block, contexts))
+        ):
             out[start : (start := start + len(part))] += part
-    core, left_scales = (
-        (m.right[:contexts].T @ axes).astype(np.float32),
-        np.broadcast_to(m.left_scales, len(out)),
-    )
+    core = (m.right[:contexts].T @ axes).astype(np.float32)
+    left_scales = np.broadcast_to(m.left_scales, len(out))
 
     def finish(rows: slice) -> None:
         out[rows] *= m.row_scales[rows, None].astype(np.float32)
@@ -63,7 +71,9 @@ def projected(m: Factored, axes: np.ndarray, run: Run) -> np.ndarray:
     return out
 
 
-def leading_axes(m: Factored, corner: Corner, weights: np.ndarray, dim: int, run: Run) -> np.ndarray:
+def leading_axes(
+    m: SparsePlusLowRank, corner: FrequentWordsSubmatrix, weights: np.ndarray, dim: int, run: Run
+) -> np.ndarray:
     """By subspace iteration, with a row for each word of the corner."""
     (pool, scratch, progress, _), sparse = run, corner.sparse
     weighted = corner.of(m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300))))
@@ -77,6 +87,6 @@ def leading_axes(m: Factored, corner: Corner, weights: np.ndarray, dim: int, run
     return np.pad(axes, ((0, 0), (0, dim - axes.shape[1])))
 
 
-def low_rank_vectors(m: Factored, weights: np.ndarray, dim: int, run: Run) -> np.ndarray:
+def low_rank_vectors(m: SparsePlusLowRank, weights: np.ndarray, dim: int, run: Run) -> np.ndarray:
     with run.progress.stage("vectors", 4):
-        return projected(m, leading_axes(m, Corner(m.sparse, run), weights, dim, run), run)
+        return projected(m, leading_axes(m, FrequentWordsSubmatrix(m.sparse, run), weights, dim, run), run)

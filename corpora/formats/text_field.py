@@ -1,0 +1,66 @@
+"""Which field of a table or a JSON record holds the text."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError
+from ptcm_scale.errors import PtcmError, option
+
+_USUAL_NAMES = frozenset(
+    ["text", "content", "contents", "body", "sentence", "document", "paragraph", "review", "article"]
+    + ["abstract", "comment", "message", "tweet", "fulltext", "tokens"]
+)
+
+
+class NoTextFieldError(NotTextError):
+    """A structured file whose text field is neither named nor obvious."""
+
+
+def field_key(name: str) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\s_\-:*\ufeff\u200b\"']+", "", unicodedata.normalize("NFC", name)).casefold()
+
+
+def is_usual_name(name: str) -> bool:
+    return field_key(name) in _USUAL_NAMES
+
+
+def is_prose(values: Sequence[str]) -> bool:
+    filled = [value for value in values if value.strip()]
+    return sum(len(re.findall(r"[^\W\d_]+(?:\s|$)", value)) for value in filled) >= 3 * max(len(filled), 1)
+
+
+def label_field(names: Collection[str], file: DecodedFile) -> str | None:
+    """The one that labels the records, if any was asked for."""
+    if file.labels is None:
+        return None
+    asked = file.labels.field
+    matches = [asked] if asked in names else [name for name in names if field_key(name) == field_key(asked)]
+    if len(matches) != 1:
+        listing = ", ".join(map(repr, names))
+        raise PtcmError(f"{file.name}: {option('by')} {asked!r} must name one of its fields: {listing}")
+    return matches[0]
+
+
+def choose_field(samples: Mapping[str, Sequence[str]], file: DecodedFile) -> str:
+    """`samples` holds the first values of each field."""
+    name, field = file.name, file.field
+    listing = ", ".join(repr(known) for known in samples) or "none"
+    if field is not None:
+        matches = [field] if field in samples else [f for f in samples if field_key(f) == field_key(field)]
+        if len(matches) != 1:
+            problem = "several fields match" if matches else "there is no field"
+            raise NoTextFieldError(f"{name}: {problem} {field!r}; its fields are {listing}")
+        return matches[0]
+    filled = [known for known, values in samples.items() if any(re.search(r"[^\W\d_]", v) for v in values)]
+    for candidates in (
+        [known for known in filled if field_key(known) == "text"],
+        [known for known in filled if is_usual_name(known)],
+        [known for known in filled if is_prose(samples[known])],
+        filled if len(samples) == 1 else [],
+    ):
+        if len(candidates) == 1:
+            file.note(f"{name}: reading the field {candidates[0]!r}; {option('field')} picks another")
+            return candidates[0]
+    raise NoTextFieldError(f"{name}: say which field holds the text with {option('field')}: {listing}")

@@ -1,0 +1,118 @@
+"""Text in, token ids out. The text is read once, and is never held whole."""
+
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ptcm_scale import kernels
+from ptcm_scale.corpora.tokenize.chunks import CHUNK_BYTES, chunks
+from ptcm_scale.corpora.tokenize.normalisation import normalised, unspaced_share
+from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
+from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
+from ptcm_scale.corpora.tokenize.token_lists import LARGEST_TABLE, intern_lists
+from ptcm_scale.corpora.tokenize.tokenized_text import TokenizedText
+from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies, encode
+from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION
+from ptcm_scale.corpora.tokenize.word_table import WordTable
+from ptcm_scale.errors import plural
+from ptcm_scale.kernels import ABSENT_ID
+from ptcm_scale.runtime import Note, Run
+
+Piece = bytes | Iterable[str]  # UTF-8, in which RESET separates the records; or one record's tokens
+
+_UNSPACED_SHARE = 0.2  # of the tokens; fewer are names and quotations
+
+
+def _note_skipped(skipped: int, note: Note) -> None:
+    if skipped:
+        note(f"skipped {plural(skipped, 'word')} longer than {LONGEST_WORD:,} bytes")
+
+
+def _tokenize_text(
+    blocks: Iterable[bytes], tokenizer: Tokenizer, run: Run, splitter: SentenceSplitter | None, size: int
+) -> TokenizedText:
+    """A `splitter` adds punctuation."""
+    pool, scratch, note = run.pool, run.scratch, run.progress.note
+    if not tokenizer.compiled:
+        parts = _split_in_python(chunks(blocks, tokenizer, size), tokenizer, note)
+        return intern_lists(parts, tokenizer.normalise, scratch, note)
+    blocks = splitter.lines(blocks, note) if splitter else blocks
+    words, numbers = scanner(tokenizer.kind, tokenizer.version), itertools.count()
+    frequency_tables: dict[int, WordFrequencies] = {}
+    # By thread, so that a table stays in one core's cache.
+    tables: dict[int, tuple[int, WordTable]] = defaultdict(lambda: (next(numbers), WordTable()))
+    largest = min(scratch.working_memory // (2 * pool.threads), LARGEST_TABLE)
+
+    def scan(chunk: bytes) -> tuple[int, np.ndarray]:
+        text = written = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
+        if not tokenizer.keep_case:
+            kernels.scanning.lower_ascii(written, text := np.empty_like(written))
+        number, table = tables[threading.get_ident()]
+        ids = table.intern(
+            text, splitter.edges(text) if splitter else words.edges(written, text), LONGEST_WORD
+        )
+        if table.footprint > largest:
+            frequency_tables[number] = WordFrequencies(
+                *scratch.spill(*normalised(table.frequencies(), tokenizer))
+            )
+            tables[threading.get_ident()] = next(numbers), WordTable(1 << 16)
+        return number, ids
+
+    spool, pieces, skipped = scratch.spool(np.int32), [], 0
+    for number, ids in pool.map(scan, chunks(blocks, tokenizer, size)):
+        spool.append(ids)
+        pieces.append((number, len(ids)))
+        skipped += int(np.count_nonzero(ids == ABSENT_ID))
+    _note_skipped(skipped, note)
+    unfinished = dict(tables.values())
+    finished = pool.map(lambda table: normalised(table.frequencies(), tokenizer), unfinished.values())
+    frequency_tables.update(zip(unfinished, finished, strict=True))
+    by_character = tokenizer.kind == "words" and tokenizer.version < SEGMENTING_VERSION
+    if by_character and unspaced_share(list(frequency_tables.values())) > _UNSPACED_SHARE:
+        note(
+            "this model's version of the tokenizer reads Chinese, Japanese and Thai a character at a time; "
+            "for words, train a new model"
+        )
+    return TokenizedText(
+        spool.finish(), pieces, [frequency_tables[number] for number in sorted(frequency_tables)]
+    )
+
+
+def _split_in_python(
+    texts: Iterable[bytes], tokenizer: Tokenizer, note: Note
+) -> Iterator[Iterable[str] | None]:
+    skipped = 0
+    for text in texts:
+        for i, record in enumerate(tokenizer.mark_boundaries(text).split(RESET)):
+            if i:
+                yield None
+            tokens = tokenizer.split(record.decode(errors="replace"))
+            kept = [token for token in tokens if len(encode(token)) <= LONGEST_WORD]
+            skipped += len(tokens) - len(kept)
+            yield kept
+    _note_skipped(skipped, note)
+
+
+def tokenize(
+    stream: Iterable[Piece],
+    tokenizer: Tokenizer,
+    run: Run,
+    splitter: SentenceSplitter | None = None,
+    size: int = CHUNK_BYTES,
+) -> TokenizedText:
+    """Lists of tokens are used as they are, unless a stemmer was asked for."""
+    parts, ending = [], [None] * (tokenizer.boundary != "none")
+    for is_text, pieces in itertools.groupby(stream, lambda piece: isinstance(piece, bytes)):
+        if is_text:
+            parts.append(_tokenize_text(cast(Iterable[bytes], pieces), tokenizer, run, splitter, size))
+        else:
+            lists = (part for record in cast(Iterable[Iterable[str]], pieces) for part in (record, *ending))
+            spell = tokenizer.normalise if tokenizer.stem else str
+            parts.append(replace(intern_lists(lists, spell, run.scratch, run.progress.note), from_lists=True))
+    return TokenizedText.joined(parts, run.scratch)

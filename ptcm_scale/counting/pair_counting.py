@@ -1,0 +1,166 @@
+"""M-bar-0 (eq. 5 at phi = 0) from a corpus, a block of rows at a time."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ptcm_scale import kernels
+from ptcm_scale.counting.drift import ContextDrift
+from ptcm_scale.counting.inverted_index import InvertedIndex, Occurrences
+from ptcm_scale.linalg import BLOCK_ENTRIES, CsrRows, CsrSpool
+from ptcm_scale.runtime import DaskWorkers, Pool, Run, Scratch, balanced_slices, running, slices
+
+_MOST_SPANS = 32  # in a worker's task, which must search the whole text for their words
+_MOST_ROWS = 1 << 13  # in one too, since it may hold a dense row for each
+_SURVEYED_AT_ONCE = 1 << 22  # ids
+
+
+def count_type(counts: np.ndarray) -> DTypeLike:
+    """Sums are made in float64. They are kept in float32 only while adding 1 to one would show."""
+    return np.float32 if counts.max(initial=0) < 1 << 24 else np.float64
+
+
+class PairFilter(NamedTuple):
+    """Keeps the pairs that met at least `least` times, and those that `known` has."""
+
+    least: int = 1
+    known: CsrRows | None = None
+
+    def applied(self, block: CsrRows, rows: slice) -> CsrRows:
+        """To some rows of a matrix whose entries are numbers of meetings."""
+        kept = block.data >= self.least
+        if self.known:
+            rare = np.flatnonzero(~kept & (block.data > 0))
+            owners = rows.start + np.searchsorted(block.indptr, rare, "right") - 1
+            kept[rare] = self.known.entries_at(owners, block.indices[rare]) > 0
+        return block.where(kept)
+
+
+_ALL = PairFilter()
+
+
+class PairCounts(NamedTuple):
+    """Row w is for the contexts before word w."""
+
+    weighted: CsrRows  # by the drift
+    adjacent: CsrRows  # the same at rho = 0
+    meetings: np.ndarray  # how often the pair of each weighted entry met, up to MOST_MEETINGS
+
+
+class PairCounter:
+    """Each row is summed in the order of the text, wherever that is done, so the sums never differ."""
+
+    def __init__(
+        self, index: InvertedIndex, drift: ContextDrift, pairs: PairFilter = _ALL, adjacent: PairFilter = _ALL
+    ) -> None:
+        self.index, self.dtype, self.pairs, self._adjacent = index, count_type(index.counts), pairs, adjacent
+        self._drift = drift.for_kernels(len(index.corpus), len(index.counts))
+        self.lags, self._spare_rows = len(self._drift[0]), list[tuple[np.ndarray, ...]]()
+
+    def __getstate__(self) -> dict[str, object]:
+        """A scratch row's arrays share their memory, which their copies would not."""
+        return vars(self) | {"_spare_rows": []}
+
+    def count(
+        self, rows: slice, found: Occurrences, widths: Sequence[int] = (0, 0, 0), taken_out: float = 0.0
+    ) -> tuple[PairCounts, list[CsrRows]]:
+        """Any thread may call it. With `widths`, the same pass gives the three channels of `count_rows`."""
+        size, uses, (least, known) = len(self.index.counts), np.diff(found.starts), self.pairs
+        known = known.block(rows) if known else CsrRows.blank(len(uses), 0)
+        room = int(np.minimum(uses * self.lags // least + known.lengths, size).sum())
+        block = CsrRows.blank(len(uses), room, self.dtype)
+        reaches = zip((2 * self.lags, 1, 1), widths, strict=True)
+        pairs = (*block, np.empty(room, np.uint16), np.empty(room, self.dtype))
+        channels = [
+            CsrRows.blank(len(uses), np.minimum(uses * each, width).sum() + 1) for each, width in reaches
+        ]
+        try:
+            row = self._spare_rows.pop()
+        except IndexError:
+            row = kernels.counting.scratch_row(size)
+        settings = (self._drift, float(least), known[:2], np.array(widths), float(taken_out))
+        for occurrences, last in found.calls(self.lags):
+            kernels.counting.count_rows(occurrences, *settings, row, last, pairs, tuple(map(tuple, channels)))
+        self._spare_rows.append(row)
+        adjacent = self._adjacent.applied(block._replace(data=pairs[4]).trimmed(), rows)
+        return PairCounts(block.trimmed(), adjacent, pairs[3][: block.entries]), channels
+
+    def blocks(self, spans: Sequence[slice], run: Run) -> Iterator[Callable[[], PairCounts]]:
+        def pairs(rows: slice, found: Occurrences) -> PairCounts:
+            return self.count(rows, found)[0]
+
+        return map(partial(partial, pairs), spans, self.index.occurrences(spans, self.lags, 0, run))
+
+
+class PairCountSpool:
+    """Takes them a block of rows at a time."""
+
+    def __init__(self, dtype: DTypeLike, with_meetings: bool, scratch: Scratch) -> None:
+        self._weighted, self._adjacent = (CsrSpool(dtype, scratch, lasting=True) for _ in range(2))
+        self._meetings, self._with_meetings = scratch.spool(np.uint16, lasting=True), with_meetings
+
+    def append(self, block: PairCounts) -> None:
+        self._weighted.append(block.weighted)
+        self._adjacent.append(block.adjacent)
+        self._meetings.append(block.meetings[: None if self._with_meetings else 0])
+
+    def finish(self) -> PairCounts:
+        return PairCounts(self._weighted.finish(), self._adjacent.finish(), self._meetings.finish())
+
+
+def worker_batches(spans: list[slice], workers: DaskWorkers) -> list[list[slice]]:
+    """Consecutive ranges of rows, grouped into a cluster's tasks."""
+    size = max(1, min(_MOST_SPANS, len(spans) // (2 * workers.threads)))
+    costs = np.array([max(1 / size, (span.stop - span.start) / _MOST_ROWS) for span in spans])
+    return [spans[batch] for batch in balanced_slices(costs, 1)]
+
+
+def _count_on_worker(counter: PairCounter, spans: list[slice]) -> list[PairCounts]:
+    with running(1) as run:
+        return list(_blocks(counter, spans, run))
+
+
+def _blocks(counter: PairCounter, spans: list[slice], run: Run) -> Iterator[PairCounts]:
+    if not (workers := run.workers):
+        yield from run.pool.map(operator.call, counter.blocks(spans, run))
+        return
+    submit = partial(workers.submit, _count_on_worker, workers.share(counter))
+    for blocks in workers.results(submit(spans=batch) for batch in worker_batches(spans, workers)):
+        yield from blocks
+
+
+def count_pairs(counter: PairCounter, run: Run, with_meetings: bool = False) -> PairCounts:
+    additions = counter.index.counts * counter.lags
+    spool = PairCountSpool(counter.dtype, with_meetings, run.scratch)
+    entries = np.minimum(additions // counter.pairs.least, len(additions))
+    spans = balanced_slices(entries + additions // 4 + 1, 2 * BLOCK_ENTRIES)
+    for block in run.progress.track("count", _blocks(counter, spans, run), len(spans)):
+        spool.append(block)
+    return spool.finish()
+
+
+def margins_of(index: InvertedIndex, drift: ContextDrift, pool: Pool) -> np.ndarray:
+    """The row sums and the column sums of all pairs, without counting them."""
+    ids, size = index.corpus.ids, len(index.counts)
+    weights, word_rho, tail, carry = drift.for_kernels(len(ids), size)
+    beyond = np.cumsum(weights[::-1])[::-1].copy()
+
+    def survey(span: slice) -> np.ndarray:
+        found = np.zeros((2, size))
+        if len(word_rho):
+            kernels.occurrences.add_context_margins(ids, span.start, span.stop, word_rho, tail, carry, found)
+        else:
+            start, stop = span.start or -1, span.stop + (span.stop == len(ids))
+            kernels.occurrences.cut_by_boundaries(ids, start, stop, beyond, found)
+        return found
+
+    step = max(1, _SURVEYED_AT_ONCE * 16 // len(weights)) if len(word_rho) else _SURVEYED_AT_ONCE
+    total = sum(pool.map(survey, slices(len(ids), step)), np.zeros((2, size)))
+    if len(word_rho):
+        return total
+    margins = beyond[0] * index.counts - total
+    return np.where(margins > weights[0] / 2, margins, 0)  # a word with no neighbour must get exactly nothing

@@ -1,0 +1,167 @@
+"""The rules by which word frequencies become a vocabulary: for a first text, and for more of it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from ptcm_scale import thresholds
+from ptcm_scale.corpora import (
+    Tokenizer,
+    TokenizerFunction,
+    Vocabulary,
+    WordFrequencies,
+    combine,
+    commonest,
+    listed_stopwords,
+    read_vocabulary,
+    vocabulary,
+    with_counts,
+)
+from ptcm_scale.counting import phrases
+from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts, CorpusInfo
+from ptcm_scale.counting.drift import given_rho, rho_by_frequency
+from ptcm_scale.errors import NoWordsError, PtcmError, option, whole
+from ptcm_scale.runtime import Note, Progress, Run
+from ptcm_scale.settings import GivenSettings, Settings, Words
+from ptcm_scale.store import Arrays, flattened
+
+_AUTO_STOPWORDS = 100
+
+
+def recounted(
+    corpus_info: CorpusInfo, chosen: WordFrequencies, seen: WordFrequencies, tokens: int
+) -> CooccurrenceCounts:
+    """Counts of these words that have everything but their matrices."""
+    types = max(corpus_info.types, seen.size)  # at least: the dropped words of earlier text may be unknown
+    corpus_info = replace(corpus_info, vocabulary=Vocabulary(chosen), tokens=tokens, types=types)
+    return CooccurrenceCounts(
+        corpus_info, Arrays(flattened(seen=seen) if corpus_info.settings.keep_counts else {})
+    )
+
+
+class NewVocabularyRules:
+    """Side files are read on construction, so that a bad one fails before the text is read."""
+
+    def __init__(
+        self,
+        asked: GivenSettings,
+        settings: Settings,
+        tokenizer: Tokenizer,
+        drops_common: bool,
+        progress: Progress,
+    ) -> None:
+        tokenizer.normalise("a")  # an unknown stemmer fails here too
+        self.phrases: phrases.Rule = settings.min_count if settings.phrases else []
+        shared = settings.vocabulary
+        if isinstance(shared, str) and os.path.isdir(shared):
+            model = CooccurrenceCounts.read(
+                shared
+            ).corpus_info  # whose words are found only as it tokenized them
+            shared = tuple(sorted(model.vocabulary.words))
+            tokenizer = replace(tokenizer, version=model.tokenizer_version)
+        elif shared is not None:
+            words = read_vocabulary(shared, progress) if isinstance(shared, str) else shared
+            shared = tuple(sorted({form for word in words for form in (word, tokenizer.normalise(word))}))
+        if shared is not None:
+            settings = replace(settings, vocabulary=shared, min_count=1, max_vocab=None)
+        stopwords = sorted(listed_stopwords(settings.stopwords, tokenizer, progress))
+        rates = given_rho(settings, tokenizer, progress)
+        blank = CorpusInfo(Vocabulary(WordFrequencies.of([])), settings, asked, 0, 0, stopwords, rates)
+        several = len(settings.rho) if isinstance(settings.rho, tuple) else 0
+        self.corpus_info = replace(blank, tokenizer_version=tokenizer.version, separate_rates=several)
+        self.known, self.earlier = list[WordFrequencies](), cast(CooccurrenceCounts | None, None)
+        self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
+
+    def _stop_rule(self, seen: WordFrequencies, note: Note) -> Words:
+        settings = self.corpus_info.settings
+        if settings.stopwords != "auto":
+            return settings.stopwords
+        size = min(vocabulary.how_many(seen, settings.min_count), settings.max_vocab or seen.size)
+        if not self._drops_common or size <= thresholds.AUTO_STOPWORDS_FROM_WORDS:
+            return "none"
+        note(
+            f"dropping the {_AUTO_STOPWORDS} commonest words as stop words, since the vocabulary passes "
+            f"{thresholds.AUTO_STOPWORDS_FROM_WORDS:,}; set {option('stopwords')} to none to keep them"
+        )
+        return f"top:{_AUTO_STOPWORDS}"
+
+    def take(self, frequency_tables: Sequence[WordFrequencies], name: str, run: Run) -> CooccurrenceCounts:
+        seen, corpus_info = combine(frequency_tables, run.pool, run.scratch), self.corpus_info
+        settings = replace(corpus_info.settings, stopwords=self._stop_rule(seen, run.progress.note))
+        stopwords, rates = set(corpus_info.stopword_list), corpus_info.word_rho
+        if isinstance(settings.stopwords, str) and settings.stopwords.startswith("top:"):
+            stopwords = set(commonest(seen, 1, int(settings.stopwords[4:]), (), run.scratch).words())
+        if settings.vocabulary is None:
+            chosen = commonest(seen, settings.min_count, settings.max_vocab, stopwords, run.scratch)
+        else:
+            chosen = with_counts((word for word in settings.vocabulary if word not in stopwords), seen)
+        vocabulary.check_not_empty(chosen, seen, settings.min_count, name)
+        if settings.word_rho == "frequency":
+            rates = rho_by_frequency(cast(float, settings.rho), chosen.words(), chosen.counts)
+        corpus_info = replace(corpus_info, settings=settings, stopword_list=sorted(stopwords), word_rho=rates)
+        return recounted(corpus_info, chosen, seen, int(seen.counts.sum()))
+
+
+class UpdateVocabularyRules:
+    """Known words stay. Others join once their count reaches the model's min_count.
+
+    Their uses in earlier text count only if the model kept its counts. The words of the new text join
+    sooner, at the `min_count` given here. Where a method is meant to learn
+    `from_one_use`, those of a short text join at once.
+    """
+
+    def __init__(
+        self,
+        earlier: CooccurrenceCounts,
+        function: TokenizerFunction | None,
+        min_count: int | None = None,
+        from_one_use: bool = False,
+    ) -> None:
+        self.min_count = None if min_count is None else whole("min_count", min_count)
+        self._from_one_use = from_one_use
+        if min_count and earlier.corpus_info.settings.vocabulary is not None:
+            raise PtcmError(
+                f"{option('min_count')} cannot add words to a model with a fixed {option('vocabulary')}"
+            )
+        self.corpus_info, self.known, self.earlier = earlier.corpus_info, [earlier.seen], earlier
+        self.tokenizer = self.corpus_info.settings.make_tokenizer(
+            function, self.corpus_info.tokenizer_version
+        )
+        self.phrases: phrases.Rule = self.corpus_info.phrase_rounds
+
+    def _joining(
+        self, text: WordFrequencies, seen: WordFrequencies, settled: set[str], run: Run
+    ) -> list[str]:
+        settings, short = self.corpus_info.settings, text.counts.sum() <= thresholds.SHORT_UPDATE_TOKENS
+        room = settings.max_vocab and max(0, settings.max_vocab - self.corpus_info.vocabulary.size)
+        least = self.min_count or (1 if short and self._from_one_use else settings.min_count)
+        candidates = with_counts(text.words(), seen) if self.min_count or least < settings.min_count else seen
+        new = commonest(candidates, least, room, settled, run.scratch).words()
+        if short and room != 0 and (left := sorted(set(text.words()) - settled - set(new))):
+            run.progress.note(
+                f"left out as too rare: {', '.join(left[:5])}{', ...' * (len(left) > 5)}; "
+                f"set {option('min_count')} to 1 to learn every new word",
+                anonymous="",
+            )
+        return new
+
+    def take(self, frequency_tables: Sequence[WordFrequencies], name: str, run: Run) -> CooccurrenceCounts:
+        if not any(frequencies.size for frequencies in frequency_tables):
+            raise NoWordsError(f"{name}: the input is empty, or holds no words")
+        seen = combine([*self.known, *frequency_tables], run.pool, run.scratch)
+        known = self.corpus_info.vocabulary.words
+        settings, stopwords = self.corpus_info.settings, set(self.corpus_info.stopword_list)
+        if settings.vocabulary is not None:
+            new = [word for word in settings.vocabulary if word not in stopwords]
+        else:
+            new = self._joining(
+                combine(frequency_tables, run.pool, run.scratch), seen, stopwords | set(known), run
+            )
+        tokens = self.corpus_info.tokens + sum(
+            int(frequencies.counts.sum()) for frequencies in frequency_tables
+        )
+        return recounted(self.corpus_info, with_counts([*known, *new], seen), seen, tokens)
+
+
+VocabularyRules = NewVocabularyRules | UpdateVocabularyRules

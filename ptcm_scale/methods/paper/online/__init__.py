@@ -1,0 +1,1 @@
+"""The paper's online model, `ptcm`. Start at `method`."""

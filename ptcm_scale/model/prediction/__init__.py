@@ -1,0 +1,1 @@
+"""Next-word prediction with a trained model. Start at `predictor`."""

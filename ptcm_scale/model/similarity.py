@@ -1,0 +1,169 @@
+"""Neighbours, scores of pairs, and matrices of scores, by any of a model's measures."""
+
+import numbers
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ptcm_scale.errors import PtcmError, refuse
+from ptcm_scale.linalg import one_hot, unit
+from ptcm_scale.methods import ModelState, responses
+from ptcm_scale.model.lookup import WordLookup
+from ptcm_scale.model.ranking import Ranking, choose_measure, top
+from ptcm_scale.runtime import slices
+from ptcm_scale.settings import one_of
+
+Query = str | np.ndarray | Iterable[str | np.ndarray | tuple[str, float]]
+Words = str | Iterable[str]
+
+_MAX_MATRIX_WORDS = 20_000  # of a dense matrix, which then takes 3.2 GB
+_MOST_ENTRIES = 1 << 29  # of the columns of S that are held for their distances
+_AT_ONCE = 4096  # words whose scores with each other are found together
+_BATCH = 64
+_MOST_COSINES = 1 << 25  # held at once
+
+
+def _scores(state: ModelState, words: Sequence[int], measure: str) -> np.ndarray:
+    """Every word's score (row) against each of `words` (column)."""
+    return responses(state, words) if measure == "association" else state.scores(words, measure)
+
+
+def _rows(state: ModelState, words: Sequence[int], measure: str, size: int) -> Iterator[np.ndarray]:
+    """For each of `words`, the scores of the `size` commonest."""
+    if measure not in ("cosine", "meaning"):
+        for at in slices(len(words), _BATCH):
+            yield from _scores(state, words[at], measure)[:size].T
+        return
+    directions = state.directions_under(measure)
+    for at in slices(len(words), max(_BATCH, _MOST_COSINES // max(1, size))):
+        yield from directions[words[at]] @ directions[:size].T
+
+
+def _among(state: ModelState, words: np.ndarray, measure: str) -> np.ndarray:
+    if measure != "association":
+        return state.among(words, measure)
+    return np.vstack([responses(state, words[at].tolist())[words].T for at in slices(len(words), _BATCH)])
+
+
+def _of_pairs(state: ModelState, first: np.ndarray, second: np.ndarray, measure: str) -> np.ndarray:
+    found = np.empty(len(first))
+    if measure in ("cosine", "meaning"):
+        directions = state.directions_under(measure)
+        for at in slices(len(first), _AT_ONCE):
+            found[at] = np.einsum("ij,ij->i", directions[first[at]], directions[second[at]])
+    elif measure == "association":
+        cues, places = np.unique(first, return_inverse=True)
+        for at in slices(len(cues), _BATCH):
+            own = (places >= at.start) & (places < at.stop)
+            found[own] = responses(state, cues[at].tolist())[second[own], places[own] - at.start]
+    else:
+        few = len(np.union1d(first, second)) <= _AT_ONCE
+        for at in slices(len(first), max(1, len(first)) if few else _AT_ONCE // 2):
+            words, places = np.unique(np.concatenate([first[at], second[at]]), return_inverse=True)
+            found[at] = state.among(words, measure)[tuple(places.reshape(2, -1))]
+    return found
+
+
+def _entries(state: ModelState, words: np.ndarray, name: str) -> np.ndarray:
+    """Of M or S."""
+    rows = state.operator(name).T
+    return np.vstack([(rows @ one_hot(state.size, words[at]))[words].T for at in slices(len(words), _BATCH)])
+
+
+def _distances(state: ModelState, words: np.ndarray) -> np.ndarray:
+    """Between whole columns of S, by eq. 16."""
+    from scipy.spatial.distance import pdist, squareform
+
+    if len(words) * state.size > _MOST_ENTRIES:
+        raise PtcmError(f"distances in this model take up to {_MOST_ENTRIES // state.size:,} words at a time")
+    s = state.operator("S")
+    columns = np.vstack([(s @ one_hot(state.size, words[at])).T for at in slices(len(words), _BATCH)])
+    return squareform(pdist(columns, "cityblock"))
+
+
+def _terms(query: Query | None, sign: int) -> list[tuple[object, float]]:
+    """Words and vectors with their weights. As in gensim, an item of a list may be (word, weight)."""
+    if query is None:
+        return []
+    is_vector = isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind in "fiu"
+    items: Iterable[object] = (
+        [query] if is_vector or isinstance(query, str) or not isinstance(query, Iterable) else query
+    )
+    terms = [item if isinstance(item, tuple) and len(item) == 2 else (item, sign) for item in items]
+    for _, weight in terms:
+        if not isinstance(weight, numbers.Real) or not (weight < 1e15 and not weight < -1e15):
+            refuse("the weight of a query word", weight, "a finite number")
+    return terms
+
+
+class SimilarityQueries:
+    """What `Model` delegates its similarity queries to. Only the `size` commonest words are candidates."""
+
+    def __init__(self, state: ModelState, lookup: WordLookup) -> None:
+        self._state, self._lookup = state, lookup
+
+    def _ids(self, words: str | Iterable[str]) -> np.ndarray:
+        one = isinstance(words, str) or not isinstance(words, Iterable)
+        return np.array(self._lookup.id(words) if one else list(map(self._lookup.id, words)), np.int64)
+
+    def direction(self, item: object) -> np.ndarray:
+        if not isinstance(item, np.ndarray):
+            return self._state.directions[self._lookup.id(item)]
+        if item.shape != self._state.directions.shape[1:] or not np.isfinite(item).all():
+            raise PtcmError(f"a query vector must hold {self._state.directions.shape[1]} finite numbers")
+        return item.astype(np.float32)
+
+    def mean_direction(self, words: Iterable[str]) -> np.ndarray:
+        ids = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
+        if not ids:
+            raise PtcmError("a list of words is empty")
+        return unit(self._state.directions[ids].mean(0))
+
+    def most_similar(
+        self, positive: Query | None, negative: Query | None, topn: int, measure: str | None, size: int
+    ) -> Ranking:
+        terms = _terms(positive, 1) + _terms(negative, -1)
+        if not terms:
+            raise PtcmError("most_similar needs at least one word or vector")
+        words = [self._lookup.id(item) for item, _ in terms if not isinstance(item, np.ndarray)]
+        by_vector = len(words) < len(terms)
+        measure = choose_measure(self._state.measures, measure or ("cosine" if by_vector else None))
+        if measure == "cosine":
+            query = unit(np.sum([sign * self.direction(item) for item, sign in terms], 0))
+            scores = self._state.directions[:size] @ query
+        elif by_vector:
+            raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
+        else:
+            each = _scores(self._state, words, measure)[:size]
+            with np.errstate(invalid="ignore"):
+                scores = (each * [sign for _, sign in terms]).mean(1)
+        return top(scores, self._lookup.vocabulary.words, topn, words)
+
+    def neighbours(self, words: Words, topn: int, measure: str | None, size: int) -> dict[str, Ranking]:
+        words = [words] if isinstance(words, str) or not isinstance(words, Iterable) else list(words)
+        ids = self._ids(words).tolist()
+        rows = _rows(self._state, ids, choose_measure(self._state.measures, measure), size)
+        return {
+            word: top(scores, self._lookup.vocabulary.words, topn, [own])
+            for word, own, scores in zip(words, ids, rows, strict=True)
+        }
+
+    def of_pairs(self, first: Words, second: Words, measure: str | None) -> float | np.ndarray:
+        a, b, measure = self._ids(first), self._ids(second), choose_measure(self._state.measures, measure)
+        if a.ndim and b.ndim and len(a) != len(b):
+            raise PtcmError(f"first has {len(a):,} words and second has {len(b):,}: they must pair up")
+        if a.ndim or b.ndim or measure == "association":
+            left, right = np.broadcast_arrays(*np.atleast_1d(a, b))
+            found = _of_pairs(self._state, left, right, measure)
+            return found if a.ndim or b.ndim else float(found[0])
+        return self._state.pair_score(int(a), int(b), measure)
+
+    def matrix(self, words: Words, of: str | None) -> np.ndarray:
+        ids, has_s = np.atleast_1d(self._ids(words)), "s" in self._state.measures
+        of = of or self._state.measures[0]
+        one_of((*self._state.measures, *("M", "S", "distance") * has_s))("of", of)
+        if not 0 < len(ids) <= _MAX_MATRIX_WORDS:
+            raise PtcmError(f"a matrix takes from 1 to {_MAX_MATRIX_WORDS:,} words, not {len(ids):,}")
+        if of == "distance":
+            return _distances(self._state, ids)
+        return (_entries if of in ("M", "S") else _among)(self._state, ids, of)
