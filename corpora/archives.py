@@ -26,9 +26,9 @@ else:
     from backports import zstd
 
 BLOCK_BYTES = 1 << 19
-DEEPEST_NESTING = 8
+MAX_NESTING_DEPTH = 8
 
-_COMPRESSED = {
+_CONTAINER_SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
     "xz": rb"\xfd7zXZ\x00",
@@ -36,15 +36,22 @@ _COMPRESSED = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb"(?s:.{257})ustar(?:\x00|  \x00)",
 }
-# What is not text, by its first bytes, or by a file that it holds. `formats.BINARY` reads some of these.
-_DOCUMENTS = {
+# Binary documents, recognised by their first bytes or by a zip entry. `formats.BINARY` reads some of them.
+_DOCUMENT_SIGNATURES = {
     rb"\s*%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": "an old Word or Excel document",
     rb"\{\\rtf": "a Word (RTF) document",
     rb"PAR1[\x00-\x1f]": "a Parquet table",
     rb"ARROW1\0\0|\xff{4}[\s\S]{3}\0": "an Arrow table",
 }
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
+_CORRUPTION_ERRORS = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
 _ZIPPED_DOCUMENTS = {
     "word/document.xml": "a Word document",
     "xl/workbook.xml": "an Excel workbook",
@@ -55,17 +62,17 @@ _ZIPPED_DOCUMENTS = {
 
 
 class ArchiveMember(NamedTuple):
-    """A file that is no container. Read it before asking for the next one."""
+    """A file that is not itself an archive or compressed. Read it before asking for the next one."""
 
     name: str
     head: bytes
-    blocks: Iterator[bytes]  # all of it, head included
+    blocks: Iterator[bytes]  # the whole file, including the head
     in_archive: bool
     document_kind: str | None = None
-    seekable: Callable[[], IO[bytes]] = io.BytesIO  # gives all of a document, in place of `blocks`
+    seekable: Callable[[], IO[bytes]] = io.BytesIO  # opens a binary document; replaces `blocks`
 
 
-class _Blocks(io.RawIOBase):
+class _BlockReader(io.RawIOBase):
     """A readable file made from blocks of bytes."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
@@ -83,15 +90,15 @@ class _Blocks(io.RawIOBase):
 
 
 def as_file(blocks: Iterator[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Blocks(blocks), BLOCK_BYTES)
+    return io.BufferedReader(_BlockReader(blocks), BLOCK_BYTES)
 
 
 def container_kind(head: bytes) -> str | None:
-    return next((kind for kind, magic in _COMPRESSED.items() if re.match(magic, head)), None)
+    return next((kind for kind, magic in _CONTAINER_SIGNATURES.items() if re.match(magic, head)), None)
 
 
 def document_kind(head: bytes) -> str | None:
-    return next((kind for sign, kind in _DOCUMENTS.items() if re.match(sign, head[:8192])), None)
+    return next((kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head[:8192])), None)
 
 
 def is_hidden(name: str) -> bool:
@@ -102,13 +109,13 @@ def is_hidden(name: str) -> bool:
 def reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, *_DAMAGE) as error:
+    except (OSError, *_CORRUPTION_ERRORS) as error:
         cause = getattr(error, "strerror", None) or f"truncated or damaged ({error})"
         raise PtcmError(f"{name}: cannot be read: {cause}") from None
 
 
 class _StrictTarInfo(tarfile.TarInfo):
-    """tarfile takes a short or damaged header for the end of the archive. This one objects."""
+    """Raises on a short or damaged header, which tarfile would take for the end of the archive."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
@@ -131,12 +138,14 @@ _DECOMPRESSORS: dict[str, Callable[[], Decompressor]] = {
 }
 
 
-def _unpacked(blocks: Iterator[bytes], new: Callable[[], Decompressor]) -> Iterator[bytes]:
-    """Every stream. The modules' own `open` stops without a word at padding, or at a damaged later stream."""
+def _decompress_streams(
+    blocks: Iterator[bytes], new_decompressor: Callable[[], Decompressor]
+) -> Iterator[bytes]:
+    """Decompress every stream. The modules' `open` stops silently at padding or a damaged later stream."""
     stream = None
     for block in blocks:
         while (block := block if stream else block.lstrip(b"\0\r\n")) or (stream and not stream.needs_input):
-            stream = stream or new()
+            stream = stream or new_decompressor()
             yield stream.decompress(block, BLOCK_BYTES)
             block, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
     if stream:
@@ -169,12 +178,11 @@ def members(
         head, within = file.read(BLOCK_BYTES), path
         kind = container_kind(head)
         if kind is None:
-            yield ArchiveMember(
-                name, head, blocks(), "zip" in path or "tar" in path, document_kind(head), seekable
-            )
+            in_archive = "zip" in path or "tar" in path
+            yield ArchiveMember(name, head, blocks(), in_archive, document_kind(head), seekable)
             return
-        if len(path) == DEEPEST_NESTING:
-            raise PtcmError(f"{name}: archives are nested more than {DEEPEST_NESTING} deep")
+        if len(path) == MAX_NESTING_DEPTH:
+            raise PtcmError(f"{name}: archives are nested more than {MAX_NESTING_DEPTH} deep")
         path = (*path, kind)
         if kind == "tar":
             stream = as_file(blocks())  # with ignore_zeros, it goes on to any further archive in the file
@@ -187,7 +195,9 @@ def members(
         elif kind == "gzip":
             yield from members(cast(IO[bytes], gzip.open(as_file(blocks()))), name, tmp, path=path)  # noqa: SIM115
         else:
-            yield from members(as_file(_unpacked(blocks(), _DECOMPRESSORS[kind])), name, tmp, path=path)
+            yield from members(
+                as_file(_decompress_streams(blocks(), _DECOMPRESSORS[kind])), name, tmp, path=path
+            )
 
 
 def _unzip(
@@ -205,9 +215,8 @@ def _unzip(
             try:
                 inner = archive.open(entry)
             except (RuntimeError, NotImplementedError):
-                raise PtcmError(
-                    f"{name}: {entry.filename} is encrypted, or packed by an unknown method"
-                ) from None
+                problem = "is encrypted, or packed by an unknown method"
+                raise PtcmError(f"{name}: {entry.filename} {problem}") from None
             with inner:
                 yield from members(inner, f"{name}/{entry.filename}", tmp, path=path)
         advance(entry.compress_size)

@@ -33,7 +33,7 @@ def steady_frequencies(transitions: np.ndarray) -> np.ndarray:
 
 
 def sample_ids(transitions: np.ndarray, lists: int, length: int, random: np.random.Generator) -> np.ndarray:
-    """A row for each token list. First words are drawn from the language's steady frequencies."""
+    """Sample word ids, one row per token list. First words come from the stationary distribution."""
     thresholds = np.cumsum(np.vstack([transitions.T, steady_frequencies(transitions)]), axis=1)
     ids = np.empty((lists, length), np.int32)
     kernels.sampling.walk(thresholds / thresholds[:, -1:], random.random(ids.shape), ids)
@@ -43,17 +43,18 @@ def sample_ids(transitions: np.ndarray, lists: int, length: int, random: np.rand
 def sample_bigrams(
     words: Sequence[str], transitions: ArrayLike, n: int, *, seed: int | None = None
 ) -> list[str]:
-    """Tokens of a language in which each word depends on the one before.
+    """Sample tokens from a language in which each word depends only on the previous one.
 
     Parameters
     ----------
     words : list of str
+        The vocabulary.
     transitions : array
         `transitions[b, a]` is the probability that `words[b]` follows `words[a]`.
     n : int
-        How many tokens.
+        The number of tokens.
     seed : int, optional
-        For the same tokens again.
+        Makes the sample reproducible.
 
     Examples
     --------
@@ -65,6 +66,7 @@ def sample_bigrams(
         raise PtcmError(f"transitions must have a row and a column for each of the {len(words)} words")
     if not (matrix >= 0).all() or not np.allclose(matrix.sum(0), 1):
         raise PtcmError("each column of transitions must hold probabilities that sum to one")
-    seed = seed if seed is None or not isinstance(seed, numbers.Number) else whole("seed", seed, 0) and seed
+    if isinstance(seed, numbers.Number):
+        whole("seed", seed, 0)
     n = whole("n", n, 0, 10**9)
     return [words[i] for i in sample_ids(matrix, 1, n, np.random.default_rng(seed))[0].tolist()]

@@ -1,4 +1,4 @@
-"""Bytes in any encoding to valid UTF-8."""
+"""Convert bytes in any encoding to valid UTF-8."""
 
 import codecs
 import itertools
@@ -10,9 +10,9 @@ import numpy as np
 from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.runtime import Note
 
-_BAD = "\ufffd"
+_REPLACEMENT = "\ufffd"
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
-_ESCAPE = b"\x1b$B"  # into Japanese, in ISO-2022-JP
+_JIS_ESCAPE = b"\x1b$B"  # switches ISO-2022-JP to Japanese
 _ACCENT = re.compile("[\xa0-\u017f\u2010-\u2026]")
 _CONTEXT_BYTES = 100  # on each side
 
@@ -29,11 +29,11 @@ def is_binary(head: bytes) -> bool:
 
 
 def _detect_encoding(block: bytes) -> str:
-    """Ask chardet about the bytes near those that are not plain ASCII, which much English would drown."""
+    """Run chardet on the bytes around non-ASCII ones only, since long English text would drown them out."""
     import chardet
 
     data = np.frombuffer(block, np.uint8)
-    unusual = (data > 127) | (data == 0) | (data == _ESCAPE[0])
+    unusual = (data > 127) | (data == 0) | (data == _JIS_ESCAPE[0])
     sample = data[np.convolve(unusual, np.ones(2 * _CONTEXT_BYTES + 1))[_CONTEXT_BYTES:-_CONTEXT_BYTES] > 0]
     # Mac Latin-2 is rare, and takes the curly quotes of Windows for letters.
     found = chardet.detect(sample.tobytes(), prefer_superset=True, exclude_encodings=["mac-latin2"])
@@ -41,14 +41,14 @@ def _detect_encoding(block: bytes) -> str:
 
 
 def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note) -> Iterator[bytes]:
-    """Valid UTF-8 in blocks of whole characters. Bad bytes become spaces, and are reported.
+    """Yield valid UTF-8 in blocks of whole characters. Invalid bytes become spaces and are reported.
 
-    Without an `encoding`, text is UTF-8 for as long as it mostly is: its first accent may come late.
+    Without an `encoding`, UTF-8 is assumed until a block is mostly invalid: the first accent may come late.
     """
-    held, valid, bad = b"", 0, 0
+    pending, valid, bad = b"", 0, 0
     decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
     for number, block in enumerate(itertools.chain(filter(None, blocks), [b""])):
-        last, block, held = not block, held + block, b""
+        last, block, pending = not block, pending + block, b""
         if decoder is None and number and block.isascii():
             yield block
         elif decoder is None:
@@ -56,23 +56,23 @@ def to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, note: Note
                 (text, used), wrong = codecs.utf_8_decode(block, "strict", last), 0
             except UnicodeDecodeError:
                 text, used = codecs.utf_8_decode(block, "replace", last)
-                wrong = text.count(_BAD) - block.count(_BAD.encode())
+                wrong = text.count(_REPLACEMENT) - block.count(_REPLACEMENT.encode())
             valid += used - len(text)
             mostly_invalid = wrong > max(valid, 10 * len(_ACCENT.findall(text)) if wrong else 0)
-            marked = not number and (b"\0" in block[:256] or _ESCAPE in block[:65536])
+            marked = not number and (b"\0" in block[:256] or _JIS_ESCAPE in block[:65536])
             if (guess := _detect_encoding(block) if mostly_invalid or marked else "utf-8") != "utf-8":
                 if not guess.upper().endswith(("UTF-16", "UTF-32")):  # these have a byte-order mark
                     note(f"{name}: not UTF-8, so read as {guess}; {option('encoding')} overrides this")
                 encoding, decoder = guess, codecs.getincrementaldecoder(guess)("replace")
             else:
-                held, bad = block[used:], bad + wrong
-                yield text.replace(_BAD, " ").encode() if wrong else block[:used]
+                pending, bad = block[used:], bad + wrong
+                yield text.replace(_REPLACEMENT, " ").encode() if wrong else block[:used]
         if decoder is not None:
             try:
                 text = decoder.decode(block, last)
             except UnicodeError as error:
                 raise PtcmError(f"{name}: cannot be read as {encoding}: {error}") from None
-            bad += text.count(_BAD)
-            yield text.replace(_BAD, " ").encode(errors="replace")
+            bad += text.count(_REPLACEMENT)
+            yield text.replace(_REPLACEMENT, " ").encode(errors="replace")
     if bad:
         note(f"{name}: {plural(bad, 'invalid byte')} for {encoding or 'UTF-8'}, read as spaces")

@@ -11,15 +11,15 @@ from ptcm_scale.corpora.inputs import InputFile
 from ptcm_scale.errors import NoWordsError, plural
 from ptcm_scale.runtime import Progress
 
-NO_DIGESTS = np.zeros((0, 3), np.uint64)  # a row for each file: its size, its hash, and that of its head
+NO_DIGESTS = np.zeros((0, 3), np.uint64)  # one row per file: size, hash, hash of its first bytes
 
 _HEAD_BYTES = 256
 
 
 def _hash(source: InputFile, size: int, field: str | None) -> int:
-    """Of its first `size` bytes. Another field of the same table is another text."""
+    """Hash the first `size` bytes and the field name, since each field of a table is a different text."""
     digest = xxhash.xxh3_64((field or "").casefold().encode(errors="replace"))
-    if source.size is None:  # a corpus of NLTK's
+    if source.size is None:  # an NLTK corpus
         digest.update(source.path.encode(errors="replace"))
         return digest.intdigest()
     with archives.reading(source.path), open(source.path, "rb") as file:
@@ -43,7 +43,7 @@ def digests_of(inputs: Sequence[InputFile], field: str | None) -> np.ndarray:
 def not_yet_learned(
     inputs: Sequence[InputFile], learned: np.ndarray, field: str | None, progress: Progress
 ) -> list[InputFile]:
-    """Refuses if that leaves none, or if a file has grown since it was learned."""
+    """Drop the inputs already learned. Raises if none is left, or if a learned file has since grown."""
     by_head, new, known = defaultdict(list), [], []
     for size, whole, head in learned.tolist():
         by_head[head].append((size, whole))
@@ -52,12 +52,10 @@ def not_yet_learned(
         if (size, whole) in by_head[head]:
             known.append(source.path)
             continue
-        for then, hashed in by_head[head]:
-            if then < size and _hash(source, then, field) == hashed:
-                raise NoWordsError(
-                    f"{source.path}: the model has already learned its first {then:,} bytes; "
-                    "give it only the rest"
-                )
+        for learned_size, learned_hash in by_head[head]:
+            if learned_size < size and _hash(source, learned_size, field) == learned_hash:
+                problem = f"the model has already learned its first {learned_size:,} bytes"
+                raise NoWordsError(f"{source.path}: {problem}; give it only the rest")
         new.append(source)
     names = ", ".join(known[:3]) + ", ..." * (len(known) > 3)
     if known and not new:

@@ -1,4 +1,4 @@
-"""From the paths, folders and patterns that the user names to a list of files."""
+"""Expand the user's paths, folders and glob patterns into a list of files."""
 
 import glob
 import os
@@ -15,15 +15,15 @@ from ptcm_scale.runtime import Progress
 
 class InputFile(NamedTuple):
     path: str  # or "-", or "nltk:NAME"
-    named: bool  # by the user, and not found in a folder or by a pattern
-    size: int | None  # None for what is no ordinary file
+    named: bool  # given by the user, rather than found in a folder or by a pattern
+    size: int | None  # None for a pipe or an NLTK corpus
 
     @property
     def is_pipe(self) -> bool:
         return self.size is None and not self.path.startswith("nltk:")
 
 
-def _is_ours(folder: Path) -> bool:
+def _is_stored_model(folder: Path) -> bool:
     """Whether a folder is a stored model, which may well lie beside the text it came from."""
     return (folder / "manifest.json").is_file() and any(folder.glob("arrays-*"))
 
@@ -36,13 +36,13 @@ def _walk(folder: Path, seen: set[Path], progress: Progress) -> Iterator[InputFi
         entries = sorted(folder.iterdir())
     for entry in entries:
         if not archives.is_hidden(entry.name):
-            yield from _found(entry, seen, progress)
+            yield from _files_at(entry, seen, progress)
 
 
-def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[InputFile]:
+def _files_at(entry: Path, seen: set[Path], progress: Progress) -> Iterator[InputFile]:
     if entry.is_file():
         yield InputFile(str(entry), False, entry.stat().st_size)
-    elif entry.is_dir() and not _is_ours(entry):
+    elif entry.is_dir() and not _is_stored_model(entry):
         yield from _walk(entry, seen, progress)
     else:
         what = "a stored model" if entry.is_dir() else "not an ordinary file"
@@ -50,7 +50,7 @@ def _found(entry: Path, seen: set[Path], progress: Progress) -> Iterator[InputFi
 
 
 def _identity(source: InputFile) -> object:
-    """The same for all the names of one file."""
+    """A key that is equal for all the paths to one file."""
     if source.size is None:
         return source.path
     with archives.reading(source.path):
@@ -58,7 +58,7 @@ def _identity(source: InputFile) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(source.path)
 
 
-def _each_once(inputs: list[InputFile], progress: Progress) -> list[InputFile]:
+def _deduplicate(inputs: list[InputFile], progress: Progress) -> list[InputFile]:
     first: dict[object, InputFile] = {}
     repeated = [each.path for each in inputs if first.setdefault(_identity(each), each) is not each]
     if repeated:
@@ -68,27 +68,23 @@ def _each_once(inputs: list[InputFile], progress: Progress) -> list[InputFile]:
 
 
 def _folders(folder: str, seen: set[str]) -> Iterator[str]:
-    """It and those below, each once however many links lead to it."""
+    """Yield a folder and its descendants, each once however many links lead to it."""
     if (real := os.path.realpath(folder)) not in seen:
         seen.add(real)
         yield folder
-        for inner in sorted(
-            glob.glob(os.path.join(glob.escape(folder), "*", "")), key=lambda f: os.path.islink(f[:-1])
-        ):
+        children = glob.glob(os.path.join(glob.escape(folder), "*", ""))
+        for inner in sorted(children, key=lambda child: os.path.islink(child[:-1])):
             yield from _folders(inner, seen)
 
 
-def _matches(pattern: str) -> set[Path]:
-    """As `glob` finds them, whose own ** goes round and round a loop of links."""
+def _glob(pattern: str) -> set[Path]:
+    """Like a recursive `glob`, but ** does not follow a cycle of symbolic links."""
     if not (parts := re.fullmatch(r"(|.*?/)\*\*(?:/(.*))?", pattern, re.DOTALL)):
         return set(map(Path, glob.glob(pattern)))
     seen: set[str] = set()
-    folders = [
-        folder
-        for top in (sorted(glob.glob(parts[1])) if parts[1] else [""])
-        for folder in _folders(top, seen)
-    ]
-    return {match for folder in folders for match in _matches(glob.escape(folder) + (parts[2] or "*"))}
+    roots = sorted(glob.glob(parts[1])) if parts[1] else [""]
+    folders = [folder for root in roots for folder in _folders(root, seen)]
+    return {match for folder in folders for match in _glob(glob.escape(folder) + (parts[2] or "*"))}
 
 
 def find_inputs(paths: Iterable[object], progress: Progress) -> list[InputFile]:
@@ -102,18 +98,18 @@ def find_inputs(paths: Iterable[object], progress: Progress) -> list[InputFile]:
         if path == "-" or (path.startswith("nltk:") and not os.path.exists(path)):
             inputs.append(InputFile(path, True, None))
         elif os.path.isdir(path):
-            if _is_ours(Path(path)):
+            if _is_stored_model(Path(path)):
                 raise PtcmError(f"{path}: this is a stored model, where text was expected")
             inputs += _walk(Path(path), set(), progress)
         elif os.path.exists(path):
             status = os.stat(path)
             inputs.append(InputFile(path, True, status.st_size if stat.S_ISREG(status.st_mode) else None))
-        elif matches := sorted(_matches(path)):
+        elif matches := sorted(_glob(path)):
             seen: set[Path] = set()
-            found = (each for match in matches for each in _found(match, seen, progress))
+            found = (each for match in matches for each in _files_at(match, seen, progress))
             inputs += {_identity(each): each for each in found}.values()
         else:
             hint = " (in Python, pass raw strings as texts=)" if path.count(" ") > 1 else ""
             shown = path if path.isprintable() and len(path) < 300 else repr(path[:80])
             raise MissingFileError(f"{shown}: no such file or folder{hint}")
-    return _each_once(inputs, progress)
+    return _deduplicate(inputs, progress)

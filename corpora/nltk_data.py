@@ -8,7 +8,7 @@ from ptcm_scale.errors import PtcmError, option
 
 
 @contextmanager
-def _needing(package: str, purpose: str) -> Iterator[None]:
+def _requiring_data(package: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except LookupError:
@@ -25,18 +25,18 @@ def stemmer(language: str) -> Callable[[str], str]:
 
     _check_language("stem", language, list(SnowballStemmer.languages))
 
-    def stem_in_its_case(word: str) -> str:
+    def stem_keeping_case(word: str) -> str:
         # A new stemmer each time: the Arabic one keeps state, and threads may call this at once.
         stemmed = SnowballStemmer(language).stem(word)  # always lower-case
         return word[: len(stemmed)] if word.lower().startswith(stemmed) else stemmed
 
-    return stem_in_its_case
+    return stem_keeping_case
 
 
 def stopwords(language: str) -> list[str]:
     from nltk.corpus import stopwords
 
-    with _needing("stopwords", f"{option('stopwords')} {language}, read as the name of a language,"):
+    with _requiring_data("stopwords", f"{option('stopwords')} {language}, read as the name of a language,"):
         _check_language("stopwords", language, [name for name in stopwords.fileids() if name.islower()])
         return list(stopwords.words(language))
 
@@ -44,7 +44,7 @@ def stopwords(language: str) -> list[str]:
 def word_tokenize(text: str) -> list[str]:
     import nltk
 
-    with _needing("punkt_tab", f"{option('tokenizer')} nltk"):
+    with _requiring_data("punkt_tab", f"{option('tokenizer')} nltk"):
         return list(nltk.word_tokenize(text))
 
 
@@ -56,7 +56,7 @@ def corpus_documents(name: str) -> Iterator[str]:
     corpus = getattr(importlib.import_module("nltk.corpus"), name, None)
     if not isinstance(corpus, LazyCorpusLoader | CorpusReader):
         raise PtcmError(f"nltk:{name}: NLTK has no corpus of that name")
-    with _needing(name, f"nltk:{name}"):
+    with _requiring_data(name, f"nltk:{name}"):
         corpus.ensure_loaded()
     for file in corpus.fileids():
         try:

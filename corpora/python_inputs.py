@@ -11,21 +11,21 @@ from ptcm_scale.corpora.formats.python_rows import are_sentences, is_missing, re
 from ptcm_scale.errors import PtcmError, plural
 from ptcm_scale.runtime import Note
 
-_SAMPLED = 1000
+_SAMPLE_SIZE = 1000
 
 
 def _frame_rows(frame: object) -> Iterator[object] | None:
-    """Those of a table of pandas, Polars or Arrow, which would iterate over its columns."""
+    """The rows of a pandas, Polars or Arrow table, or None. Plain iteration would give its columns."""
     if hasattr(frame, "itertuples") and hasattr(frame, "columns"):
         return (dict(zip(map(str, frame.columns), row, strict=True)) for row in frame.itertuples(False, None))
     if hasattr(frame, "iter_rows"):
         return frame.iter_rows(named=True)
     if hasattr(frame, "to_batches"):
-        return (row for batch in frame.to_batches(_SAMPLED) for row in batch.to_pylist())
+        return (row for batch in frame.to_batches(_SAMPLE_SIZE) for row in batch.to_pylist())
     return iter(frame.to_pylist()) if hasattr(frame, "to_pylist") else None
 
 
-def _is_a_path(text: object, alone: bool) -> bool:
+def _looks_like_path(text: object, alone: bool) -> bool:
     if not isinstance(text, str) or len(text) > 999 or "\n" in text or "\0" in text or "://" in text:
         return isinstance(text, os.PathLike)
     if re.fullmatch(r"\S+\.(?:txt|csv|tsv|jsonl?|gz|bz2|xz|zip|parquet)", text) and (alone or "/" in text):
@@ -46,10 +46,10 @@ def _strings(texts: Iterable[object], note: Note) -> Iterator[Record]:
         note(f"texts: skipped {plural(missing, 'missing value')}")
 
 
-def records_of(
+def text_records(
     texts: object, field: str | None, note: Note, labels: LabelField | None = None
 ) -> Iterator[Record]:
-    """What was passed as `texts`."""
+    """Validate the `texts` argument and return its records."""
     if isinstance(texts, Mapping):
         if field is None or field not in texts:
             raise PtcmError(
@@ -63,7 +63,7 @@ def records_of(
         raise PtcmError(f"texts cannot be a {type(texts).__name__}: pass strings, or a path as source")
     rest = _frame_rows(texts) or iter(cast(Iterable[object], texts))
     first = list(itertools.islice(rest, 1))
-    if first and _is_a_path(first[0], alone):
+    if first and _looks_like_path(first[0], alone):
         raise PtcmError(
             f"texts holds the path {first[0]}, and not its text: pass it as source, the first argument"
         )
@@ -82,7 +82,7 @@ def check_source(source: object) -> None:
 
 
 def token_lists(records: Iterable[object]) -> Iterator[Iterable[str]]:
-    """What was passed as `source`, if not paths. The first tokens tell whether the text was split at all."""
+    """Validate and yield the token lists of `source`. The first tokens show if the text was never split."""
     seen: list[str] = []
 
     def check() -> None:
@@ -98,10 +98,12 @@ def token_lists(records: Iterable[object]) -> Iterator[Iterable[str]]:
                 f"source holds a {type(record).__name__} where a list of tokens belongs; "
                 "pass raw strings or rows as texts="
             )
-        if len(seen) < _SAMPLED:
-            seen += (first := list(itertools.islice(rest := iter(record), _SAMPLED)))
+        if len(seen) < _SAMPLE_SIZE:
+            rest = iter(record)
+            first = list(itertools.islice(rest, _SAMPLE_SIZE))
+            seen += first
             record = itertools.chain(first, rest)
-            if len(seen) >= _SAMPLED:
+            if len(seen) >= _SAMPLE_SIZE:
                 check()
         yield record
     check()

@@ -20,8 +20,8 @@ from ptcm_scale.corpora.tokenize.streaming import Piece
 from ptcm_scale.errors import PtcmError, option, refuse
 from ptcm_scale.runtime import PathLike, Progress
 
-_SNIFFED = 1 << 16
-_MOST_NOTES = 10  # of one kind, for a folder of many like files; skipped files are all named
+_SNIFF_BYTES = 1 << 16
+_MAX_SIMILAR_NOTES = 10  # a folder may hold many similar files; skipped files are always named
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ReadingOptions:
     encoding: str | None = None
     field: str | None = None
     plain: bool = False
-    keep_conllu: bool = False  # hand it over as it is, and not as the text of its sentences
+    keep_conllu: bool = False  # pass CoNLL-U through unparsed, instead of extracting its sentences
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -41,9 +41,8 @@ class ReadingOptions:
 
     def check_field_was_used(self, used: bool) -> None:
         if self.field is not None and not used:
-            raise PtcmError(
-                f"{option('field')} {self.field!r}: no input is JSON or a table with such a field"
-            )
+            problem = "no input is JSON or a table with such a field"
+            raise PtcmError(f"{option('field')} {self.field!r}: {problem}")
 
 
 def _suffix(name: str) -> str:
@@ -57,20 +56,20 @@ class InputReader:
         self, options: ReadingOptions, separator: bytes, progress: Progress, tmp: Path | None = None
     ) -> None:
         self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
-        self._like_notes: Counter[str] = Counter()
+        self._note_counts: Counter[str] = Counter()
         self.structured, self.markup = False, MarkupShare()
         self.labels: LabelField | None = None
-        self.name = ""  # of what is being read
+        self.name = ""  # of the current input
 
     def note(self, message: str) -> None:
-        """About the input that is being read, whose name is not saved."""
+        """Report a message about the current input. The saved copy omits the input's name."""
         kind = re.sub(r"\d[\d,]*", "", message.rpartition(": ")[2])
         if message not in self._progress.notes:
-            self._like_notes[kind] += 1
-            if self._like_notes[kind] <= _MOST_NOTES:
-                self._progress.note(message, self._anonymous(message))
+            self._note_counts[kind] += 1
+            if self._note_counts[kind] <= _MAX_SIMILAR_NOTES:
+                self._progress.note(message, self._without_name(message))
 
-    def _anonymous(self, message: str) -> str:
+    def _without_name(self, message: str) -> str:
         named = f"{self.name}:"
         return "an input:" + message.removeprefix(named) if message.startswith(named) else ""
 
@@ -90,30 +89,27 @@ class InputReader:
                     except NotTextError as error:
                         if named:
                             raise
-                        self._progress.note(f"skipped {error}", f"skipped {self._anonymous(str(error))}")
-        for kind, files in self._like_notes.items():
-            if files > _MOST_NOTES:
-                self._progress.note(f"and {files - _MOST_NOTES:,} more files like these: {kind.strip()}")
+                        self._progress.note(f"skipped {error}", f"skipped {self._without_name(str(error))}")
+        for kind, files in self._note_counts.items():
+            if files > _MAX_SIMILAR_NOTES:
+                unreported = files - _MAX_SIMILAR_NOTES
+                self._progress.note(f"and {unreported:,} more files like these: {kind.strip()}")
 
-    def _opened(
+    def _open_member(
         self, member: archives.ArchiveMember, named: bool
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
-        """A file's UTF-8; its records if it has a format; and whether that has fields."""
+        """Return a file's UTF-8 blocks, its records (None for plain text), and whether they have fields."""
         self.name, name, options = member.name, member.name, self._options
         file = DecodedFile(name, options.field, self.note, named, _suffix(name), labels=self.labels)
         if kind := member.document_kind:
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
-            return (
-                iter(()),
-                formats.BINARY[kind](member.seekable(), file),
-                formats.BINARY[kind] in formats.WITH_FIELDS,
-            )
+            read_binary = formats.BINARY[kind]
+            return iter(()), read_binary(member.seekable(), file), read_binary in formats.WITH_FIELDS
         blocks = filter(None, decoding.to_utf8(member.blocks, name, options.encoding, self.note))
         first = next(blocks, b"").removeprefix("\ufeff".encode())
-        file = file._replace(
-            head=first[:_SNIFFED].decode(errors="ignore"), blocks=itertools.chain([first], blocks)
-        )
+        head = first[:_SNIFF_BYTES].decode(errors="ignore")
+        file = file._replace(head=head, blocks=itertools.chain([first], blocks))
         if options.plain or (options.keep_conllu and conllu.looks_like_conllu(file.head, file.suffix)):
             return file.blocks, None, False
         if decoding.is_binary(first[:8192]):
@@ -126,7 +122,7 @@ class InputReader:
         return file.blocks, None, False
 
     def _read_member(self, member: archives.ArchiveMember, named: bool) -> Iterator[Piece]:
-        blocks, records, has_fields = self._opened(member, named)
+        blocks, records, has_fields = self._open_member(member, named)
         if records is None:
             yield from self.running_text(blocks, member.name)
             yield self.separator
@@ -143,9 +139,8 @@ class InputReader:
 
     def running_text(self, blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
         with self._cleaner(name) as cleaner:
-            for block in (
-                blocks if self._options.plain or self._options.keep_conllu else cleaner.stream(blocks)
-            ):
+            keep_markup = self._options.plain or self._options.keep_conllu
+            for block in blocks if keep_markup else cleaner.stream(blocks):
                 self.markup.add(block, name)
                 yield block
 
@@ -159,23 +154,18 @@ class InputReader:
                 self.markup.add(text := text if self._options.plain else cleaner.whole(text), name)
                 yield from (text, self.separator)
 
-    def is_plain_bytes(self, source: InputFile) -> bool:
-        """Whether any stretch of the file can be read alone: running text whose spaces are ASCII."""
+    def is_splittable(self, source: InputFile) -> bool:
+        """Whether any byte range of the file can be read alone: plain text whose spaces are ASCII."""
         if not source.size or self._options.encoding not in (None, "utf-8", "utf8", "cp1252", "latin-1"):
             return False
         with archives.reading(source.path), open(source.path, "rb") as file:
             head = file.read(archives.BLOCK_BYTES)
-        if (
-            archives.container_kind(head)
-            or archives.document_kind(head)
-            or b"\0" in head
-            or head[:2] in (b"\xff\xfe", b"\xfe\xff")
-        ):
+        is_wide_encoding = b"\0" in head or head[:2] in (b"\xff\xfe", b"\xfe\xff")
+        if archives.container_kind(head) or archives.document_kind(head) or is_wide_encoding:
             return False
+        member = archives.ArchiveMember(source.path, head, iter([head]), in_archive=False)
         try:
-            return (
-                self._opened(archives.ArchiveMember(source.path, head, iter([head]), False), True)[1] is None
-            )
+            return self._open_member(member, named=True)[1] is None
         except PtcmError:
             return False
 
@@ -186,12 +176,12 @@ def read_records(
     """Each file or record as one string, for work that needs it whole."""
     progress = progress or Progress()
     reader = InputReader(options, RESET, progress)
-    yield from whole_records(reader.read(find_inputs(paths, progress)))
+    yield from join_records(reader.read(find_inputs(paths, progress)))
     options.check_field_was_used(reader.structured)
 
 
-def whole_records(blocks: Iterable[Piece]) -> Iterator[Record]:
-    """From a Reader whose separator is RESET."""
+def join_records(blocks: Iterable[Piece]) -> Iterator[Record]:
+    """Join the pieces from an InputReader whose separator is RESET into whole records."""
     pieces: list[bytes] = []
     for block in blocks:
         if not isinstance(block, bytes):
@@ -204,9 +194,8 @@ def whole_records(blocks: Iterable[Piece]) -> Iterator[Record]:
 
 
 def read_lines(path: PathLike, progress: Progress | None = None) -> list[str]:
-    """The lines of a small side file, such as a word list, however it was saved."""
+    """The lines of a small file, such as a word list, in any encoding or compression."""
     if os.path.isdir(path):
         raise PtcmError(f"{path}: this is a folder, where a file was expected")
-    return re.split(
-        r"\r\n|\r|\n", "\n".join(map(str, read_records([path], ReadingOptions(plain=True), progress)))
-    )
+    records = read_records([path], ReadingOptions(plain=True), progress)
+    return re.split(r"\r\n|\r|\n", "\n".join(map(str, records)))

@@ -22,7 +22,7 @@ Source = PathLike | Iterable[PathLike] | Iterable[Iterable[str]]
 
 
 class TextSource:
-    """Checked on construction, and read once, by `tokens`."""
+    """A corpus that is validated on construction and read once, by `tokens`."""
 
     def __init__(
         self, source: Source | None, texts: Texts | None, options: ReadingOptions, progress: Progress
@@ -31,9 +31,8 @@ class TextSource:
             raise PtcmError("pass either source (paths, or lists of tokens) or texts (raw strings)")
         self.options, self.name = options, "source" if texts is None else "texts"
         self.inputs: list[InputFile] = []
-        self._records = (
-            None if texts is None else python_inputs.records_of(texts, options.field, progress.note)
-        )
+        note = progress.note
+        self._records = None if texts is None else python_inputs.text_records(texts, options.field, note)
         self._lists: Iterable[Iterable[str]] | None = None
         if source is None:
             return
@@ -55,11 +54,10 @@ class TextSource:
         splitter: SentenceSplitter | None = None,
         known: Sequence[WordFrequencies] = (),
     ) -> TokenizedText:
-        """The `known` words, of earlier text, help to mend those that a line's end broke."""
+        """Read and tokenize. `known` holds earlier word counts, which help to dehyphenate words."""
         sizes = [source.size for source in self.inputs]
-        with run.progress.stage(
-            "read", sum(filter(None, sizes)) if sizes and None not in sizes else None, "B"
-        ):
+        total_bytes = sum(filter(None, sizes)) if sizes and None not in sizes else None
+        with run.progress.stage("read", total_bytes, "B"):
             if self._lists is not None:
                 if tokenizer.stem or tokenizer.boundary not in ("none", "document"):
                     raise PtcmError(
@@ -67,11 +65,10 @@ class TextSource:
                         f"and {option('boundary')} must be none or document"
                     )
                 return replace(tokenize(self._lists, tokenizer, run), name=self.name)
-            reader = InputReader(self.options, tokenizer.between_records, run.progress, run.scratch.folder)
-            pieces = (
-                reader.read(self.inputs) if self._records is None else reader.pieces(self._records, "texts")
-            )
+            reader = InputReader(self.options, tokenizer.record_separator, run.progress, run.scratch.folder)
+            records = self._records
+            pieces = reader.read(self.inputs) if records is None else reader.pieces(records, "texts")
             tokens = replace(tokenize(pieces, tokenizer, run, splitter), name=self.name)
-            self.options.check_field_was_used(reader.structured or self._records is not None)
+            self.options.check_field_was_used(reader.structured or records is not None)
             reader.markup.report(run.progress)
             return tokens.with_mends(find_mends(tokens.frequency_tables, tokenizer, known))

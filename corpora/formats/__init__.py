@@ -1,4 +1,4 @@
-"""A file for each format. Its `read` gives a file's records, or None if the file is of another format."""
+"""One module per format. A reader returns a file's records, or None if the file has another format."""
 
 from ptcm_scale.corpora.formats import (
     arrow,
@@ -12,15 +12,9 @@ from ptcm_scale.corpora.formats import (
     wiki,
 )
 
-# In the order in which they are asked.
-TEXT = [
-    wiki.read_dump,
-    wiki.read_extracted,
-    html_markdown.read_html,
-    html_markdown.read_markdown,
-    subtitles.read,
-]
-TEXT += [conllu.read, json_records.read, conll.read, tables.read]
+# The readers are tried in this order.
+TEXT = [wiki.read_dump, wiki.read_extracted, html_markdown.read_html, html_markdown.read_markdown]
+TEXT += [subtitles.read, conllu.read, json_records.read, conll.read, tables.read]
 BINARY = {
     "a PDF": pdf_word.read_pdf,
     "a Word document": pdf_word.read_word,

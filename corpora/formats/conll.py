@@ -1,4 +1,4 @@
-"""The words of CoNLL's formats: a token a line, its tags beside it, and an empty line after a sentence."""
+"""Read CoNLL column formats: one token and its tags per line, and an empty line after each sentence."""
 
 import itertools
 import re
@@ -15,9 +15,8 @@ _NO_TOKEN = re.compile(r"-DOCSTART-|# ?\w+ ?[=:] |#(?:begin|end) document|# \S+ 
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[list[list[str]]]:
-    for is_token, group in itertools.groupby(
-        lines, lambda line: bool(line.strip()) and not _NO_TOKEN.match(line)
-    ):
+    groups = itertools.groupby(lines, lambda line: bool(line.strip()) and not _NO_TOKEN.match(line))
+    for is_token, group in groups:
         if is_token:
             yield [line.strip().split("\t" if "\t" in line.strip() else None) for line in group]
 
@@ -31,18 +30,16 @@ def _word_column(file: DecodedFile) -> int | None:
         return None
     width, agreeing = Counter(map(len, rows)).most_common(1)[0]
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    # Before the word may stand its number, and its document's name.
+    # The token's number and its document's name may come before the word.
     counters = [i for i, column in enumerate(columns[:-1][:3]) if all(map(str.isdigit, column))]
     word = counters[-1] + 1 if counters else 0
     are_tags = [sum(bool(_TAG.fullmatch(cell)) for cell in column) > 0.95 * agreeing for column in columns]
-    variety = [len(set(column)) for column in columns]
-    if (
-        word + 1 < width and are_tags[word] and not are_tags[-1] and "O" in columns[word]
-    ):  # the tag comes first
+    distinct = [len(set(column)) for column in columns]
+    tag_comes_first = word + 1 < width and are_tags[word] and not are_tags[-1] and "O" in columns[word]
+    if tag_comes_first:
         word = width - 1
-    tagged = any(
-        are_tags[i] and 1.5 * variety[i] <= variety[word] for i in range(len(counters), width) if i != word
-    )
+    others = [i for i in range(len(counters), width) if i != word]
+    tagged = any(are_tags[i] and 1.5 * distinct[i] <= distinct[word] for i in others)
     single = sum(" " not in cell for cell in columns[word]) > 0.95 * agreeing
     has_shape = len(sentences) > 1 and len(rows) >= 3 * len(sentences) and agreeing > max(9, 0.95 * len(rows))
     return word if single and (named or (tagged and has_shape and file.field is None)) else None

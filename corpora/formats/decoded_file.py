@@ -1,4 +1,4 @@
-"""A file as the formats are given it."""
+"""The decoded file that each format's reader receives."""
 
 import io
 from collections.abc import Iterator
@@ -13,24 +13,24 @@ Record = str | list[str]  # a text, or tokens that are used as they are
 
 
 class LabelField(NamedTuple):
-    """A format with fields puts a record's value of this one in `found`, just before it gives the record."""
+    """The field that labels records. A reader puts its value in `found` just before yielding each record."""
 
     field: str
     found: list[str | None]
 
 
 class NotTextError(PtcmError):
-    """An error if the file was named, a note if it only lay in a folder or an archive."""
+    """An error if the user named the file, but only a note if it was found in a folder or an archive."""
 
 
 class DecodedFile(NamedTuple):
     name: str
-    field: str | None  # that the user asked for
+    field: str | None  # the text field that the user asked for
     note: Note
-    named: bool = True  # by the user, and not found in a folder or an archive
-    suffix: str = ""  # in lower case, under any compression
-    head: str = ""  # its start, by which a format knows it
-    blocks: Iterator[bytes] = iter(())  # all of it, as UTF-8
+    named: bool = True  # given by the user, rather than found in a folder or an archive
+    suffix: str = ""  # in lower case, ignoring a compression suffix
+    head: str = ""  # the start of the text, used to detect the format
+    blocks: Iterator[bytes] = iter(())  # the whole file, as UTF-8
     labels: LabelField | None = None
 
     def lines(self) -> IO[str]:

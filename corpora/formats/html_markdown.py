@@ -15,22 +15,10 @@ _FRONT_MATTER = re.compile(
     r"""(?:(?:[\w"'.-]+ ?[:=]|[ \t#\[\]]|- ).*\n|\n)*?(?:\1|\.\.\.)[ \t]*$""",
     re.MULTILINE,
 )
-_UNSEEN = (
-    "script",
-    "style",
-    "title",
-    "template",
-    "noscript",
-    "svg",
-    "math",
-    "rt",
-    "rp",
-    "iframe",
-    "textarea",
-)
+_INVISIBLE_TAGS = "script|style|title|template|noscript|svg|math|rt|rp|iframe|textarea"
 
 
-class _Page(HTMLParser):
+class _TextExtractor(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
@@ -48,21 +36,20 @@ class _Page(HTMLParser):
         self.pieces.append(data if self._preformatted else re.sub(r"(?<!-)[\r\n]+", " ", data))
 
 
-def _without_unseen(markup: str) -> str:
-    """One that is never closed hides nothing: it is more likely a mention of the tag."""
-    closed = "|".join({tag.lower() for tag in re.findall(rf"</({'|'.join(_UNSEEN)})\b", markup, re.I)})
+def _strip_invisible(markup: str) -> str:
+    """Remove comments and invisible elements. An unclosed tag hides nothing: it is likely just a mention."""
+    closed = "|".join({tag.lower() for tag in re.findall(rf"</({_INVISIBLE_TAGS})\b", markup, re.I)})
     comment = r"<!--(?:(?!<!--).)*?-->"
-    markup = re.sub(
-        rf"{comment}|<({closed or '(?!)'})(?=[\s>])[^<>]*(?<!/)>.*?</\1\s*>", "", markup, flags=re.I | re.S
-    )
-    return re.sub(rf"<(?:{'|'.join(_UNSEEN)})\b[^<>]*>|<!--|(?<=</a>)(?=<a\s)", " ", markup, flags=re.I)
+    element = rf"<({closed or '(?!)'})(?=[\s>])[^<>]*(?<!/)>.*?</\1\s*>"
+    markup = re.sub(f"{comment}|{element}", "", markup, flags=re.I | re.S)
+    return re.sub(rf"<(?:{_INVISIBLE_TAGS})\b[^<>]*>|<!--|(?<=</a>)(?=<a\s)", " ", markup, flags=re.I)
 
 
-def text_of_html(markup: str, name: str) -> str:
-    """What a browser would show."""
-    page = _Page()
+def html_to_text(markup: str, name: str) -> str:
+    """The text that a browser would show."""
+    page = _TextExtractor()
     try:
-        page.feed(_without_unseen(markup) + " ")
+        page.feed(_strip_invisible(markup) + " ")
         page.close()
     except AssertionError as error:  # how the parser objects to a marked section
         raise NotTextError(f"{name}: cannot be read as HTML: {error}") from None
@@ -73,7 +60,7 @@ def read_html(file: DecodedFile) -> Iterator[Record] | None:
     if not _START.match(file.head) and not (file.suffix in (".html", ".htm", ".xhtml") and "<" in file.head):
         return None
     file.announce("HTML")
-    return iter([text_of_html(file.lines().read(), file.name)])
+    return iter([html_to_text(file.lines().read(), file.name)])
 
 
 def read_markdown(file: DecodedFile) -> Iterator[Record] | None:
@@ -82,9 +69,9 @@ def read_markdown(file: DecodedFile) -> Iterator[Record] | None:
     from markdown_it import MarkdownIt
 
     file.announce("Markdown, without its fenced code")
-    # What is merely indented is as often a quotation as code.
+    # An indented block is as often a quotation as code.
     parser = MarkdownIt("js-default", {"html": True}).disable("code")
     parser.add_render_rule("fence", lambda *_: "")
     parser.add_render_rule("softbreak", lambda *_: "<br>")
     text = _FRONT_MATTER.sub("", re.sub("\r\n?", "\n", file.lines().read()))
-    return iter([text_of_html(parser.render(text), file.name)])
+    return iter([html_to_text(parser.render(text), file.name)])

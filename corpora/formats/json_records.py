@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
 from ptcm_scale.corpora.formats.python_rows import read_rows
-from ptcm_scale.corpora.formats.text_field import field_key, is_usual_name
+from ptcm_scale.corpora.formats.text_field import field_key, is_text_field_name
 from ptcm_scale.errors import PtcmError
 
 _START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
@@ -31,11 +31,12 @@ def _mostly_json(head: str) -> bool:
 
 
 def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
-    """Each top-level value, or each item if the file is one array of records."""
+    """Yield each top-level value, or each item if the file is one array of records."""
     decoder, source = json.JSONDecoder(strict=False, parse_int=str), iter(blocks)
     text, at, line, ended = "", 0, 1, False
     in_array: bool | None = None
-    found = 0  # until there are two values, a fault shows that this is no file of records
+    found = 0
+    error_type: type[PtcmError] = NotTextError  # until two values show that this is a file of records
     while True:
         at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         if at < len(text):
@@ -49,40 +50,33 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
             try:
                 value, at = decoder.raw_decode(text, at)
                 found += 1
+                error_type = PtcmError if found > 1 else NotTextError
                 yield value
                 continue
             except RecursionError:
-                raise (PtcmError if found > 1 else NotTextError)(
-                    f"{name}: its JSON is nested too deeply"
-                ) from None
+                raise error_type(f"{name}: its JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
                 if ended or (len(text) - error.pos > 1000 and not error.msg.startswith("Unterminated")):
                     line += len(text[: at + 1].splitlines()) - 1
-                    raise (PtcmError if found > 1 else NotTextError)(
-                        f"{name}, line {line}: not valid JSON: {error.msg}"
-                    ) from None
+                    raise error_type(f"{name}, line {line}: not valid JSON: {error.msg}") from None
         elif ended:
             if in_array:
                 raise PtcmError(f"{name}: not valid JSON: it ends inside an array")
             return
         line += text.count("\n", 0, at)
-        # Read as much again, so that a huge record is parsed a few times and not once a block.
+        # Double the buffer, so that a huge record is parsed a few times rather than once per block.
         more = b"".join(itertools.islice(source, 1 + (len(text) - at) // (1 << 19)))
         text, at, ended = text[at:] + more.decode(), 0, not more
 
 
-def _frame(value: object, field: str | None) -> Iterable[object] | None:
+def _pandas_rows(value: object, field: str | None) -> Iterable[object] | None:
     """The rows, if this is a table as pandas' to_json writes one: by columns, by index, or split."""
     if not isinstance(value, dict) or not value:
         return None
-    if value.keys() - {"index"} == {"columns", "data"} and all(
-        isinstance(part, list) for part in value.values()
-    ):
-        return (
-            dict(zip(map(str, value["columns"]), row, strict=False))
-            for row in value["data"]
-            if isinstance(row, list)
-        )
+    all_lists = all(isinstance(part, list) for part in value.values())
+    if all_lists and value.keys() - {"index"} == {"columns", "data"}:
+        columns = list(map(str, value["columns"]))
+        return (dict(zip(columns, row, strict=False)) for row in value["data"] if isinstance(row, list))
     if value.keys() == {"schema", "data"} and isinstance(value["data"], list):
         return value["data"]
     if all(map(str.isdigit, value)) and all(isinstance(part, str | None) for part in value.values()):
@@ -91,19 +85,18 @@ def _frame(value: object, field: str | None) -> Iterable[object] | None:
         return None
     inner = next(iter(value.values())).keys()
 
-    def name_columns(keys: Iterable[str]) -> bool:
-        return any(field_key(key) == field_key(field) if field else is_usual_name(key) for key in keys)
+    def has_text_column(keys: Iterable[str]) -> bool:
+        return any(field_key(key) == field_key(field) if field else is_text_field_name(key) for key in keys)
 
-    if all(part.keys() == inner for part in value.values()) and (
-        all(map(str.isdigit, inner)) or name_columns(value)
-    ):
+    same_keys = all(part.keys() == inner for part in value.values())
+    if same_keys and (all(map(str.isdigit, inner)) or has_text_column(value)):
         return ({name: column[label] for name, column in value.items()} for label in inner)
-    is_index = all(map(str.isdigit, value)) or (len(value) > 1 and all(map(name_columns, value.values())))
+    is_index = all(map(str.isdigit, value)) or (len(value) > 1 and all(map(has_text_column, value.values())))
     return value.values() if is_index else None
 
 
 def _rows(file: DecodedFile) -> Iterator[object]:
     values = _values(file.blocks, file.name)
     first = list(itertools.islice(values, 2))
-    frame = _frame(first[0], file.field) if len(first) == 1 else None
+    frame = _pandas_rows(first[0], file.field) if len(first) == 1 else None
     yield from itertools.chain(first, values) if frame is None else frame

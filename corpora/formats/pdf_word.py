@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import IO
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
-from ptcm_scale.corpora.formats.html_markdown import text_of_html
+from ptcm_scale.corpora.formats.html_markdown import html_to_text
 from ptcm_scale.errors import plural
 
 _NOTE_LINK = re.compile(r'<a href="#(?:foot|end)note-[^<>]*>[^<>]*</a>')
@@ -33,4 +33,4 @@ def read_word(data: IO[bytes], file: DecodedFile) -> Iterator[Record]:
         page = mammoth.convert_to_html(data, convert_image=lambda _: []).value
     except Exception as error:  # it passes on whatever its XML and zip readers raise
         raise NotTextError(f"{file.name}: this Word document is damaged: {error}") from None
-    yield text_of_html(_NOTE_LINK.sub("", page), file.name)
+    yield html_to_text(_NOTE_LINK.sub("", page), file.name)

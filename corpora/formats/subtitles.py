@@ -1,4 +1,4 @@
-"""What is said in SubRip and WebVTT subtitles."""
+"""The dialogue of SubRip and WebVTT subtitles."""
 
 import itertools
 import re
@@ -11,24 +11,24 @@ _START = re.compile(r"\s*(?:WEBVTT\b|(?:\d+[ \t]*[\r\n]+)?" + _TIMING.pattern[1:
 _STYLE = re.compile(r"</?(?:[biucv]|font|lang|ruby)(?:[ .][^<>]*)?>|<rt>[^<]*</rt>|<[\d:.]+>|\{\\[^{}]*\}")
 
 
-def _said(file: DecodedFile) -> Iterator[str]:
+def _cue_lines(file: DecodedFile) -> Iterator[str]:
     """The lines after each timing. In WebVTT an empty line ends them; in SubRip, the next number."""
-    in_cue, before = False, ""
-    is_web, rolling = file.suffix == ".vtt" or "WEBVTT" in file.head[:100], "<c>" in file.head
+    in_cue, previous = False, ""
+    is_webvtt, rolling = file.suffix == ".vtt" or "WEBVTT" in file.head[:100], "<c>" in file.head
     for line, following in itertools.pairwise(itertools.chain(file.lines(), [""])):
         if _TIMING.match(line):
             in_cue = True
-        elif is_web and not line.strip("\r\n"):
+        elif is_webvtt and not line.strip("\r\n"):
             in_cue = False
         elif in_cue and not (line.strip().isdigit() and _TIMING.match(following)):
             text = _STYLE.sub("", line.replace("<v", " <v")).strip()
             # Automatic captions scroll, and so show each line in two or three cues.
-            if text and not (rolling and text == before):
-                yield (before := text)
+            if text and not (rolling and text == previous):
+                yield (previous := text)
 
 
 def read(file: DecodedFile) -> Iterator[Record] | None:
     if not _START.match(file.head) and not (file.suffix in (".srt", ".vtt") and "-->" in file.head):
         return None
     file.announce("subtitles")
-    return iter(["\n".join(_said(file))])
+    return iter(["\n".join(_cue_lines(file))])

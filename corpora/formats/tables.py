@@ -16,22 +16,22 @@ from ptcm_scale.corpora.formats.text_field import (
     choose_field,
     field_key,
     is_prose,
-    is_usual_name,
+    is_text_field_name,
     label_field,
 )
 from ptcm_scale.errors import PtcmError, option, plural
 
 _DELIMITERS = ",\t;|"
 _SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
-_LATEST_HEADER = 20  # rows with something in them that may stand above the header
+_MAX_HEADER_ROW = 20  # the header must be among this many non-empty rows
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
 _R_HEADER = re.compile(r'"[^"\r\n]*"(?:([ \t,;])"[^"\r\n]*")*\r?\n"[^"\r\n]*"([ \t,;])')
 _NUMBER = re.compile(r"[\d.,-]+")
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w.#/()%-]*(?: [\w.#/()%-]+){0,3})?")
 
 
-def _own_csv_module() -> ModuleType:
-    """The csv module's reader, with a longer limit on cells. On the shared module that would be global."""
+def _private_csv_module() -> ModuleType:
+    """A private copy of the csv reader, so that raising its cell size limit affects no other code."""
     spec = importlib.util.find_spec("_csv")
     assert spec and spec.loader
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
@@ -39,50 +39,49 @@ def _own_csv_module() -> ModuleType:
     return module
 
 
-csv = _own_csv_module()
+csv = _private_csv_module()
 
 
 class TableLayout(NamedTuple):
     delimiter: str
     skipped: int  # rows above the data
     samples: dict[str, list[str]]  # by column name, or by number if there is no header
-    from_r: bool = False  # the header has no cell for the rows' names, and a quote in a cell is \"
+    from_r: bool = False  # written by R: the header has no cell for row names, and quotes are escaped as \"
 
 
-def _swallows_rows(row: list[str], lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether what was read as one quoted cell is rather a stray quote, up to another one."""
+def _is_stray_quote(row: list[str], lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether a quoted cell is really the text between two stray quotes, which swallowed cells or rows."""
     if width < 2 or (len(lines) == 1 and len(row) == width):
         return False
-    apart = [line.split(delimiter) for line in lines if line.strip()]
-    if delimiter in ",; ":  # these stand in prose too
+    split_lines = [line.split(delimiter) for line in lines if line.strip()]
+    if delimiter in ",; ":  # these occur in prose too
         return (
-            len(apart) > 2
-            and all(len(cells) >= width and cells[0].isdecimal() for cells in apart)
-            and all(int(b[0][-9:]) - int(a[0][-9:]) == 1 for a, b in itertools.pairwise(apart))
+            len(split_lines) > 2
+            and all(len(cells) >= width and cells[0].isdecimal() for cells in split_lines)
+            and all(int(b[0][-9:]) - int(a[0][-9:]) == 1 for a, b in itertools.pairwise(split_lines))
         )
-    return all(len(cells) == width for cells in apart)
+    return all(len(cells) == width for cells in split_lines)
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows with something in them, and their line numbers.
+    """Yield the line number and cells of each non-empty row.
 
     A line whose quotes make no sense as CSV is split at the delimiter: its quotes belong to its text.
     """
     source, number, width = iter(lines), 1, 0
-    returned: deque[str] = deque()
+    pushed_back: deque[str] = deque()
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
-        while line := (returned.popleft() if returned else next(source, "")):
+        while line := (pushed_back.popleft() if pushed_back else next(source, "")):
             taken.append(line)
             yield line
 
     while True:
         with suppress(csv.Error):
-            for row in csv.reader(
-                feed(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t"
-            ):
-                if '"' in taken[0] and _swallows_rows(row, taken, delimiter, width or len(row)):
+            reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+            for row in reader:
+                if '"' in taken[0] and _is_stray_quote(row, taken, delimiter, width or len(row)):
                     break
                 if any(cell.strip(" \t\xa0\x1a") for cell in row):
                     yield number, row
@@ -93,7 +92,7 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list
                 return
         yield number, taken[0].rstrip("\r\n").split(delimiter)
         number += 1
-        returned.extendleft(reversed(taken[1:]))
+        pushed_back.extendleft(reversed(taken[1:]))
         taken.clear()
 
 
@@ -110,22 +109,18 @@ def _layout(delimiter: str, skipped: int, names: list[str], rows: list[list[str]
     return TableLayout(delimiter, skipped, samples)
 
 
-def _from_r(lines: list[str]) -> TableLayout | None:
-    """What write.table writes: its header is a cell short, unless the rows' names were left out."""
+def _r_table_layout(lines: list[str]) -> TableLayout | None:
+    """Detect the output of R's write.table, whose header is one cell short unless row names are omitted."""
     match = _R_HEADER.match("".join(lines[:2]))
     delimiter = match[2] if match else "\t" if "\t" in "".join(lines[1:2]) else " "
-    if not match and (
-        delimiter == " " and not re.fullmatch(r'"\w[\w.]*"(?: "\w[\w.]*")+\s*', "".join(lines[:1]))
-    ):
+    quoted_names = re.fullmatch(r'"\w[\w.]*"(?: "\w[\w.]*")+\s*', "".join(lines[:1]))
+    if not match and delimiter == " " and not quoted_names:
         return None
     header, *rows = [row for _, row in split_rows(_with_doubled_quotes(lines), delimiter)] or [[]]
     rows = rows[: -1 if len(rows) > 9 else None]  # the sample may end inside its last row
     named = all(len(row) == len(header) + 1 and (match or (header[1:] and row[0].isdigit())) for row in rows)
-    if (
-        rows
-        and all(map(_COLUMN_NAME.fullmatch, header))
-        and (named or (delimiter == " " and all(len(row) == len(header) for row in rows)))
-    ):
+    unnamed = delimiter == " " and all(len(row) == len(header) for row in rows)
+    if rows and all(map(_COLUMN_NAME.fullmatch, header)) and (named or unnamed):
         return _layout(delimiter, 1, [""] * named + header, rows)._replace(from_r=True)
     return None
 
@@ -135,31 +130,26 @@ def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _is_header(names: list[str], above: list[list[str]], below: list[list[str]], by_number: bool) -> bool:
-    """Whether a row that could name the columns is no mere row of data."""
+    """Whether `names` is a header rather than a row of data."""
     if sum(len(row) == len(names) > 1 and all(row) for row in above) > (0 if by_number else 2):
         return False
     columns = [[row[i].strip() for row in below if i < len(row) and row != names] for i in range(len(names))]
-    if any(name and name in cells for name, cells in zip(names, columns, strict=True)) and not any(
-        is_usual_name(name) and name not in cells for name, cells in zip(names, columns, strict=True)
-    ):
+    pairs = list(zip(names, columns, strict=True))
+    recurs_as_data = any(name and name in cells for name, cells in pairs)
+    if recurs_as_data and not any(is_text_field_name(name) and name not in cells for name, cells in pairs):
         return False
-    over_numbers = [
-        name
-        for name, cells in zip(names, columns, strict=True)
-        if cells and all(map(_NUMBER.fullmatch, cells))
-    ]
-    if over_numbers and all(map(_NUMBER.fullmatch, over_numbers)) and any(map(is_prose, zip(names))):
+    over_numbers = [name for name, cells in pairs if cells and all(map(_NUMBER.fullmatch, cells))]
+    has_prose = any(is_prose([name]) for name in names)
+    if over_numbers and all(map(_NUMBER.fullmatch, over_numbers)) and has_prose:
         return False
-    return not by_number or (
-        not any(map(is_prose, zip(names))) and bool(over_numbers or any(map(is_usual_name, names)))
-    )
+    return not by_number or (not has_prose and bool(over_numbers or any(map(is_text_field_name, names))))
 
 
 def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
     """The layout of the table that `head` begins, or None if it is running text."""
     lines = list(itertools.islice(io.StringIO(head, newline=""), 400))
     named, by_number = suffix in _SUFFIXES and bool(head.strip()), (field or "").isdigit()
-    if layout := _from_r(lines):
+    if layout := _r_table_layout(lines):
         return layout
     best: tuple[tuple[float, ...], TableLayout] | None = None
     for delimiter in _DELIMITERS:
@@ -167,14 +157,14 @@ def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
             continue
         rows = [row for _, row in split_rows(lines, delimiter)]
         shapes = [(_width(row), len(row)) for row in rows]
-        for at, header in enumerate(rows[:_LATEST_HEADER]):
+        for at, header in enumerate(rows[:_MAX_HEADER_ROW]):
             below, names = rows[at + 1 :], [cell.strip() for cell in header]
             fitting = sum(filled <= len(header) <= cells for filled, cells in shapes[at + 1 :])
             agreement = fitting / max(len(below), 1)
             asked = field is not None and field_key(field) in map(field_key, names)
             # A number names a column only among others, as in the header that pandas gives unnamed ones.
             asked &= not by_number or (at == 0 and all(name.isdigit() or not name for name in names))
-            usual = any(map(is_usual_name, names))
+            usual = any(map(is_text_field_name, names))
             tidy = all(_COLUMN_NAME.fullmatch(name) for name in names) and sum(map(bool, names)) > 1
             wide = _width(header) > 1
             if wide and (named or asked):
@@ -187,18 +177,17 @@ def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
             else:
                 likely = (asked and at == 0) or (named and (asked or usual))
             rank = (asked, wide and agreement > 0.5, usual, -at, agreement, len(header))
-            likely = likely and (
-                not wide or (asked and at == 0) or _is_header(names, rows[:at], below, by_number)
-            )
+            if likely and wide and not (asked and at == 0):
+                likely = _is_header(names, rows[:at], below, by_number)
             if likely and (best is None or rank > best[0]):
                 best = rank, _layout(delimiter, at + 1, names, below)
-    if best or not (named or by_number):
-        return best[1] if best else None
-    return _headerless(lines, named)
+    if best:
+        return best[1]
+    return _headerless_layout(lines, named) if named or by_number else None
 
 
-def _headerless(lines: list[str], named: bool) -> TableLayout | None:
-    """Columns are then called 1, 2 and so on."""
+def _headerless_layout(lines: list[str], named: bool) -> TableLayout | None:
+    """The layout of a table without a header, whose columns are named 1, 2 and so on."""
     for delimiter in "\t;|,":
         rows = [row for _, row in split_rows(lines, delimiter)]
         if rows and len(rows[0]) > 1 and sum(len(row) == len(rows[0]) for row in rows) > 0.9 * len(rows):
@@ -224,6 +213,7 @@ def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
     missing, header, label = 0, None, label_field(names, file)
     lines = _with_doubled_quotes(file.lines()) if layout.from_r else file.lines()
     for i, (number, row) in enumerate(split_rows(lines, layout.delimiter)):
+        text = "".join(row[column : column + 1]) if len(names) > 1 else layout.delimiter.join(row)
         if i < layout.skipped or row == header:
             header = row
         elif len(names) > 1 and _width(row) > len(names):
@@ -231,9 +221,7 @@ def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
                 f"{name}, line {number}: {_width(row)} cells under {len(names)} columns; "
                 f"a cell that holds {layout.delimiter!r} needs quotes"
             )
-        elif (
-            text := "".join(row[column : column + 1]) if names[1:] else layout.delimiter.join(row)
-        ).strip() in _MISSING:
+        elif text.strip() in _MISSING:
             missing += 1
         else:
             if file.labels and label is not None:

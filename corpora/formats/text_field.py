@@ -1,4 +1,4 @@
-"""Which field of a table or a JSON record holds the text."""
+"""Choose the field of a table or JSON record that holds the text."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError
 from ptcm_scale.errors import PtcmError, option
 
-_USUAL_NAMES = frozenset(
+_TEXT_FIELD_NAMES = frozenset(
     ["text", "content", "contents", "body", "sentence", "document", "paragraph", "review", "article"]
     + ["abstract", "comment", "message", "tweet", "fulltext", "tokens"]
 )
@@ -22,8 +22,8 @@ def field_key(name: str) -> str:
     return re.sub(r"[\s_\-:*\ufeff\u200b\"']+", "", unicodedata.normalize("NFC", name)).casefold()
 
 
-def is_usual_name(name: str) -> bool:
-    return field_key(name) in _USUAL_NAMES
+def is_text_field_name(name: str) -> bool:
+    return field_key(name) in _TEXT_FIELD_NAMES
 
 
 def is_prose(values: Sequence[str]) -> bool:
@@ -32,7 +32,7 @@ def is_prose(values: Sequence[str]) -> bool:
 
 
 def label_field(names: Collection[str], file: DecodedFile) -> str | None:
-    """The one that labels the records, if any was asked for."""
+    """The field that labels the records, or None if none was asked for."""
     if file.labels is None:
         return None
     asked = file.labels.field
@@ -44,7 +44,7 @@ def label_field(names: Collection[str], file: DecodedFile) -> str | None:
 
 
 def choose_field(samples: Mapping[str, Sequence[str]], file: DecodedFile) -> str:
-    """`samples` holds the first values of each field."""
+    """Return the name of the text field. `samples` holds the first values of each field."""
     name, field = file.name, file.field
     listing = ", ".join(repr(known) for known in samples) or "none"
     if field is not None:
@@ -56,7 +56,7 @@ def choose_field(samples: Mapping[str, Sequence[str]], file: DecodedFile) -> str
     filled = [known for known, values in samples.items() if any(re.search(r"[^\W\d_]", v) for v in values)]
     for candidates in (
         [known for known in filled if field_key(known) == "text"],
-        [known for known in filled if is_usual_name(known)],
+        [known for known in filled if is_text_field_name(known)],
         [known for known in filled if is_prose(samples[known])],
         filled if len(samples) == 1 else [],
     ):

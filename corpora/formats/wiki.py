@@ -1,4 +1,4 @@
-"""The articles of a MediaWiki dump, and of what WikiExtractor makes of one."""
+"""The articles of a MediaWiki dump, or of WikiExtractor's output."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -16,10 +16,8 @@ if TYPE_CHECKING:
 _DUMP = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 _EXTRACTED = re.compile(r"\s*<doc id=[^>\n]*>")
 _DOC_TAG = re.compile(r"<doc id=[^\n]*?\">|<doc id=[^>\n]*>|(</doc>)")
-_NOT_PROSE = (
-    "ref references math chem ce gallery imagemap timeline score graph mapframe source syntaxhighlight hiero"
-)
-_NOT_PROSE += " table templatedata templatestyles categorytree inputbox includeonly"
+_NOT_PROSE = """ref references math chem ce gallery imagemap timeline score graph mapframe source
+    syntaxhighlight hiero table templatedata templatestyles categorytree inputbox includeonly"""
 _IS_MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gv]|webm|pdf)\s*[|\]]", re.IGNORECASE)
 _REFERENCE = re.compile(r"<ref\b[^<>]*(?:/>|>(?:[^<]|<(?!/?ref\b))*+</ref\s*>)", re.IGNORECASE)
 # What the parser leaves as text: bold and italics, switches, and the rows of a table that a template opened.
@@ -27,7 +25,7 @@ _LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE
 
 
 def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
-    """`hidden` holds the prefixes of the links that a page does not show in its text."""
+    """Yield the visible text. `hidden` holds the prefixes of links that a page does not display."""
     for node in code.nodes:
         kind = type(node).__name__
         if kind == "Text":
@@ -57,7 +55,7 @@ def _articles(file: DecodedFile) -> Iterator[Record]:
             tag, root = element.tag.rpartition("}")[2], element if root is None else root
             if event == "end" and tag == "namespace" and element.get("key") in ("-2", "6", "14"):
                 hidden.add((element.text or "").lower())
-            elif event == "end" and tag == "revision":  # of a page's history, the last counts
+            elif event == "end" and tag == "revision":  # only a page's last revision is used
                 text = element.findtext("{*}text", "")
                 element.clear()
             elif event == "end" and tag == "page":
@@ -72,9 +70,7 @@ def _articles(file: DecodedFile) -> Iterator[Record]:
 
 
 def read_dump(file: DecodedFile) -> Iterator[Record] | None:
-    if not _DUMP.match(file.head):
-        return None
-    return _articles(file)
+    return _articles(file) if _DUMP.match(file.head) else None
 
 
 def _documents(file: DecodedFile) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""What each character is to the scanner."""
+"""The character classes that the scanner uses."""
 
 import re
 import unicodedata
@@ -21,15 +21,15 @@ UNSPACED = re.compile(
 _EMOJI = re.compile(
     "[\u231a\u231b\u23e9-\u23fa\u2600-\u2767\u2b50\u2b55\U0001f191-\U0001f19a\U0001f300-\U0001faff]"
 )
-_HALF_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]")
+_REGIONAL_INDICATOR = re.compile("[\U0001f1e6-\U0001f1ff]")
 
-# Where version 2 differs, and its characters' classes there.
-_SINCE_2 = [
-    (re.compile("[\u00b2\u00b3\u00b9\u2070\u2074-\u2079]"), "."),  # raised digits are mostly footnotes
+# Characters whose class changed in version 2 of the tokenizer, and their new classes.
+_VERSION_2_CLASSES = [
+    (re.compile("[\u00b2\u00b3\u00b9\u2070\u2074-\u2079]"), "."),  # superscript digits are mostly footnotes
     (re.compile("[_\u00b7\u05f4\u2027\uff07\uff0d\uff3f]"), "N"),
     (re.compile("[\u05f3\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"), "M"),
     (_EMOJI, "S"),
-    (_HALF_FLAG, "S"),
+    (_REGIONAL_INDICATOR, "S"),
 ]
 
 
@@ -39,7 +39,7 @@ def classify(character: str, kind: str, version: int) -> str:
         return "." if character == "\u200b" and version > 1 else "I"
     if kind == "whitespace":
         return "." if character.isspace() else "L"
-    for pattern, letter in _SINCE_2 if version > 1 else ():
+    for pattern, letter in _VERSION_2_CLASSES if version > 1 else ():
         if pattern.match(character):
             return letter
     if character in APOSTROPHES + HYPHENS:
@@ -52,12 +52,8 @@ def classify(character: str, kind: str, version: int) -> str:
     return "S" if category[0] == "L" and UNSPACED.match(character) else "L"
 
 
-def trait(character: str) -> int:
-    """What the joining kernel tells apart, in the order of its constants."""
-    tests = (
-        character.isdecimal(),
-        "\u05d0" <= character <= "\u05ea",
-        _EMOJI.match(character),
-        _HALF_FLAG.match(character),
-    )
+def joining_class(character: str) -> int:
+    """A character's class in the token-joining kernel: plain, digit, Hebrew, emoji or half of a flag."""
+    is_hebrew = "\u05d0" <= character <= "\u05ea"
+    tests = (character.isdecimal(), is_hebrew, _EMOJI.match(character), _REGIONAL_INDICATOR.match(character))
     return next((number for number, passed in enumerate(tests, 1) if passed), 0)

@@ -1,4 +1,4 @@
-"""Cut a stream of UTF-8 into chunks that can be tokenized apart."""
+"""Cut a stream of UTF-8 into chunks that can be tokenized independently."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,8 +10,8 @@ from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
 from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, start_of_run
 
 CHUNK_BYTES = 1 << 19
-_LONGEST_CARRY = 1 << 16
-_LONGEST_PARAGRAPH = 1 << 22
+_MAX_CARRY_BYTES = 1 << 16
+_MAX_PARAGRAPH_BYTES = 1 << 22
 
 # Up to the last place where a word may start. No boundary's pattern reaches across such a place.
 # Nor does a word: a line break after a hyphen, whose last byte is -, 90 or AD, is not one.
@@ -38,33 +38,33 @@ def _cut_without_spaces(text: bytes, tokenizer: Tokenizer) -> tuple[bytes, bytes
 
 
 def last_cut(text: bytes, tokenizer: Tokenizer) -> int:
-    """The last place where the tokenizer would have the text cut, or 0."""
+    """The last offset at which a cut does not change the tokens, or 0."""
     pattern = {"nltk": _TO_LAST_PARAGRAPH, "callable": _TO_LAST_LINE}.get(tokenizer.kind, _TO_LAST_GAP)
     return match.end() if (match := pattern.match(text)) else 0
 
 
 def chunks(blocks: Iterable[bytes], tokenizer: Tokenizer, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     """Chunks of about `size` bytes. Blocks may end anywhere; chunks never end inside a token."""
-    patience = _LONGEST_CARRY if tokenizer.compiled else _LONGEST_PARAGRAPH
-    waiting: list[bytes] = []
-    fresh = 0
+    max_carry = _MAX_CARRY_BYTES if tokenizer.compiled else _MAX_PARAGRAPH_BYTES
+    pending: list[bytes] = []
+    new_bytes = 0
     for piece in (block[at : at + size] for block in blocks for at in range(0, len(block), size)):
-        waiting.append(piece)
-        fresh += len(piece)
-        if fresh < size - size // 8:  # a block that lost some markup is still a chunk
+        pending.append(piece)
+        new_bytes += len(piece)
+        if new_bytes < size - size // 8:  # a block that lost some markup is still a chunk
             continue
-        if 0 < (cut := last_cut(piece, tokenizer)) > len(piece) - patience:  # the usual case, in one copy
-            yield b"".join([*waiting[:-1], memoryview(piece)[:cut]])
-            waiting, fresh = [piece[cut:]], 0
+        if 0 < (cut := last_cut(piece, tokenizer)) > len(piece) - max_carry:  # the usual case, in one copy
+            yield b"".join([*pending[:-1], memoryview(piece)[:cut]])
+            pending, new_bytes = [piece[cut:]], 0
             continue
-        text, fresh = b"".join(waiting), 0
-        cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > patience else 0)
+        text, new_bytes = b"".join(pending), 0
+        cut = last_cut(text, tokenizer) or (last_cut(text, Tokenizer()) if len(text) > max_carry else 0)
         done, rest = text[:cut], text[cut:]
-        if len(rest) > patience:
+        if len(rest) > max_carry:
             more, rest = _cut_without_spaces(rest, tokenizer)
             done += more
-        waiting = [rest]
+        pending = [rest]
         if done:
             yield done
-    if rest := b"".join(waiting):
+    if rest := b"".join(pending):
         yield rest

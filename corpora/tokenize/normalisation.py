@@ -1,4 +1,4 @@
-"""Give the words of a lexicon their one spelling."""
+"""Normalise the spelling of counted words, and dehyphenate words that were broken across lines."""
 
 import re
 from collections import Counter
@@ -16,54 +16,50 @@ from ptcm_scale.linalg import offsets_of
 _SIMPLE = re.compile("[!-~À-ÖØ-öø-įıĴ-ľŁ-ňŊ-žЀ-џ一-鿿가-힣]+")
 
 
-def _holding(frequencies: WordFrequencies, marked: np.ndarray) -> np.ndarray:
-    """The words that have one of the marked bytes."""
+def _words_containing(frequencies: WordFrequencies, marked: np.ndarray) -> np.ndarray:
+    """The indices of the words that contain a marked byte."""
     words = np.searchsorted(frequencies.offsets, np.flatnonzero(marked), "right") - 1
     return words[np.diff(words, prepend=-1) > 0]
 
 
-def _replaced(
+def _respell_words(
     frequencies: WordFrequencies, chosen: np.ndarray, respell: Callable[[str], str]
 ) -> WordFrequencies:
     text, lengths = frequencies.text.tobytes(), np.diff(frequencies.offsets)
     starts, stops = frequencies.offsets[chosen].tolist(), frequencies.offsets[chosen + 1].tolist()
     pieces = [b""] * (2 * len(chosen) + 1)
     pieces[::2] = [text[a:b] for a, b in zip([0, *stops], [*starts, len(text)], strict=True)]
-    pieces[1::2] = [
-        encode(respell(text[a:b].decode(errors="replace"))) for a, b in zip(starts, stops, strict=True)
-    ]
+    words = (text[a:b].decode(errors="replace") for a, b in zip(starts, stops, strict=True))
+    pieces[1::2] = [encode(respell(word)) for word in words]
     lengths[chosen] = list(map(len, pieces[1::2]))
     return WordFrequencies(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(lengths), frequencies.counts)
 
 
 def normalised(frequencies: WordFrequencies, tokenizer: Tokenizer) -> WordFrequencies:
-    """The scan has lower-cased ASCII, so most words need nothing more. Broken words wait for `mended`."""
+    """Normalise each word that is not broken across lines. The scan has already lower-cased ASCII."""
 
     def respell(word: str) -> str:
         if not tokenizer.stem and _SIMPLE.fullmatch(word):
             return word if tokenizer.keep_case else word.lower()
         return word if tokenizer.is_broken(word) else tokenizer.normalise(word)
 
-    return _replaced(
-        frequencies,
-        np.arange(frequencies.size) if tokenizer.stem else _holding(frequencies, frequencies.text >= 0xC0),
-        respell,
-    )
+    if tokenizer.stem:
+        return _respell_words(frequencies, np.arange(frequencies.size), respell)
+    return _respell_words(frequencies, _words_containing(frequencies, frequencies.text >= 0xC0), respell)
 
 
-def _broken(frequencies: WordFrequencies) -> np.ndarray:
-    return _holding(frequencies, frequencies.text <= ord("\r"))
+def _broken_words(frequencies: WordFrequencies) -> np.ndarray:
+    return _words_containing(frequencies, frequencies.text <= ord("\r"))
 
 
 def find_mends(
     frequency_tables: Sequence[WordFrequencies], tokenizer: Tokenizer, known: Sequence[WordFrequencies] = ()
 ) -> dict[str, str]:
-    """The spelling of each word that a line's end broke, going by the whole text and the `known` words."""
-    broken = {
-        word for frequencies in frequency_tables for word in frequencies.take(_broken(frequencies)).words()
-    }
-    broken, counts = set(filter(tokenizer.is_broken, broken)), Counter[str]()
-    for word in broken:  # to learn which counts are wanted
+    """Map each word broken across lines to its spelling, judged by counts in the text and in `known`."""
+    candidates = (word for table in frequency_tables for word in table.take(_broken_words(table)).words())
+    broken = set(filter(tokenizer.is_broken, candidates))
+    counts = Counter[str]()
+    for word in broken:  # a dry run, to collect the words whose counts are needed
         tokenizer.mend(word, lambda candidate: counts.setdefault(candidate, 0))
     for frequencies in (*frequency_tables, *known) if broken else ():
         found = with_counts(counts, frequencies)
@@ -72,19 +68,16 @@ def find_mends(
 
 
 def mended(frequencies: WordFrequencies, mends: Mapping[str, str]) -> WordFrequencies:
-    return (
-        _replaced(frequencies, _broken(frequencies), lambda word: mends.get(word, word))
-        if mends
-        else frequencies
-    )
+    if not mends:
+        return frequencies
+    return _respell_words(frequencies, _broken_words(frequencies), lambda word: mends.get(word, word))
 
 
 def unspaced_share(frequency_tables: Sequence[WordFrequencies]) -> float:
-    """Of the tokens: those that are one character of a script that is written without spaces."""
+    """The share of tokens that are one character of a script written without spaces."""
     unspaced = 0
     for part in (part for frequencies in frequency_tables for part in frequencies.parts()):
         some = part.take(np.flatnonzero(part.text[part.offsets[:-1]] >= 0xE0))
-        unspaced += sum(
-            n for word, n in zip(some.words(), some.counts.tolist(), strict=True) if UNSPACED.match(word)
-        )
+        word_counts = zip(some.words(), some.counts.tolist(), strict=True)
+        unspaced += sum(count for word, count in word_counts if UNSPACED.match(word))
     return unspaced / max(1, sum(int(frequencies.counts.sum()) for frequencies in frequency_tables))

@@ -5,22 +5,22 @@ from functools import cache
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, trait
-from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, segmented
+from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, joining_class
+from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, segment_words
 
-RESET = b"\xff"  # in a stream of UTF-8, where the context starts afresh
+RESET = b"\xff"  # marks a context boundary; never occurs in valid UTF-8
 
 
-def packed(words: str) -> np.ndarray:
-    """Short words as the kernels compare them."""
+def pack_words(words: str) -> np.ndarray:
+    """Pack each short word into an int64, the form in which the kernels compare them."""
     return np.array([int.from_bytes(word.encode(), "big") for word in words.split()], np.int64)
 
 
-_DOMAINS = packed("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
+_DOMAINS = pack_words("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
 
 
 class WordScanner:
-    """Holds the character classes. Unicode is classified a page at a time, when a page turns up."""
+    """Finds word boundaries. Code points are classified lazily, 256 at a time."""
 
     def __init__(self, kind: str, version: int) -> None:
         self._kind, self._version, unclassified = kind, version, kernels.characters.UNCLASSIFIED
@@ -32,21 +32,22 @@ class WordScanner:
 
     def _classify_page(self, point: int) -> None:
         page = range(point & ~0xFF, (point | 0xFF) + 1)
-        self._traits[page] = [trait(chr(point)) for point in page]
+        self._traits[page] = [joining_class(chr(point)) for point in page]
         self.classes[page] = [CLASS_LETTERS.index(classify(chr(p), self._kind, self._version)) for p in page]
 
-    def edges(self, text: np.ndarray, lowered: np.ndarray | None = None, mending: bool = True) -> np.ndarray:
-        """The start and end of each word in turn. With `mending`, one may go on in the next line."""
+    def edges(
+        self, text: np.ndarray, lowered: np.ndarray | None = None, join_broken: bool = True
+    ) -> np.ndarray:
+        """The start and end of each word, interleaved. With `join_broken`, words may span a line break."""
         edges = np.empty(2 * len(text) + 2, np.int64)
         while (found := kernels.scanning.find_words(text, self.classes, self._byte_classes, edges)) < 0:
             self._classify_page(-1 - found)
         if self._kind == "words" and self._version > 1:
             tables = (self.classes, self._traits, _DOMAINS)
-            found = kernels.token_joining.join_words(
-                text, text if lowered is None else lowered, edges[: 2 * found], *tables, mending
-            )
+            lowered = text if lowered is None else lowered
+            found = kernels.token_joining.join_words(text, lowered, edges[: 2 * found], *tables, join_broken)
         segmenting = self._kind == "words" and self._version >= SEGMENTING_VERSION
-        return segmented(text, edges[: 2 * found]) if segmenting else edges[: 2 * found]
+        return segment_words(text, edges[: 2 * found]) if segmenting else edges[: 2 * found]
 
 
 scanner = cache(WordScanner)

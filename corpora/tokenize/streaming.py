@@ -1,4 +1,4 @@
-"""Text in, token ids out. The text is read once, and is never held whole."""
+"""Convert text to token ids in one pass, without holding it all in memory."""
 
 import itertools
 import threading
@@ -26,7 +26,7 @@ from ptcm_scale.runtime import Note, Run
 
 Piece = bytes | Iterable[str]  # UTF-8, in which RESET separates the records; or one record's tokens
 
-_UNSPACED_SHARE = 0.2  # of the tokens; fewer are names and quotations
+_MAX_UNSPACED_SHARE = 0.2  # of the tokens; up to this, they are likely names and quotations
 
 
 def _note_skipped(skipped: int, note: Note) -> None:
@@ -37,7 +37,7 @@ def _note_skipped(skipped: int, note: Note) -> None:
 def _tokenize_text(
     blocks: Iterable[bytes], tokenizer: Tokenizer, run: Run, splitter: SentenceSplitter | None, size: int
 ) -> TokenizedText:
-    """A `splitter` adds punctuation."""
+    """Tokenize UTF-8 blocks. With a `splitter`, punctuation marks are tokens too."""
     pool, scratch, note = run.pool, run.scratch, run.progress.note
     if not tokenizer.compiled:
         parts = _split_in_python(chunks(blocks, tokenizer, size), tokenizer, note)
@@ -45,22 +45,20 @@ def _tokenize_text(
     blocks = splitter.lines(blocks, note) if splitter else blocks
     words, numbers = scanner(tokenizer.kind, tokenizer.version), itertools.count()
     frequency_tables: dict[int, WordFrequencies] = {}
-    # By thread, so that a table stays in one core's cache.
+    # One table per thread, so that it stays in one core's cache.
     tables: dict[int, tuple[int, WordTable]] = defaultdict(lambda: (next(numbers), WordTable()))
-    largest = min(scratch.working_memory // (2 * pool.threads), LARGEST_TABLE)
+    max_table_bytes = min(scratch.working_memory // (2 * pool.threads), LARGEST_TABLE)
 
     def scan(chunk: bytes) -> tuple[int, np.ndarray]:
         text = written = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
         if not tokenizer.keep_case:
             kernels.scanning.lower_ascii(written, text := np.empty_like(written))
         number, table = tables[threading.get_ident()]
-        ids = table.intern(
-            text, splitter.edges(text) if splitter else words.edges(written, text), LONGEST_WORD
-        )
-        if table.footprint > largest:
-            frequency_tables[number] = WordFrequencies(
-                *scratch.spill(*normalised(table.frequencies(), tokenizer))
-            )
+        edges = splitter.edges(text) if splitter else words.edges(written, text)
+        ids = table.intern(text, edges, LONGEST_WORD)
+        if table.footprint > max_table_bytes:
+            frequencies = normalised(table.frequencies(), tokenizer)
+            frequency_tables[number] = WordFrequencies(*scratch.spill(*frequencies))
             tables[threading.get_ident()] = next(numbers), WordTable(1 << 16)
         return number, ids
 
@@ -74,14 +72,13 @@ def _tokenize_text(
     finished = pool.map(lambda table: normalised(table.frequencies(), tokenizer), unfinished.values())
     frequency_tables.update(zip(unfinished, finished, strict=True))
     by_character = tokenizer.kind == "words" and tokenizer.version < SEGMENTING_VERSION
-    if by_character and unspaced_share(list(frequency_tables.values())) > _UNSPACED_SHARE:
+    if by_character and unspaced_share(list(frequency_tables.values())) > _MAX_UNSPACED_SHARE:
         note(
             "this model's version of the tokenizer reads Chinese, Japanese and Thai a character at a time; "
             "for words, train a new model"
         )
-    return TokenizedText(
-        spool.finish(), pieces, [frequency_tables[number] for number in sorted(frequency_tables)]
-    )
+    in_order = [frequency_tables[number] for number in sorted(frequency_tables)]
+    return TokenizedText(spool.finish(), pieces, in_order)
 
 
 def _split_in_python(
@@ -106,7 +103,7 @@ def tokenize(
     splitter: SentenceSplitter | None = None,
     size: int = CHUNK_BYTES,
 ) -> TokenizedText:
-    """Lists of tokens are used as they are, unless a stemmer was asked for."""
+    """Tokenize a stream of text and token lists. The lists are used as they are, unless stemming is on."""
     parts, ending = [], [None] * (tokenizer.boundary != "none")
     for is_text, pieces in itertools.groupby(stream, lambda piece: isinstance(piece, bytes)):
         if is_text:

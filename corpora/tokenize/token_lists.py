@@ -1,4 +1,4 @@
-"""Tokens that are Python strings already, to ids."""
+"""Convert lists of string tokens to ids."""
 
 import itertools
 from array import array
@@ -20,7 +20,7 @@ _PIECE_TOKENS = 1 << 18
 def intern_lists(
     parts: Iterable[Iterable[str] | None], spell: Callable[[str], str], scratch: Scratch, note: Note
 ) -> TokenizedText:
-    """Intern lists of tokens with a dict. None resets the context."""
+    """Assign ids to lists of tokens with a dict. A part that is None marks a context boundary."""
     spool, pieces = scratch.spool(np.int32, lasting=True), []
     frequency_tables: list[WordFrequencies] = []
     ids, empty = array("i"), 0

@@ -1,4 +1,4 @@
-"""Tokens: a text as it is read, before there is a vocabulary to encode it with."""
+"""A tokenized text, before there is a vocabulary to encode it with."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,19 +11,18 @@ from ptcm_scale.corpora.tokenize.normalisation import mended
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.corpora.tokenize.word_table import WordTable
 from ptcm_scale.kernels import ABSENT_ID, RESET_ID
-from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Pool, Scratch
 
 
 @dataclass
 class TokenizedText:
-    """Ids in the order of the text, in pieces. Each piece is numbered by one of several lexicons.
+    """Token ids in text order, in pieces. Each piece's ids index one of the frequency tables.
 
-    There is a lexicon for each thread, and a new one whenever a table fills its share of memory.
+    There is a table for each thread, and a new one whenever a table fills its share of memory.
     """
 
     ids: np.ndarray
-    pieces: list[tuple[int, int]]  # the number of its lexicon, and its length
+    pieces: list[tuple[int, int]]  # each piece's index in frequency_tables, and its length
     frequency_tables: list[WordFrequencies]
     from_lists: bool = False  # the user's own tokens, which were not respelled
     name: str = "the text"
@@ -32,29 +31,21 @@ class TokenizedText:
     def joined(cls, parts: Sequence["TokenizedText"], scratch: Scratch) -> "TokenizedText":
         if len(parts) < 2:
             return parts[0] if parts else cls(np.zeros(0, np.int32), [], [])
-        firsts = offsets_of([len(part.frequency_tables) for part in parts]).tolist()
-        pieces = [
-            (first + n, length)
-            for first, part in zip(firsts, parts, strict=False)
-            for n, length in part.pieces
-        ]
+        pieces: list[tuple[int, int]] = []
+        tables: list[WordFrequencies] = []
+        for part in parts:
+            pieces += [(len(tables) + number, length) for number, length in part.pieces]
+            tables += part.frequency_tables
         ids = scratch.joined((part.ids for part in parts), np.int32)
-        return cls(
-            ids,
-            pieces,
-            [frequencies for part in parts for frequencies in part.frequency_tables],
-            any(p.from_lists for p in parts),
-        )
+        return cls(ids, pieces, tables, any(part.from_lists for part in parts))
 
     def with_mends(self, mends: Mapping[str, str]) -> "TokenizedText":
-        return replace(
-            self, frequency_tables=[mended(frequencies, mends) for frequencies in self.frequency_tables]
-        )
+        return replace(self, frequency_tables=[mended(table, mends) for table in self.frequency_tables])
 
     def renumbered(
         self, new_ids: Callable[[WordFrequencies], np.ndarray], size: int, pool: Pool, scratch: Scratch
     ) -> EncodedCorpus:
-        """In a vocabulary of `size` words. Those that are given ABSENT_ID leave the text."""
+        """Map the ids into a vocabulary of `size` words. Tokens mapped to ABSENT_ID are dropped."""
         last_use = {number: i for i, (number, _) in enumerate(self.pieces)}
 
         def tasks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -78,7 +69,7 @@ class TokenizedText:
     def encoded(
         self, words: WordFrequencies, pool: Pool, scratch: Scratch, keep_gaps: bool = False
     ) -> EncodedCorpus:
-        """Ids in `words`. Other words leave the text, or with `keep_gaps` all get the id `words.size`."""
+        """Encode as ids in `words`. Other words are dropped, or with `keep_gaps` get the id `words.size`."""
         table = WordTable.of(words)
 
         def new_ids(frequencies: WordFrequencies) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a word is, and its one spelling."""
+"""The rules for splitting text into words and normalising their spelling."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from ptcm_scale.errors import PtcmError, option
 
 TokenizerFunction = Callable[[str], Iterable[str]]
 
-# A stored model keeps the one that it was trained with. Version 3 is version 2 with segmenters.
+# A stored model keeps the version that it was trained with. Version 3 is version 2 with segmenters.
 TOKENIZER_VERSION = 3
 LONGEST_WORD = 4096  # in bytes of UTF-8
 TOKENIZERS = ("words", "whitespace", "nltk")
@@ -28,17 +28,17 @@ _ALWAYS_HYPHENATED = ("half", "self", "well")
 
 _LINE_END = rb"(?>\r\n|\r|\n)"
 _BLANK_LINE = _LINE_END + rb"[ \t\f]*+" + _LINE_END
-_STOP = "(?:[.!?]|…|؟|।)(?:[\"')\\]]|’|”|»)*+(?:\\s|\u00a0)|。|！|？".encode()
+_SENTENCE_END = "(?:[.!?]|…|؟|।)(?:[\"')\\]]|’|”|»)*+(?:\\s|\u00a0)|。|！|？".encode()
 BOUNDARIES: dict[str, re.Pattern[bytes] | None] = {
     "none": None,
     "document": None,
     "paragraph": re.compile(_BLANK_LINE + "|\u2029".encode()),
-    "sentence": re.compile(_STOP + b"|" + _BLANK_LINE),
+    "sentence": re.compile(_SENTENCE_END + b"|" + _BLANK_LINE),
     "line": re.compile(_LINE_END + "|\u0085|\u2028|\u2029".encode()),
 }
 
 
-def _folded(word: str, keep_case: bool, compatible: bool) -> str:
+def _fold(word: str, keep_case: bool, compatible: bool) -> str:
     if not keep_case:  # lower-casing Turkish İ leaves a combining dot that no one types
         word = unicodedata.normalize("NFKD" if compatible else "NFD", word).lower().replace("i\u0307", "i")
     return unicodedata.normalize("NFKC" if compatible else "NFC", word)
@@ -58,7 +58,7 @@ class Tokenizer:
         return self.kind in ("words", "whitespace")
 
     @property
-    def between_records(self) -> bytes:
+    def record_separator(self) -> bytes:
         return b"\n\n" if self.boundary == "none" else RESET
 
     @cached_property
@@ -66,15 +66,15 @@ class Tokenizer:
         return nltk_data.stemmer(self.stem) if self.stem else str
 
     def is_broken(self, word: str) -> bool:
-        """Whether it still holds the hyphen and line break that `mend` decides on."""
+        """Whether a word still holds a hyphen and a line break, which `dehyphenate` resolves."""
         return self.kind == "words" and ("\n" in word or "\r" in word) and bool(_BREAK.search(word))
 
     def normalise(self, word: str) -> str:
         spelled = _SOFT_BREAK.sub("", word) if self.version > 1 and "\xad" in word else word
         spelled = spelled.translate(_RESPELLING).rstrip(JOINERS)
-        folded = _folded(spelled, self.keep_case, self.version > 1)
+        folded = _fold(spelled, self.keep_case, self.version > 1)
         # NFKC spells a few signs, such as a lone accent, with a space.
-        spelled = _folded(spelled, self.keep_case, False) if " " in folded and " " not in spelled else folded
+        spelled = _fold(spelled, self.keep_case, False) if " " in folded and " " not in spelled else folded
         if self.version > 1 and not spelled.isascii():
             # NFKC takes apart a Thai and a Lao vowel that are typed as one.
             spelled = spelled.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
@@ -82,18 +82,17 @@ class Tokenizer:
         return self._stem(spelled) or spelled or word
 
     def mend(self, word: str, count: Callable[[str], int]) -> str:
-        """Close a word's line breaks. A hyphen stays if the text's other words, by `count`, say so."""
+        """Rejoin a word broken across lines. The word counts from `count` decide if the hyphen stays."""
         whole, *rest = _BREAK.split(word)
         for part in rest:
             left, right = whole.rpartition("-")[2], part.partition("-")[0]
-            solid, hyphenated, *alone = (
-                count(self.normalise(w)) for w in (left + right, f"{left}-{right}", left, right)
-            )
+            spellings = (left + right, f"{left}-{right}", left, right)
+            closed, hyphenated, *alone = (count(self.normalise(spelling)) for spelling in spellings)
             compound = all(alone) or "-" in whole + part or left.lower() in _ALWAYS_HYPHENATED
-            compound |= (
-                left[-1].isdigit() or right[0].isdigit() or (left[-1].islower() and right[0].isupper())
-            )
-            whole += "-" * (hyphenated > solid if solid or hyphenated else compound) + part
+            compound |= left[-1].isdigit() or right[0].isdigit()
+            compound |= left[-1].islower() and right[0].isupper()
+            keep_hyphen = hyphenated > closed if closed or hyphenated else compound
+            whole += "-" + part if keep_hyphen else part
         return whole
 
     def mark_boundaries(self, text: bytes) -> bytes:
@@ -123,7 +122,7 @@ class Tokenizer:
         return [token for token in tokens if token.strip()]
 
     def records(self, text: str, count: Callable[[str], int] = lambda _: 0) -> list[list[str]]:
-        """The normalised tokens of a text: a new list wherever the context starts afresh."""
+        """The normalised tokens of a text, with a new list after each context boundary."""
         parts = self.mark_boundaries(text.encode(errors="replace")).split(RESET)
         return [
             [self.normalise(self.mend(token, count) if self.is_broken(token) else token) for token in tokens]

@@ -1,4 +1,4 @@
-"""Which words a model keeps."""
+"""Select the words that a model keeps."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -14,11 +14,11 @@ BYTES_PER_WORD = 400  # a word in Python lists and dicts, and its place in the p
 
 
 class Vocabulary:
-    """The words that are kept, by falling count. They become Python strings only if asked for."""
+    """The kept words, most frequent first. They become Python strings only on demand."""
 
     def __init__(self, frequencies: WordFrequencies) -> None:
         self.frequencies, self.counts, self.size = frequencies, frequencies.counts.view(), frequencies.size
-        self.counts.flags.writeable = False  # users are given it
+        self.counts.flags.writeable = False  # the array is exposed to users
 
     def __reduce__(self) -> tuple[type, tuple[WordFrequencies]]:
         return Vocabulary, (self.frequencies,)
@@ -35,47 +35,46 @@ class Vocabulary:
         return int(self.counts[self.index[word]]) if word in self.index else 0
 
     def ids_of(self, other: "Vocabulary") -> np.ndarray:
-        """Our id for each of its words, or -1."""
-        return np.fromiter(
-            (self.index.get(word, -1) for word in other.frequencies.words()), np.int32, other.size
-        )
+        """The id in this vocabulary of each word of `other`, or -1."""
+        ids = (self.index.get(word, -1) for word in other.frequencies.words())
+        return np.fromiter(ids, np.int32, other.size)
 
 
-def ranked(words: WordFrequencies, most: int | None = None) -> WordFrequencies:
-    """Those that occur, by falling count, ties by spelling."""
+def ranked(words: WordFrequencies, max_words: int | None = None) -> WordFrequencies:
+    """The words with a positive count, most frequent first, with ties in alphabetical order."""
     order = words.alphabetical()
     order = order[words.counts[order] > 0]
-    return words.take(order[np.argsort(-words.counts[order], kind="stable")][:most])
+    return words.take(order[np.argsort(-words.counts[order], kind="stable")][:max_words])
 
 
-def how_many(seen: WordFrequencies, least: int) -> int:
-    return sum(int(np.count_nonzero(part.counts >= least)) for part in seen.parts())
+def how_many(seen: WordFrequencies, min_count: int) -> int:
+    return sum(int(np.count_nonzero(part.counts >= min_count)) for part in seen.parts())
 
 
 def commonest(
-    seen: WordFrequencies, least: int, most: int | None, without: Collection[str], scratch: Scratch
+    seen: WordFrequencies, min_count: int, max_words: int | None, excluded: Collection[str], scratch: Scratch
 ) -> WordFrequencies:
-    """Up to `most` of the words seen `least` times or more."""
-    available = how_many(seen, least)
-    size = min(available, available if most is None else most)
+    """The `max_words` most frequent words that occur at least `min_count` times and are not excluded."""
+    available = how_many(seen, min_count)
+    size = min(available, available if max_words is None else max_words)
     scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words (see {option('min_count')})")
-    wanted = size + len(without)
-    if wanted < available:  # raise the bar, so that the mass of rare words are never sorted
+    wanted = size + len(excluded)
+    if wanted < available:  # raise the threshold, so that the many rare words are never sorted
         top = np.zeros(0, np.int64)
         for part in seen.parts():
             top = np.sort(np.concatenate([top, part.counts]))[-wanted - 1 :]
-        least = max(least, int(top[0]))
-    best, unwanted = WordFrequencies.of([]), WordTable.of(WordFrequencies.of(filter(None, without)))
+        min_count = max(min_count, int(top[0]))
+    best, unwanted = WordFrequencies.of([]), WordTable.of(WordFrequencies.of(filter(None, excluded)))
     for part in seen.parts(max(1 << 19, size)):
-        part = part.take(np.flatnonzero(part.counts >= least))
-        if without:
+        part = part.take(np.flatnonzero(part.counts >= min_count))
+        if excluded:
             part = part.take(np.flatnonzero(unwanted.find(part) < 0))
         best = ranked(WordFrequencies.joined([best, part]), size)
     return best
 
 
 def with_counts(words: Iterable[str], seen: WordFrequencies) -> WordFrequencies:
-    """Those of `words` that were seen."""
+    """The `words` that occur in `seen`, with their counts there, most frequent first."""
     wanted = WordFrequencies.of(word for word in dict.fromkeys(words) if word)
     table, counts = WordTable.of(wanted), np.zeros(wanted.size, np.int64)
     for part in seen.parts():

@@ -14,18 +14,14 @@ def encode(word: str) -> bytes:
     return word.encode("utf-8", "surrogatepass")
 
 
-def _character_starts(text: np.ndarray) -> np.ndarray:
-    return np.append(np.flatnonzero(text & 0xC0 != 0x80), len(text))
-
-
 _KEY_BYTES = 7  # of a word in one sort key; the eighth says how much of the word is left
 
 
 def _sort_keys(padded: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    eights = np.ndarray(len(padded) - 7, ">u8", padded, strides=1)
+    windows = np.ndarray(len(padded) - 7, ">u8", padded, strides=1)
     left = np.minimum(stops - starts, _KEY_BYTES + 1).astype(np.uint64)
-    beyond = 8 * (8 - np.minimum(left, _KEY_BYTES))
-    return eights[starts] >> beyond << beyond | left
+    unused_bits = 8 * (8 - np.minimum(left, _KEY_BYTES))
+    return windows[starts] >> unused_bits << unused_bits | left
 
 
 class WordFrequencies(NamedTuple):
@@ -39,7 +35,8 @@ class WordFrequencies(NamedTuple):
         text = np.frombuffer(encode("".join(words)), np.uint8)
         offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
         if offsets[-1] < len(text):
-            offsets = _character_starts(text)[offsets]
+            character_starts = np.append(np.flatnonzero(text & 0xC0 != 0x80), len(text))
+            offsets = character_starts[offsets]
         return cls(text, offsets, np.zeros(len(words), np.int64) if counts is None else counts)
 
     @classmethod
@@ -57,7 +54,7 @@ class WordFrequencies(NamedTuple):
         return self.text[self.offsets[0] : self.offsets[-1]]
 
     def decoded(self) -> tuple[str, np.ndarray]:
-        """The words end to end, and their offsets in characters."""
+        """The words concatenated into one string, and their offsets in characters."""
         data, offsets = self._own_text, self.offsets - self.offsets[0]
         text = data.tobytes().decode("utf-8", "surrogatepass")
         if len(text) < len(data):
@@ -78,7 +75,7 @@ class WordFrequencies(NamedTuple):
             keys = _sort_keys(padded, starts[tied] + depth, stops[tied])
             moved = np.lexsort((keys, groups)) if depth else np.argsort(keys)
             order[places], keys = tied[moved], keys[moved]
-            same = np.zeros(len(places) + 1, bool)  # as the word before, so far
+            same = np.zeros(len(places) + 1, bool)  # whether a word equals the previous one so far
             same[1:-1] = (keys[1:] == keys[:-1]) & (groups[1:] == groups[:-1])
             unsettled = (same[:-1] | same[1:]) & (keys & 0xFF > _KEY_BYTES)
             places, groups = places[unsettled], np.cumsum(~same[:-1])[unsettled]

@@ -1,4 +1,4 @@
-"""Read stop lists and vocabularies as people keep them."""
+"""Read stop lists and vocabulary files: plain lists with comments, or Python, R or JSON literals."""
 
 import re
 from contextlib import suppress
@@ -21,32 +21,32 @@ _COMMENT = re.compile(
 )
 
 
-def _unescaped(literal: str) -> str:
+def _unescape(literal: str) -> str:
     with suppress(UnicodeError):
         return literal.encode("latin-1", "backslashreplace").decode("unicode_escape")
     return literal
 
 
 def _entries(path: str, progress: Progress) -> tuple[list[str], bool]:
-    """Its lines without their comments; or, if it is a list in Python, R or JSON, its strings. And which."""
+    """Return a file's entries without comments, and whether they were a list of string literals."""
     lines = [line.strip() for line in read_lines(path, progress) if not line.startswith("```")]
     kept = [line for line in (_COMMENT.sub(r"\1", line) for line in lines) if line]
     if not (start := _CODE.search(text := "\n".join(lines))) or not _CODE.search("\n".join(kept)):
         return [re.sub(r"^'(\S+)',?$", r"\1", line) for line in kept], False
     found = _QUOTED.findall(text, start.start())
-    return [word for many, a, b in found for word in many.split() or [_unescaped(a or b)] if word], True
+    return [word for many, a, b in found for word in many.split() or [_unescape(a or b)] if word], True
 
 
 def read_stop_list(path: str, progress: Progress) -> list[str]:
     entries, are_strings = _entries(path, progress)
     words = re.sub(r"(?s)^[\[{(](.*,.*)[\]})]$", r"\1", " ".join(entries)).split()
-    return (
-        words if are_strings else [part for word in words for part in re.findall(r'[^,;"|]+', word) or [word]]
-    )
+    if are_strings:
+        return words
+    return [part for word in words for part in re.findall(r'[^,;"|]+', word) or [word]]
 
 
 def read_vocabulary(path: str, progress: Progress) -> list[str]:
-    """One word a line. A count may follow it."""
+    """Read one word per line, ignoring a count after it."""
     entries, are_strings = _entries(path, progress)
     return entries if are_strings else [re.sub(r"(?:\s+|(?<=\D)[,;])\d+$", "", line) for line in entries]
 

@@ -1,4 +1,4 @@
-"""The growing hash table of words, and exact sums of lexicons that are larger than memory."""
+"""A growing hash table of words, and exact sums of word counts that do not fit in memory."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.runtime import Pool, Scratch
 
 _ANY_LENGTH = (1 << 31) - 1
-_MOST_SHARES = 8  # unless memory needs more: each share hashes every word
+_MAX_SHARDS = 8  # unless memory needs more: each shard hashes every word
 BYTES_PER_WORD = 160  # at worst, while the table doubles and both copies exist
 
 
@@ -61,7 +61,7 @@ class WordTable:
                 self.add(part)
 
     def add(self, frequencies: WordFrequencies) -> None:
-        """Add its words and their counts. A word may occur in it more than once."""
+        """Add words and their counts. A word may occur more than once in `frequencies`."""
         ids = self.intern(frequencies.text, _edges(frequencies.offsets))
         np.add.at(self._counts, ids, frequencies.counts - 1)
 
@@ -78,22 +78,20 @@ def _hashes(frequencies: WordFrequencies) -> np.ndarray:
 
 
 def combine(frequency_tables: Sequence[WordFrequencies], pool: Pool, scratch: Scratch) -> WordFrequencies:
-    """Every word once, with its total. Words are in order of hash, however the text was shared out.
+    """Sum the tables' counts. Words come out in hash order, however the text was partitioned.
 
-    Each share of the work is the words whose hashes start alike: as many as fit in a thread's memory.
+    The words are sharded by the top bits of their hashes, so that each shard fits in a thread's memory.
     """
-    footprint = sum(
-        BYTES_PER_WORD * frequencies.size + 4 * len(frequencies.text) for frequencies in frequency_tables
-    )
+    footprint = sum(BYTES_PER_WORD * table.size + 4 * len(table.text) for table in frequency_tables)
     room = min(scratch.working_memory // (2 * pool.threads), 1 << 29)
-    shares = max(1 + footprint // room, min(pool.threads, _MOST_SHARES))
-    expected = 1 + sum(frequencies.size for frequencies in frequency_tables) // shares
+    shards = max(1 + footprint // room, min(pool.threads, _MAX_SHARDS))
+    expected = 1 + sum(frequencies.size for frequencies in frequency_tables) // shards
 
-    def add_up(share: int) -> WordFrequencies:
+    def sum_shard(shard: int) -> WordFrequencies:
         table = WordTable(min(1 << 19, expected))
         for part in (part for frequencies in frequency_tables for part in frequencies.parts()):
-            if shares > 1:
-                part = part.take(np.flatnonzero((_hashes(part) >> 32) * shares >> 32 == share))
+            if shards > 1:
+                part = part.take(np.flatnonzero((_hashes(part) >> 32) * shards >> 32 == shard))
             table.add(part)
         found = table.frequencies()
         del table
@@ -102,7 +100,7 @@ def combine(frequency_tables: Sequence[WordFrequencies], pool: Pool, scratch: Sc
 
     text, offsets, counts = (scratch.spool(dtype, lasting=True) for dtype in (np.uint8, np.int64, np.int64))
     offsets.append(np.zeros(1))
-    for found in pool.map(add_up, range(shares)):
+    for found in pool.map(sum_shard, range(shards)):
         offsets.append(found.offsets[1:] + text.length)
         text.append(found.text)
         counts.append(found.counts)
