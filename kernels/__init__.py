@@ -1,6 +1,6 @@
 """Numba kernels: arrays in, arrays out.
 
-Call one as `kernels.interning.hash_words(...)`. Its module, and Numba with it, is imported only then.
+Call one as `kernels.hash_table.hash_words(...)`. Its module, and Numba with it, is imported only then.
 """
 
 import importlib
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from ptcm_scale.kernels.interrupts import run_in_thread
 
-RESET_ID, ABSENT_ID = -1, -2  # in a stream of word ids: the context starts afresh; a word that is left out
-MOST_MEETINGS = 0xFFFF  # how often two words met is kept in 16 bits, and stops here
+RESET_ID, ABSENT_ID = -1, -2  # special word ids: a context boundary, and an out-of-vocabulary word
+MOST_MEETINGS = 0xFFFF  # raw co-occurrence counts are stored in 16 bits, and saturate here
 PANEL = 64  # float32 columns summed at once: eight AVX2 registers
-AHEAD = 64  # entries of a matrix between a prefetch and its use
+PREFETCH_DISTANCE = 64  # matrix entries between a prefetch and its use
 LANES = 16  # columns added at once
 
 if TYPE_CHECKING:
@@ -32,15 +32,14 @@ if TYPE_CHECKING:
     from ptcm_scale.kernels.text import characters, hash_table, phrases, sampling, scanning, token_joining
     from ptcm_scale.kernels.vectors import context_sums, layout, top_k, word_forms
 else:
-    _importing = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
+    _import_lock = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
 
-    def _imported(module: str) -> ModuleType:
-        with _importing:
+    def _import_locked(module: str) -> ModuleType:
+        with _import_lock:
             return importlib.import_module(module)
 
     def __getattr__(name: str) -> ModuleType:
         for file in Path(__file__).parent.glob(f"*/{name}.py"):
-            return globals().setdefault(
-                name, run_in_thread(_imported, f"{__name__}.{file.parent.name}.{name}")
-            )
+            module = run_in_thread(_import_locked, f"{__name__}.{file.parent.name}.{name}")
+            return globals().setdefault(name, module)
         raise AttributeError(name)

@@ -1,4 +1,4 @@
-"""Keep Ctrl-C out of Numba and LLVM, where it can be lost or leave them in pieces."""
+"""Keep Ctrl-C out of Numba and LLVM, where it can be lost or corrupt their state."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 def run_in_thread(work: Callable[..., Result], *arguments: object) -> Result:
-    """Do it on another thread: Python interrupts only the main one, which then merely stops waiting."""
+    """Call `work` off the main thread, so that Ctrl-C interrupts only the wait for its result."""
     if threading.current_thread() is not threading.main_thread():
         return work(*arguments)
     future: Future[Result] = Future()

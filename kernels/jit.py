@@ -1,4 +1,4 @@
-"""How kernels are compiled. One calls helpers from its own file, intrinsics.py or characters.py only."""
+"""Decorators that compile kernels. A kernel may call helpers in its file, intrinsics.py or characters.py."""
 
 import functools
 import logging
@@ -11,7 +11,7 @@ import numpy as np
 from numba.core import event
 
 from ptcm_scale.kernels.interrupts import run_in_thread
-from ptcm_scale.kernels.numba_internals import HELPER_OPTIONS, cached, wrap_compilation
+from ptcm_scale.kernels.numba_internals import HELPER_OPTIONS, cached
 
 Array = np.ndarray
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -21,23 +21,24 @@ _HELPER_OPTIONS = _OPTIONS | HELPER_OPTIONS
 
 
 class _CompileNotice(event.Listener):
-    """Says once why a run is slow."""
+    """Warns once that kernels are being compiled, which explains a slow run."""
 
-    said = False
+    shown = False
 
     def on_start(self, compilation: event.Event) -> None:
-        if not self.said and str(compilation.data["dispatcher"].py_func.__module__).startswith(__package__):
-            _CompileNotice.said = True
+        module = str(compilation.data["dispatcher"].py_func.__module__)
+        if not self.shown and module.startswith(__package__):
+            _CompileNotice.shown = True
             logging.getLogger(__package__).warning("compiling kernels that no earlier run has needed")
 
     def on_end(self, compilation: event.Event) -> None:
         pass
 
 
-def _one_type(value: object) -> object:
+def _as_writable(value: object) -> object:
     """Hide an array's read-only flag, for which Numba would compile each kernel a second time."""
     if type(value) is tuple:
-        return tuple(map(_one_type, value))
+        return tuple(map(_as_writable, value))
     if not isinstance(value, np.ndarray) or value.flags.writeable:
         return value
     interface = value.__array_interface__ | {"data": (value.ctypes.data, False)}
@@ -51,12 +52,11 @@ def _compile_with_notice(compile: Callable[[object], object], signature: object)
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the machine code."""
-    compiled = cached(function, _OPTIONS)
-    wrap_compilation(compiled, functools.partial(run_in_thread, _compile_with_notice))
+    compiled = cached(function, _OPTIONS, functools.partial(run_in_thread, _compile_with_notice))
 
     @functools.wraps(function)
     def call(*arguments: object) -> object:
-        return compiled(*map(_one_type, arguments))
+        return compiled(*map(_as_writable, arguments))
 
     return cast(Function, call)
 
@@ -67,5 +67,5 @@ def reordering_helper(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It can't allocate, and so counts no references."""
+    """Compile a function that only kernels call. It can't allocate, since reference counting is off."""
     return cast(Function, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))

@@ -1,7 +1,7 @@
 """Every use of Numba's private interfaces. pyproject.toml caps Numba at the last version that was tested.
 
-They load machine code from `built/`, where it is put when the package is built; notice an edit to a helper in
-another file; and load a cached kernel without setting up the compiler. Only our own kernels are affected.
+They are used to load precompiled kernels from `built/`, to invalidate the cache when a helper in another file
+changes, and to load a cached kernel without initialising the compiler. Only our own kernels are affected.
 """
 
 import copy
@@ -16,19 +16,19 @@ from typing import Any
 
 import numba
 
-Dispatcher = Any  # Numba's annotations leave out the insides
+Dispatcher = Any  # Numba's annotations omit its private attributes
+Wrapper = Callable[..., object]
 
 _HERE = Path(__file__).parent
 _BUILT = _HERE / "built"
-_BUILDING = "PTCM_BUILDING_KERNELS"  # set by setup.py
 
 # For a function that only kernels call: no Python wrapper, and no reference counts.
 HELPER_OPTIONS = {"no_cpython_wrapper": True, "_nrt": False}
 
 
 @functools.cache
-def _stamp(file: str) -> str:
-    """Of a kernel's file, and of those that any kernel may take helpers from, which Numba would overlook."""
+def _source_hash(file: str) -> str:
+    """A hash of a kernel's file and of the shared helper files, whose changes Numba would overlook."""
     sources = [Path(file), *sorted(_HERE.glob("*.py")), _HERE / "text" / "characters.py"]
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
@@ -47,26 +47,29 @@ def _private_folder() -> str:
 def _dispatcher(function: Callable[..., object], options: Mapping[str, object]) -> Dispatcher:
     with suppress(RuntimeError):  # neither the install nor the home folder is writable
         return numba.njit(cache=True, **options)(function)
-    usual = numba.config.CACHE_DIR
+    default_folder = numba.config.CACHE_DIR
     try:
         numba.config.CACHE_DIR = _private_folder()
         return numba.njit(cache=True, **options)(function)
     except (RuntimeError, OSError):
         return numba.njit(**options)(function)
     finally:
-        numba.config.CACHE_DIR = usual
+        numba.config.CACHE_DIR = default_folder
 
 
-def _adopt(dispatcher: Dispatcher, stamp: str) -> None:
-    own, built, usual = dispatcher._cache, copy.copy(dispatcher._cache), dispatcher._cache.load_overload
-    index, name = type(own._cache_file), own._impl.filename_base
-    own._cache_file, built._cache_file = (index(str(home), name, stamp) for home in (own.cache_path, _BUILT))
-    if _BUILDING in os.environ:
+def _patch_cache(dispatcher: Dispatcher, source_hash: str) -> None:
+    own = dispatcher._cache
+    built = copy.copy(own)
+    default_load = own.load_overload
+    index_file, name = type(own._cache_file), own._impl.filename_base
+    own._cache_file = index_file(str(own.cache_path), name, source_hash)
+    built._cache_file = index_file(str(_BUILT), name, source_hash)
+    if "PTCM_BUILDING_KERNELS" in os.environ:  # set by setup.py
         _BUILT.mkdir(exist_ok=True)
         own._cache_file = built._cache_file
 
     def load(signature: object, context: object) -> object:
-        """Numba would first set up its whole compiler, which takes half a second. Its runtime is enough."""
+        """Load with only Numba's runtime initialised: setting up its compiler takes half a second."""
         for cache in (own,) if numba.config.BOUNDSCHECK else (built, own):
             with suppress(Exception):
                 from numba.core.runtime import rtsys
@@ -74,18 +77,15 @@ def _adopt(dispatcher: Dispatcher, stamp: str) -> None:
                 rtsys.initialize(context)
                 if found := cache._load_overload(signature, context):
                     return found
-        return usual(signature, context)
+        return default_load(signature, context)
 
     own.load_overload = load
 
 
-def cached(function: Callable[..., object], options: Mapping[str, object]) -> Dispatcher:
+def cached(function: Callable[..., object], options: Mapping[str, object], wrapper: Wrapper) -> Dispatcher:
+    """A caching dispatcher that calls `wrapper(compile, signature)` to load or compile the function."""
     dispatcher = _dispatcher(function, options)
     with suppress(AttributeError, TypeError, OSError):
-        _adopt(dispatcher, _stamp(function.__code__.co_filename))
-    return dispatcher
-
-
-def wrap_compilation(dispatcher: Dispatcher, wrapper: Callable[..., object]) -> None:
-    """Make Numba call `wrapper(compile, signature)` wherever it would load or compile the kernel."""
+        _patch_cache(dispatcher, _source_hash(function.__code__.co_filename))
     dispatcher.compile = functools.partial(wrapper, dispatcher.compile)
+    return dispatcher

@@ -11,7 +11,7 @@ from ptcm_scale.runtime import Scratch, balanced_slices
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-Csr: TypeAlias = "csr_matrix"  # SciPy is imported only where one is made
+Csr: TypeAlias = "csr_matrix"  # SciPy is imported lazily
 
 BLOCK_ENTRIES = 1 << 19
 
@@ -39,7 +39,7 @@ class CsrRows(NamedTuple):
     def stacked(
         cls, blocks: Iterable["CsrRows"], dtype: DTypeLike, scratch: Scratch, lasting: bool = False
     ) -> "CsrRows":
-        """Blocks of rows as one matrix, on disk if it is large."""
+        """Stack blocks of rows into one matrix, on disk if it is large."""
         spool = CsrSpool(dtype, scratch, lasting)
         for block in blocks:
             spool.append(block)
@@ -47,10 +47,9 @@ class CsrRows(NamedTuple):
 
     @classmethod
     def concatenated(cls, blocks: Iterable["CsrRows"]) -> Self:
-        """Blocks of rows as one matrix, in memory."""
-        lengths, indices, data = zip(
-            *((block.lengths, *block.trimmed()[1:]) for block in blocks), strict=True
-        )
+        """Stack blocks of rows into one matrix in memory."""
+        trimmed = [block.trimmed() for block in blocks]
+        lengths, indices, data = zip(*((m.lengths, m.indices, m.data) for m in trimmed), strict=True)
         return cls(offsets_of(np.concatenate(lengths)), np.concatenate(indices), np.concatenate(data))
 
     @property
@@ -86,7 +85,7 @@ class CsrRows(NamedTuple):
         return type(self)(self.indptr - start, self.indices[start:stop], self.data[start:stop])
 
     def margins(self) -> np.ndarray:
-        """The row sums and the column sums of a square matrix, without a kernel."""
+        """The row sums and column sums of a square matrix, computed without importing Numba."""
         sums = np.zeros((2, self.size))
         for rows in self.slices(1 << 22):
             block = self.block(rows).to_scipy(self.size, np.float64)
@@ -95,10 +94,10 @@ class CsrRows(NamedTuple):
         return sums
 
     def where(self, kept: np.ndarray) -> Self:
-        """Only the entries that the mask marks."""
+        """The matrix with only the entries where the mask is true."""
         indptr, indices, data = self.trimmed()
-        places = np.flatnonzero(kept)
-        return type(self)(np.searchsorted(places, indptr), indices[places], data[places])
+        positions = np.flatnonzero(kept)
+        return type(self)(np.searchsorted(positions, indptr), indices[positions], data[positions])
 
     def row(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         span = slice(self.indptr[number], self.indptr[number + 1])
@@ -110,15 +109,15 @@ class CsrRows(NamedTuple):
         high, last = end, len(self.indices) - 1
         if last < 0:
             return np.zeros(len(low))
-        while (open_ := low < high).any():
+        while (searching := low < high).any():
             middle = (low + high) // 2
-            below = open_ & (self.indices[np.minimum(middle, last)] < columns)
+            below = searching & (self.indices[np.minimum(middle, last)] < columns)
             low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
         at = np.minimum(low, last)
         return np.where((low < end) & (self.indices[at] == columns), self.data[at], 0.0)
 
     def to_scipy(self, columns: int, dtype: DTypeLike | None = None) -> Csr:
-        """It shares the indices and, unless `dtype` differs, the data."""
+        """A SciPy matrix that shares the indices and, unless `dtype` differs, the data."""
         from scipy.sparse import csr_matrix
 
         indptr, indices, data = self.trimmed()

@@ -1,4 +1,4 @@
-"""Threaded float32 products of a Factored matrix, or of its transpose, with wide dense ones."""
+"""Threaded float32 products of a SparsePlusLowRank matrix, or of its transpose, with wide dense ones."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.linalg.sparse_plus_low_rank import SparsePlusLowRank
 from ptcm_scale.runtime import Pool, Scratch
 
-Scaled = tuple[np.ndarray, np.ndarray]  # a dense factor, and the scales of its rows
+ScaledFactor = tuple[np.ndarray, np.ndarray]  # a dense factor, and the scales of its rows
 
 
 class SparseMultiplier:
-    """A sparse matrix beside its transpose, so that both products run a row to a thread."""
+    """A sparse matrix and its transpose, so that threads can split both products by rows."""
 
     def __init__(self, matrix: CsrRows, pool: Pool, scratch: Scratch) -> None:
         self.matrix, self.pool, self.scratch = matrix, pool, scratch
@@ -27,11 +27,11 @@ class SparseMultiplier:
         return self._add_low_rank(out, m.column_scales, (m.right, np.ones(1)), (m.left, m.left_scales), x)
 
     def _add_low_rank(
-        self, out: np.ndarray, scales: np.ndarray, outer: Scaled, inner: Scaled, x: np.ndarray
+        self, out: np.ndarray, scales: np.ndarray, outer: ScaledFactor, inner: ScaledFactor, x: np.ndarray
     ) -> np.ndarray:
         """`diag(scales) @ out + outer @ inner.T @ x`, in the memory of `out`."""
 
-        def block(factor: Scaled, rows: slice) -> np.ndarray:
+        def block(factor: ScaledFactor, rows: slice) -> np.ndarray:
             return factor[0][rows] * np.broadcast_to(factor[1], len(x))[rows, None].astype(np.float32)
 
         spans = products.dense_slices(x)

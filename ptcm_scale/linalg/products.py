@@ -1,7 +1,7 @@
 """Threaded sparse products, sums and transposes. Blocks are fixed, so results don't depend on threads."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +12,14 @@ from ptcm_scale.kernels import PANEL
 from ptcm_scale.linalg.csr import BLOCK_ENTRIES, CsrRows, offsets_of
 from ptcm_scale.runtime import Pool, Scratch, balanced_slices, slices
 
-SMALL = 1 << 19  # entries of a dense matrix up to which float64 costs nothing
-_CACHED_BYTES = 1 << 19  # of a panel, in use at one time
-_RUN = 64  # entries of a row that a step of columns should hold
-_LINE = 64  # bytes in a cache line
+MAX_SMALL_ENTRIES = 1 << 19  # up to this size, a dense matrix is as cheap to process in float64
+_PANEL_CACHE_BYTES = 1 << 19  # how much of a panel is in use at one time
+_MIN_ENTRIES_PER_STEP = 64  # per sparse row, on average, in each step over the columns
+_CACHE_LINE_BYTES = 64
 
 
 def padded(width: int) -> int:
-    """The width that costs no more than `width` does."""
+    """`width` rounded up to whole panels, which costs no more to multiply."""
     return -(-width // PANEL) * PANEL
 
 
@@ -27,11 +27,18 @@ def dense_slices(matrix: np.ndarray) -> list[slice]:
     return slices(len(matrix), max(256, (1 << 19) // max(1, matrix.shape[1])))
 
 
+def one_hot(size: int, words: Sequence[int] | np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """A matrix with a one-hot column for each word id."""
+    columns = np.zeros((size, len(words)), dtype)
+    columns[words, np.arange(len(words))] = 1
+    return columns
+
+
 def aligned(shape: tuple[int, ...], dtype: DTypeLike, scratch: Scratch) -> np.ndarray:
     """An array that starts at a cache line."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    flat = scratch.empty((size + _LINE,), np.uint8)
-    return flat[-flat.ctypes.data % _LINE :][:size].view(dtype).reshape(shape)
+    flat = scratch.empty((size + _CACHE_LINE_BYTES,), np.uint8)
+    return flat[-flat.ctypes.data % _CACHE_LINE_BYTES :][:size].view(dtype).reshape(shape)
 
 
 def panels_of(
@@ -52,7 +59,8 @@ def panels_of(
 
 def multiply_block(block: CsrRows, panels: np.ndarray, out: np.ndarray) -> None:
     # Where rows are short, narrow steps would cost more in loop overhead than they save.
-    step = max(_CACHED_BYTES // panels.strides[1], _RUN * panels.shape[1] * block.size // (block.entries + 1))
+    min_step = _MIN_ENTRIES_PER_STEP * panels.shape[1] * block.size // (block.entries + 1)
+    step = max(_PANEL_CACHE_BYTES // panels.strides[1], min_step)
     out[:] = 0
     kernels.products.multiply_panels(*block, panels, step, np.empty((2, block.size), np.int64), out)
 
@@ -93,10 +101,10 @@ class ColumnStrip(NamedTuple):
         return int((self.stops - self.starts).sum())
 
     def transposed_into(self, indices: np.ndarray, data: np.ndarray) -> CsrRows:
-        indptr, first = np.zeros(self.columns.stop - self.columns.start + 2, np.int64), self.columns.start
-        kernels.products.transpose_strip(
-            self.starts, self.stops, *self.matrix[1:], first, indptr, indices, data
-        )
+        first = self.columns.start
+        indptr = np.zeros(self.columns.stop - first + 2, np.int64)
+        source = (self.starts, self.stops, self.matrix.indices, self.matrix.data)
+        kernels.products.transpose_strip(*source, first, indptr, indices, data)
         return CsrRows(indptr[:-1], indices, data)
 
     def transposed(self) -> CsrRows:
@@ -104,10 +112,7 @@ class ColumnStrip(NamedTuple):
 
 
 def strips(matrix: CsrRows, spans: Iterable[slice]) -> Iterator[ColumnStrip]:
-    """For consecutive ranges of columns. The matrix's rows must be sorted.
-
-    Finding a strip is quick; transposing it is left to any thread.
-    """
+    """Cut a matrix with sorted rows into consecutive column ranges, which any thread can then transpose."""
     starts = matrix.indptr[:-1]
     for number, span in enumerate(spans):
         stops = starts.copy()
@@ -124,8 +129,8 @@ def transposed(matrix: CsrRows, costs: np.ndarray, pool: Pool, scratch: Scratch)
     indices, data = (scratch.empty((matrix.entries,), dtype) for dtype in (np.int32, matrix.data.dtype))
 
     def fill(strip: ColumnStrip) -> np.ndarray:
-        place = slice(int((strip.starts - matrix.indptr[:-1]).sum()), None)
-        return strip.transposed_into(indices[place], data[place]).lengths
+        tail = slice(int((strip.starts - matrix.indptr[:-1]).sum()), None)
+        return strip.transposed_into(indices[tail], data[tail]).lengths
 
     spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
     return CsrRows(offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans))))), indices, data)

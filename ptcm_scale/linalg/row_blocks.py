@@ -1,7 +1,4 @@
-"""A sparse matrix that is held in blocks of rows: here, or spread over a cluster.
-
-Work on a row never depends on its block, so both give the same results.
-"""
+"""A sparse matrix in blocks of rows, held locally or on a cluster. No result depends on the blocks."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,9 +14,9 @@ from ptcm_scale.runtime import DaskWorkers, Pool, Scratch, balanced_slices, rele
 if TYPE_CHECKING:
     from distributed import Future
 
-Work = Callable[[CsrRows], np.ndarray]  # gives a row for each row, and can be pickled
+Work = Callable[[CsrRows], np.ndarray]  # returns one row per input row, and must be picklable
 
-_WORKER_ENTRIES = 1 << 22  # in a transposed block, which is in memory three times while it is made
+_MAX_TRANSPOSE_ENTRIES = 1 << 22  # per block, since transposing holds three copies of it in memory
 
 
 class RowBlocks(Protocol):
@@ -32,13 +29,13 @@ class RowBlocks(Protocol):
     def each(self, work: Work) -> Iterator[np.ndarray]: ...
 
     def transposed(self, costs: np.ndarray) -> "RowBlocks":
-        """`costs` is roughly each column's number of entries."""
+        """The transpose. `costs` is roughly each column's number of entries."""
 
 
-def _worked(work: Work, block: CsrRows) -> np.ndarray:
-    found = work(block)
+def _apply(work: Work, block: CsrRows) -> np.ndarray:
+    result = work(block)
     release_pages(block.indices, block.data)
-    return found
+    return result
 
 
 class LocalRowBlocks:
@@ -48,24 +45,23 @@ class LocalRowBlocks:
 
     def each(self, work: Work) -> Iterator[np.ndarray]:
         spans = self._matrix.slices(min(BLOCK_ENTRIES, max(1 << 17, self.entries // 16)))
-        return self._pool.map(lambda rows: _worked(work, self._matrix.block(rows).trimmed()), spans)
+        return self._pool.map(lambda rows: _apply(work, self._matrix.block(rows).trimmed()), spans)
 
     def transposed(self, costs: np.ndarray) -> "LocalRowBlocks":
         strips = products.strips(self._matrix, balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * self.size)))
-        found = CsrRows.stacked(
-            self._pool.map(products.ColumnStrip.transposed, strips), np.float32, self._scratch
-        )
+        blocks = self._pool.map(products.ColumnStrip.transposed, strips)
+        result = CsrRows.stacked(blocks, np.float32, self._scratch)
         release_pages(*self._matrix[1:])
-        return LocalRowBlocks(found, self._pool, self._scratch)
+        return LocalRowBlocks(result, self._pool, self._scratch)
 
 
-def _columns(block: CsrRows, width: int, columns: slice) -> Csr:
+def _slice_columns(block: CsrRows, width: int, columns: slice) -> Csr:
     piece = block.to_scipy(width)[:, columns]
     release_pages(block.indices, block.data)
     return piece
 
 
-def _turned(*pieces: Csr) -> CsrRows:
+def _stack_and_transpose(*pieces: Csr) -> CsrRows:
     from scipy.sparse import vstack
 
     return CsrRows.stacked([CsrRows.of(vstack(pieces, "csr").T.tocsr())], np.float32, Scratch())
@@ -73,31 +69,32 @@ def _turned(*pieces: Csr) -> CsrRows:
 
 class DistributedRowBlocks(NamedTuple):
     workers: DaskWorkers
-    blocks: list["Future"]  # of Rows
+    blocks: list["Future"]  # each holds a CsrRows
     size: int
     entries: int
 
     def each(self, work: Work) -> Iterator[np.ndarray]:
         shared = self.workers.share(work)
-        return self.workers.results(self.workers.submit(_worked, shared, block) for block in self.blocks)
+        return self.workers.results(self.workers.submit(_apply, shared, block) for block in self.blocks)
 
     def transposed(self, costs: np.ndarray) -> "DistributedRowBlocks":
         submit, threads, width, blocks = self.workers.submit, self.workers.threads, len(costs), []
-        spans = balanced_slices(costs + 1, min(_WORKER_ENTRIES, (costs + 1).sum() / (2 * threads)))
-        for wave in slices(len(spans), threads):  # so that the pieces don't pile up
-            for span in spans[wave]:
-                cut = partial(submit, _columns, width=width, columns=span)
-                blocks.append(submit(_turned, *map(cut, self.blocks)))
-            self.workers.wait(blocks[wave])
+        spans = balanced_slices(costs + 1, min(_MAX_TRANSPOSE_ENTRIES, (costs + 1).sum() / (2 * threads)))
+        for batch in slices(len(spans), threads):  # so that the pieces don't pile up
+            for span in spans[batch]:
+                cut = partial(submit, _slice_columns, width=width, columns=span)
+                blocks.append(submit(_stack_and_transpose, *map(cut, self.blocks)))
+            self.workers.wait(blocks[batch])
         return DistributedRowBlocks(self.workers, blocks, width, self.entries)
 
 
-def filled(matrix: RowBlocks, work: Work, width: int, scratch: Scratch) -> np.ndarray:
+def map_rows(matrix: RowBlocks, work: Work, width: int, scratch: Scratch) -> np.ndarray:
     out, start = scratch.empty((matrix.size, width)), 0
     for block in matrix.each(work):
-        out[start : (start := start + len(block))] = block
+        out[start : start + len(block)] = block
+        start += len(block)
     return out
 
 
 def quantized_product(matrix: RowBlocks, dense: np.ndarray, pool: Pool, scratch: Scratch) -> np.ndarray:
-    return filled(matrix, QuantizedMatrix.of(dense, pool, scratch).times, dense.shape[1], scratch)
+    return map_rows(matrix, QuantizedMatrix.of(dense, pool, scratch).times, dense.shape[1], scratch)

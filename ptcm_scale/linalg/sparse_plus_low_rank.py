@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ptcm_scale.linalg.csr import Csr, CsrRows
+from ptcm_scale.linalg.scaling import scaled
 from ptcm_scale.runtime import SERIAL, Pool, Result, available_cores, slices
 
 if TYPE_CHECKING:
@@ -17,24 +17,12 @@ if TYPE_CHECKING:
 Operator: TypeAlias = "LinearOperator"
 Product = Callable[[np.ndarray], np.ndarray]
 
-_BLOCK_ENTRIES = 1 << 20  # widened to float64 at a time
-_QUERY_THREADS = 4
-
-
-def scaled(scales: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """`diag(scales) @ x`, for a vector or a matrix."""
-    return (x.T * scales).T
+_BLOCK_ENTRIES = 1 << 20  # sparse entries converted to float64 at a time
+_MAX_QUERY_THREADS = 4
 
 
 def query_pool(large: bool) -> closing[Pool]:
-    return closing(Pool(min(_QUERY_THREADS, available_cores()) if large else 1))
-
-
-def one_hot(size: int, words: Sequence[int] | np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
-    """A column for each word."""
-    columns = np.zeros((size, len(words)), dtype)
-    columns[words, np.arange(len(words))] = 1
-    return columns
+    return closing(Pool(min(_MAX_QUERY_THREADS, available_cores()) if large else 1))
 
 
 @dataclass(frozen=True)
@@ -52,41 +40,44 @@ class SparsePlusLowRank:
         return replace(self, row_scales=self.row_scales * scales, left_scales=self.left_scales * scales)
 
     def rows_dot(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Some rows of `self.dot(x)`."""
+        """`self.dot(x)[rows]`, computing only those rows."""
         operand, size = np.ascontiguousarray(scaled(self.column_scales, x)), len(x)
-        direct = scaled(
-            self.row_scales[rows], np.sum([term.to_scipy(size)[rows] @ operand for term in self.sparse], 0)
-        )
-        return direct + scaled(
-            np.broadcast_to(self.left_scales, size)[rows], self.left[rows] @ (self.right.T @ x)
-        )
+        sparse = np.sum([term.to_scipy(size)[rows] @ operand for term in self.sparse], 0)
+        low_rank = self.left[rows] @ (self.right.T @ x)
+        left_scales = np.broadcast_to(self.left_scales, size)[rows]
+        return scaled(self.row_scales[rows], sparse) + scaled(left_scales, low_rank)
 
-    def _blocks(self, pool: Pool, product: Callable[[slice, Csr], Result]) -> Iterator[Result]:
+    def _map_blocks(self, pool: Pool, product: Callable[[slice, Csr], Result]) -> Iterator[Result]:
         def run(task: tuple[CsrRows, slice]) -> Result:
-            return product(task[1], task[0].block(task[1]).to_scipy(len(self.row_scales), np.float64))
+            term, rows = task
+            return product(rows, term.block(rows).to_scipy(len(self.row_scales), np.float64))
 
         return pool.map(run, [(term, rows) for term in self.sparse for rows in term.slices(_BLOCK_ENTRIES)])
 
     def dot(self, x: np.ndarray, pool: Pool | None = None) -> np.ndarray:
         operand, out = np.ascontiguousarray(scaled(self.column_scales, x)), np.zeros(x.shape)
         large = sum(term.entries for term in self.sparse) > 4 * _BLOCK_ENTRIES
-        with query_pool(large) as own:
-            for rows, part in self._blocks(pool or own, lambda rows, block: (rows, block @ operand)):
+        with query_pool(large) as default_pool:
+            for rows, part in self._map_blocks(
+                pool or default_pool, lambda rows, block: (rows, block @ operand)
+            ):
                 out[rows] += part
-        return scaled(self.row_scales, out) + scaled(self.left_scales, _through(self.left, self.right, x))
+        return scaled(self.row_scales, out) + scaled(
+            self.left_scales, _low_rank_dot(self.left, self.right, x)
+        )
 
     def transposed_dot(self, x: np.ndarray, pool: Pool = SERIAL) -> np.ndarray:
         operand = np.ascontiguousarray(scaled(self.row_scales, x))
         used = np.flatnonzero(operand.reshape(len(x), -1).any(1))
-        if 8 * len(used) < len(x):  # a word or a context: read its rows alone
+        if 8 * len(used) < len(x):  # x is mostly zeros, so read only the rows that it selects
             parts: Iterator[np.ndarray] = (m.to_scipy(len(x))[used].T @ operand[used] for m in self.sparse)
         else:
-            parts = self._blocks(pool, lambda rows, block: block.T @ operand[rows])
+            parts = self._map_blocks(pool, lambda rows, block: block.T @ operand[rows])
         out = scaled(self.column_scales, sum(parts, np.zeros(x.shape)))
-        return out + _through(self.right, self.left, scaled(self.left_scales, x))
+        return out + _low_rank_dot(self.right, self.left, scaled(self.left_scales, x))
 
 
-def _through(outer: np.ndarray, inner: np.ndarray, x: np.ndarray) -> np.ndarray:
+def _low_rank_dot(outer: np.ndarray, inner: np.ndarray, x: np.ndarray) -> np.ndarray:
     """`outer @ inner.T @ x`, widening the factors to float64 a block at a time."""
     spans = slices(len(x), 1 << 13)
     core = sum(inner[rows].T @ x[rows] for rows in spans)

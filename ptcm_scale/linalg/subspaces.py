@@ -7,15 +7,15 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.linalg.csr import CsrRows
-from ptcm_scale.linalg.products import SMALL, dense_slices
-from ptcm_scale.linalg.row_blocks import RowBlocks, filled
+from ptcm_scale.linalg.products import MAX_SMALL_ENTRIES, dense_slices
+from ptcm_scale.linalg.row_blocks import RowBlocks, map_rows
 from ptcm_scale.linalg.scaling import reciprocal
 from ptcm_scale.runtime import Pool, Scratch
 
 
 def rotate(dense: np.ndarray, rotation: np.ndarray, pool: Pool) -> np.ndarray:
     """`dense @ rotation`, in the memory of `dense`."""
-    rotation = rotation.astype(np.float64 if dense.size <= SMALL else np.float32)
+    rotation = rotation.astype(np.float64 if dense.size <= MAX_SMALL_ENTRIES else np.float32)
     out = dense[:, : rotation.shape[1]]
 
     def rotate_block(rows: slice) -> None:
@@ -26,11 +26,8 @@ def rotate(dense: np.ndarray, rotation: np.ndarray, pool: Pool) -> np.ndarray:
 
 
 def principal_axes(dense: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
-    """The singular values of a tall matrix, largest first, and its right singular vectors.
-
-    Values that are lost in rounding come back as zero.
-    """
-    small = dense.size <= SMALL
+    """The singular values (largest first, zero if lost in rounding) and right singular vectors."""
+    small = dense.size <= MAX_SMALL_ENTRIES
 
     def gram(rows: slice) -> np.ndarray:
         block: np.ndarray = dense[rows].astype(np.float64 if small else np.float32, copy=False)
@@ -42,24 +39,23 @@ def principal_axes(dense: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarra
 
 
 def signs_by_rule(dense: np.ndarray) -> np.ndarray:
-    """For each column, the sign under which its first rows skew upwards. Rounding decides an axis's own."""
-    first = (
-        dense[:2000].astype(np.float64) / np.sqrt(np.arange(1.0, min(len(dense), 2000) + 1) + 100)[:, None]
-    )
+    """Column signs that give the first rows a positive skew: a singular vector's own sign is arbitrary."""
+    head = dense[:2000].astype(np.float64)
+    first = head / np.sqrt(np.arange(1.0, len(head) + 1) + 100)[:, None]
     return np.where((first * first * first).sum(0) < 0, np.float32(-1), np.float32(1))
 
 
 def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
-    """The orthogonal factor of its polar decomposition. For A' B, it best rotates A onto B."""
+    """The orthogonal polar factor. Given `A.T @ B`, it is the Procrustes rotation of A onto B."""
     left, _, right = np.linalg.svd(matrix, full_matrices=False)
     return left @ right
 
 
 def onto_fixed_frame(dense: np.ndarray) -> np.ndarray:
-    """The rotation that best turns its rows towards a fixed, random matrix, in bands of columns that double.
+    """The Procrustes rotation onto a fixed random matrix, within bands of columns that double in width.
 
-    Rounding decides how singular vectors of nearly equal value lie within their span. This undoes that,
-    and the first 2^k columns still span the leading ones.
+    Singular vectors with nearly equal values are rotated arbitrarily by rounding. This removes that
+    freedom, and the first 2^k columns still span the leading singular vectors.
     """
     frame, width = np.random.default_rng(0).random(dense.shape, np.float32) - np.float32(0.5), dense.shape[1]
     rotation, edges = np.zeros((width, width), np.float32), [0, *(2 << k for k in range(width.bit_length()))]
@@ -74,7 +70,7 @@ def orthonormal(dense: np.ndarray, pool: Pool) -> np.ndarray:
 
 
 def random_start(rows: int, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
-    """Seeded, so that training is deterministic."""
+    """A uniform random matrix, seeded so that training is deterministic."""
     start = scratch.empty((rows, width))
 
     def fill(span: slice) -> None:
@@ -85,15 +81,14 @@ def random_start(rows: int, width: int, pool: Pool, scratch: Scratch) -> np.ndar
     return start
 
 
-def _in_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block: CsrRows) -> np.ndarray:
+def _sum_into_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block: CsrRows) -> np.ndarray:
     out = np.zeros((block.size, width), np.float32)
     kernels.products.add_to_buckets(*block, buckets, signs, out)
     return out
 
 
 def sketch(matrix: RowBlocks, columns: int, width: int, scratch: Scratch) -> np.ndarray:
-    """A cheap random product: each column is added, with a seeded sign, to one of `width`."""
+    """A CountSketch: each column is added, with a seeded random sign, to one of `width` buckets."""
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
-    return filled(
-        matrix, partial(_in_buckets, np.arange(columns, dtype=np.int32) % width, signs, width), width, scratch
-    )
+    buckets = np.arange(columns, dtype=np.int32) % width
+    return map_rows(matrix, partial(_sum_into_buckets, buckets, signs, width), width, scratch)

@@ -9,13 +9,12 @@ from ptcm_scale import kernels
 from ptcm_scale.linalg.csr import BLOCK_ENTRIES, CsrRows, offsets_of
 from ptcm_scale.runtime import Pool, Scratch, balanced_slices
 
-_FEW = 16  # parts, whose numberings need not leave memory
+_MAX_PARTS_IN_MEMORY = 16  # with more parts, their id mappings are spilled to disk
+
+_Part = tuple[CsrRows, np.ndarray, np.ndarray]  # a matrix, its row for each output row, its new column ids
 
 
-def add_block(
-    parts: Sequence[tuple[CsrRows, np.ndarray, np.ndarray]], size: int, dtype: DTypeLike
-) -> CsrRows:
-    """Add up some rows. A part is a matrix, its row for each row of the sum, and its columns' new ids."""
+def _add_block(parts: Sequence[_Part], size: int, dtype: DTypeLike) -> CsrRows:
     lengths = (np.where(rows < 0, 0, m.indptr[rows + 1] - m.indptr[rows]) for m, rows, _ in parts)
     starts = offsets_of(np.asarray(sum(lengths)))
     total, ends = CsrRows.blank(len(starts) - 1, starts[-1], dtype), starts[:-1].copy()
@@ -28,22 +27,21 @@ def add_block(
 def add(
     parts: Sequence[tuple[CsrRows, np.ndarray]], size: int, dtype: DTypeLike, pool: Pool, scratch: Scratch
 ) -> CsrRows:
-    """The sum of square matrices. Each comes with its rows' numbers in the sum, -1 for one left out."""
+    """The sum of square matrices, each given with its rows' ids in the sum (-1 drops a row and column)."""
     lengths, sources = np.ones(size, np.int64), []
-    for matrix, names in parts:
+    for matrix, new_ids in parts:
         rows = np.full(size, -1, np.int32)
-        rows[names[names >= 0]] = np.flatnonzero(names >= 0)
-        lengths[names[names >= 0]] += matrix.lengths[names >= 0]
-        rows, names = scratch.spill(rows, names) if len(parts) > _FEW else (rows, names)
-        sources.append((matrix, rows, names))
-
-    exact = np.result_type(
-        np.float32, dtype, *{matrix.data.dtype for matrix, _ in parts}
-    )  # to round only once
+        kept = np.flatnonzero(new_ids >= 0)
+        rows[new_ids[kept]] = kept
+        lengths[new_ids[kept]] += matrix.lengths[kept]
+        rows, new_ids = scratch.spill(rows, new_ids) if len(parts) > _MAX_PARTS_IN_MEMORY else (rows, new_ids)
+        sources.append((matrix, rows, new_ids))
+    # Sum in the widest type, to round only once.
+    exact = np.result_type(np.float32, dtype, *{matrix.data.dtype for matrix, _ in parts})
 
     def block(span: slice) -> CsrRows:
-        total = add_block([(matrix, rows[span], names) for matrix, rows, names in sources], size, exact)
-        if np.issubdtype(dtype, np.integer):  # a sum stops at the largest number
+        total = _add_block([(matrix, rows[span], ids) for matrix, rows, ids in sources], size, exact)
+        if np.issubdtype(dtype, np.integer):  # saturate rather than overflow
             total = total.trimmed()
             np.minimum(total.data, np.iinfo(np.dtype(dtype).name).max, out=total.data)
         return total
@@ -52,16 +50,16 @@ def add(
 
 
 def add_alike(matrices: Sequence[CsrRows], dtype: DTypeLike, pool: Pool, scratch: Scratch) -> CsrRows:
-    """The sum of square matrices that are numbered alike."""
+    """The sum of square matrices that share one numbering."""
     same = np.arange(matrices[0].size, dtype=np.int32)
     return add([(matrix, same) for matrix in matrices], len(same), dtype, pool, scratch)
 
 
-def renumbered(matrix: CsrRows, names: np.ndarray, size: int) -> CsrRows:
-    """A square matrix inside one of this size, where its rows have these numbers. Rows are left unsorted."""
+def renumbered(matrix: CsrRows, new_ids: np.ndarray, size: int) -> CsrRows:
+    """Embed a square matrix in one of `size` rows, at `new_ids`. Indices within rows are left unsorted."""
     rows = np.full(size, -1, np.int32)
-    rows[names] = np.arange(len(names))
+    rows[new_ids] = np.arange(len(new_ids))
     indptr = offsets_of(np.where(rows < 0, 0, matrix.lengths[rows]))
-    out = CsrRows.blank(size, matrix.entries, matrix.data.dtype)._replace(indptr=indptr)
-    kernels.sums.append_rows(*matrix, rows, names.astype(np.int32), indptr[:-1].copy(), out.indices, out.data)
-    return out
+    _, indices, data = CsrRows.blank(0, matrix.entries, matrix.data.dtype)
+    kernels.sums.append_rows(*matrix, rows, new_ids.astype(np.int32), indptr[:-1].copy(), indices, data)
+    return CsrRows(indptr, indices, data)

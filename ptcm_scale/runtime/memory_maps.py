@@ -1,4 +1,4 @@
-"""Files as arrays, without a descriptor for each: Python's own mmap keeps one open, and they run out."""
+"""Memory-mapped arrays that hold no file descriptor. With `mmap.mmap`, the descriptors would run out."""
 
 import ctypes
 import mmap
@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from ptcm_scale.runtime.resources import resident_memory
 
-_MAPPED_FROM = 1 << 16  # bytes; a process may have only so many mappings too
+_MIN_MAPPED_BYTES = 1 << 16  # smaller files are read instead, since the number of mappings is limited too
 
 _mappings: "weakref.WeakSet[_Mapping]" = weakref.WeakSet()
 _lock = threading.RLock()
@@ -30,21 +30,16 @@ def _libc() -> ctypes.CDLL:
 
 
 class _Mapping:
-    """Lasts as long as an array that was made from it."""
+    """A file mapping, unmapped when the last array that views it is freed."""
 
     def __init__(self, file: IO[bytes], size: int, writable: bool) -> None:
-        address = _libc().mmap(
-            None, size, mmap.PROT_READ | mmap.PROT_WRITE * writable, mmap.MAP_SHARED, file.fileno(), 0
-        )
+        protection = mmap.PROT_READ | mmap.PROT_WRITE * writable
+        address = _libc().mmap(None, size, protection, mmap.MAP_SHARED, file.fileno(), 0)
         if address == -1:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         self.range = address, size
-        self.__array_interface__ = {
-            "version": 3,
-            "typestr": "|u1",
-            "shape": (size,),
-            "data": (address, not writable),
-        }
+        data = (address, not writable)
+        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": data}
         weakref.finalize(self, _libc().munmap, address, size).atexit = False
         with _lock:
             _mappings.add(self)
@@ -54,7 +49,7 @@ def map_file(
     file: IO[bytes], dtype: DTypeLike, length: int, offset: int, writable: bool = False
 ) -> np.ndarray:
     size = offset + length * np.dtype(dtype).itemsize
-    if size < _MAPPED_FROM and not writable:
+    if size < _MIN_MAPPED_BYTES and not writable:
         file.seek(offset)
         return np.frombuffer(file.read(size - offset), dtype)
     if os.name != "posix":
@@ -74,7 +69,7 @@ def release_pages(*arrays: np.ndarray) -> None:
 
 
 def release_mapped_pages(above: float) -> None:
-    """Take mapped files out of a resident set of over so many bytes. They are paged in again when needed."""
+    """Drop all mapped pages if the resident set exceeds `above` bytes. They are read again when needed."""
     if resident_memory() > above:
         with _lock:
             mappings = list(_mappings)
@@ -86,7 +81,7 @@ def release_mapped_pages(above: float) -> None:
 
 @contextmanager
 def releasing_pages(above: float) -> Iterator[None]:
-    """Meanwhile, drop mapped pages whenever the resident set is over so many bytes."""
+    """Within the block, drop mapped pages whenever the resident set exceeds `above` bytes."""
     done = threading.Event()
 
     def watch() -> None:

@@ -1,4 +1,4 @@
-"""Share work out among threads. The caller is one of them, so no more threads run than were asked for."""
+"""A thread pool in which the caller works too, so that no more threads run than were asked for."""
 
 import itertools
 import threading
@@ -15,12 +15,13 @@ from ptcm_scale.runtime.resources import available_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Pending = deque[tuple[Future[Result], Item]]
 
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 
 
-def _done_now(work: Callable[[Item], Result], item: Item) -> Future[Result]:
-    """An error waits in the future, so that errors come in the order of their items."""
+def _run_inline(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """Run on this thread. An error is stored in the future, so that errors are raised in item order."""
     future: Future[Result] = Future()
     try:
         future.set_result(work(item))
@@ -30,7 +31,7 @@ def _done_now(work: Callable[[Item], Result], item: Item) -> Future[Result]:
 
 
 class _BlasLimit:
-    """Holds BLAS to one thread while any pool is open. The last pool to close gives its threads back."""
+    """Limits BLAS to one thread while any pool is open. The last pool to close lifts the limit."""
 
     def __init__(self) -> None:
         self._lock, self._limits, self._holders = threading.Lock(), ExitStack(), 0
@@ -42,16 +43,16 @@ class _BlasLimit:
             self._libraries = ThreadpoolController()
             self._limits.callback(self._libraries.limit(limits=1, user_api="blas").restore_original_limits)
             self._holders += 1
-            self._let_others_set_it()
+            self._release_ownership()
 
     def release(self) -> None:
         with self._lock:
             self._holders -= 1
             if not self._holders:
                 self._limits.close()
-                self._let_others_set_it()
+                self._release_ownership()
 
-    def _let_others_set_it(self) -> None:
+    def _release_ownership(self) -> None:
         """threadpoolctl ignores all threads but the one that set a limit, until that one leaves a `with`."""
         with self._libraries.limit():
             pass
@@ -61,10 +62,10 @@ _blas = _BlasLimit()
 
 
 class Pool:
-    """Open it with `with`. Its threads call BLAS on fixed blocks, so their number can't change a sum."""
+    """A context manager. Its threads call BLAS on fixed blocks, so their number can't change a sum."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = available_cores() if threads is None else whole("threads", threads, 1, MOST_THREADS)
+        self.threads = available_cores() if threads is None else whole("threads", threads, 1, MAX_THREADS)
         self._pool = ThreadPoolExecutor(max(1, self.threads - 1), "ptcm")
 
     def __enter__(self) -> Self:
@@ -92,19 +93,16 @@ class Pool:
         deque(self.map(work, items), maxlen=0)
 
     def _threaded(
-        self,
-        work: Callable[[Item], Result],
-        items: Iterable[Item],
-        pending: deque[tuple[Future[Result], Item]],
+        self, work: Callable[[Item], Result], items: Iterable[Item], pending: _Pending[Result, Item]
     ) -> Iterator[Result]:
         def oldest_result() -> Result:
-            """Rather than sleep until it is ready, take on items that the pool has not started."""
+            """The next result. While waiting for it, run items that the pool has not started."""
             for i in range(len(pending)):
                 if pending[0][0].done():
                     break
                 future, item = pending[i]
                 if future.cancel():
-                    pending[i] = _done_now(work, item), item
+                    pending[i] = _run_inline(work, item), item
             return pending.popleft()[0].result()
 
         for item in items:
@@ -115,10 +113,10 @@ class Pool:
             yield oldest_result()
 
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
-        return _done_now(work, item) if self.threads == 1 else self._pool.submit(work, item)
+        return _run_inline(work, item) if self.threads == 1 else self._pool.submit(work, item)
 
 
-SERIAL = Pool(1)  # does all on the caller's thread, and needs no opening
+SERIAL = Pool(1)  # runs everything on the caller's thread, and needs no `with`
 
 
 def slices(length: int, step: int) -> list[slice]:

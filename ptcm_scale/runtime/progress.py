@@ -1,4 +1,4 @@
-"""What the user is told while work goes on: a bar for each stage, and notes."""
+"""Progress bars, stage timings and notes for the user."""
 
 import logging
 import sys
@@ -14,13 +14,13 @@ from ptcm_scale.runtime.resources import MB
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-Note = Callable[[str], None]  # tells of something that was guessed, skipped or dropped
-Notes = dict[str, str]  # each note, and what may be saved of it
-Advance = Callable[[int], object]  # moves a bar on
+Note = Callable[[str], None]  # reports something that was guessed, skipped or dropped
+Notes = dict[str, str]  # maps each note to the anonymous form that may be saved
+Advance = Callable[[int], object]  # advances a progress bar
 
 log = logging.getLogger("ptcm_scale")
 
-_LARGE = 256 * MB
+_RELEASE_ABOVE_BYTES = 256 * MB
 
 
 class Progress:
@@ -32,7 +32,7 @@ class Progress:
         self._depth = 0
 
     def note(self, message: str, anonymous: str | None = None) -> None:
-        """Each message is given once. One that names a file or quotes the text has an `anonymous` form."""
+        """Log a message once. One that names a file or quotes the text needs an `anonymous` form."""
         if message not in self.notes:
             self.notes[message] = message if anonymous is None else anonymous
             if self._bar is not None:
@@ -47,15 +47,15 @@ class Progress:
         if self._show_bars:
             from tqdm import tqdm
 
-            plain = None if unit else "{l_bar}{bar}| {elapsed}" if total else "{desc}: {elapsed}"
-            self._bar = tqdm(None, name, total, leave=False, unit=unit, unit_scale=True, bar_format=plain)
+            layout = None if unit else "{l_bar}{bar}| {elapsed}" if total else "{desc}: {elapsed}"
+            self._bar = tqdm(None, name, total, leave=False, unit=unit, unit_scale=True, bar_format=layout)
         try:
             yield
         finally:
             if self._bar is not None:
                 self._bar.close()
             self._bar, self._depth = outer, self._depth - 1
-            release_mapped_pages(above=_LARGE)  # the next stage seldom needs the same pages
+            release_mapped_pages(above=_RELEASE_ABOVE_BYTES)  # the next stage seldom needs the same pages
             if not self._depth:
                 self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - started
 
@@ -64,7 +64,7 @@ class Progress:
             self._bar.update(amount)
 
     def track(self, name: str, steps: Iterable[Item], total: int | None = None) -> Iterator[Item]:
-        """A stage that consists of taking these steps."""
+        """Yield the steps as one stage, advancing its bar after each."""
         with self.stage(name, total):
             for step in steps:
                 yield step

@@ -14,29 +14,27 @@ MB = 1 << 20
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def _limits(name: str, controller: str = "") -> Iterator[list[int]]:
+def _cgroup_limits(name: str, controller: str = "") -> Iterator[list[int]]:
     """The numbers in a control-group file, for this process's group and each one above it."""
     try:
         groups = {Path(line.split(":", 2)[2]) for line in _MEMBERSHIP.read_text().splitlines()}
     except OSError:
         return
     for group in {above for own in groups for above in (own, *own.parents)}:
-        try:
+        with suppress(OSError, ValueError):  # no such group, or "max"
             text = (_CGROUPS / controller / group.relative_to("/") / name).read_text()
             yield [int(number) for number in text.split()]
-        except (OSError, ValueError):  # no such group, or "max"
-            continue
 
 
 def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *(math.ceil(quota / period) for quota, period in _limits("cpu.max"))])
+    return min([cores, *(math.ceil(quota / period) for quota, period in _cgroup_limits("cpu.max"))])
 
 
 def available_memory() -> int:
     import psutil
 
-    limits = [*_limits("memory.max"), *_limits("memory.limit_in_bytes", "memory")]
+    limits = [*_cgroup_limits("memory.max"), *_cgroup_limits("memory.limit_in_bytes", "memory")]
     return min([psutil.virtual_memory().available, *(limit for (limit,) in limits)])
 
 
@@ -51,7 +49,7 @@ def resident_memory() -> int:
 
 
 def peak_memory() -> int:
-    """The largest that this process's resident set has been."""
+    """This process's peak resident set size, in bytes."""
     if sys.platform == "win32":
         import psutil
 
@@ -74,6 +72,6 @@ def parse_size(size: object) -> int:
 
 
 def format_size(size: float) -> str:
-    """Rounded up, in a form that `parse_size` reads."""
+    """A size rounded up, in a form that `parse_size` reads."""
     megabytes = math.ceil(size / MB)
     return f"{megabytes}M" if megabytes < 10_240 else f"{math.ceil(megabytes / 1024)}G"

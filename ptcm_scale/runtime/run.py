@@ -8,12 +8,12 @@ from ptcm_scale.runtime.memory_maps import releasing_pages
 from ptcm_scale.runtime.pool import Pool
 from ptcm_scale.runtime.progress import Progress
 from ptcm_scale.runtime.resources import available_cores, default_budget, parse_size
-from ptcm_scale.runtime.scratch import PER_THREAD, PathLike, Scratch
+from ptcm_scale.runtime.scratch import BYTES_PER_THREAD, PathLike, Scratch
 from ptcm_scale.runtime.workers import Cluster, DaskWorkers
 
 
 class Run(NamedTuple):
-    """For code that directs a whole stage. What it calls gets only the parts that it uses."""
+    """One call's resources. Code that directs a stage takes it whole, and passes on only the parts needed."""
 
     pool: Pool
     scratch: Scratch
@@ -31,7 +31,8 @@ def running(
 ) -> Iterator[Run]:
     budget = None if memory is None else parse_size(memory)
     if threads is None:  # leave most of a small budget to the data
-        threads = min(available_cores(), max(1, (budget or default_budget()) // (8 * PER_THREAD)))
+        affordable = (budget or default_budget()) // (8 * BYTES_PER_THREAD)
+        threads = min(available_cores(), max(1, affordable))
     with Pool(threads) as pool:
         scratch = Scratch(budget, pool.threads, tmp)
         with releasing_pages(above=0.9 * scratch.budget):

@@ -19,7 +19,7 @@ from ptcm_scale.runtime.memory_maps import map_file
 IN_MEMORY_BYTES = 8 << 20
 _HEADER_BYTES = 128  # a one-dimensional .npy header has this size whatever the length
 
-_files: dict[int, Path] = {}  # of the finished spools that have names, by the id of their array
+_files: dict[int, Path] = {}  # the files of finished, named spools, keyed by their array's id
 
 
 def file_of(array: object) -> Path | None:
@@ -34,7 +34,7 @@ def flush_files(paths: Iterable[Path]) -> None:
 
 
 def flush_in_background(arrays: Iterable[object]) -> None:
-    """Let the disk catch up while we compute, so that saving need not wait for it."""
+    """Sync the arrays' files on another thread, so that saving need not wait for the disk."""
 
     def flush() -> None:
         with suppress(OSError):
@@ -57,7 +57,7 @@ def disk_array(shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) ->
     """A writable array in a temporary file."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     with _writing_to(folder), tempfile.TemporaryFile(dir=folder) as file:
-        if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, and no signal later
+        if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, not a SIGBUS later
             os.posix_fallocate(file.fileno(), 0, size)
         file.truncate(size)
         return map_file(file, dtype, math.prod(shape), 0, writable=True).reshape(shape)

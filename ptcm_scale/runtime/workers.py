@@ -1,13 +1,10 @@
-"""The workers of a Dask cluster.
-
-Everything on them is the result of a task, so Dask can make it again if a worker is lost.
-"""
+"""Dask workers. All data on them is a task's result, so Dask can recompute it if a worker is lost."""
 
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,10 +14,9 @@ from ptcm_scale.runtime.memory_maps import release_mapped_pages, releasing_pages
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-_PATIENCE = 20  # seconds, for the scheduler, and for a worker whenever there is none
+_PATIENCE = 20  # seconds to wait for a worker when there is none; the scheduler gets half
 
 Cluster: TypeAlias = "Client | None"
-Fetched = Any  # Dask's futures have no type for their results
 
 
 @contextmanager
@@ -33,25 +29,23 @@ def connect(address: str | None) -> Iterator[Cluster]:
         client = distributed.Client(address, timeout=_PATIENCE / 2, set_as_default=False)
     except (OSError, ValueError, ImportError):
         raise PtcmError(f"--scheduler {address}: no Dask scheduler answers there") from None
-    try:
+    with closing(client):
         yield client
-    finally:
-        client.close()
 
 
-def _same(value: object) -> object:
+def _identity(value: object) -> object:
     return value
 
 
-def _within_limit(task: Callable[..., object], *inputs: object) -> object:
-    """Dask counts mapped pages against a worker's memory limit, and restarts one that nears it."""
+def _run_within_memory_limit(task: Callable[..., object], *inputs: object) -> object:
+    """Run a task while releasing mapped pages: Dask counts them, and restarts a worker near its limit."""
     from distributed import get_worker
 
-    most = 0.6 * (get_worker().memory_manager.memory_limit or math.inf)
-    release_mapped_pages(most)
-    with releasing_pages(most):
+    max_bytes = 0.6 * (get_worker().memory_manager.memory_limit or math.inf)
+    release_mapped_pages(max_bytes)
+    with releasing_pages(max_bytes):
         result = task(*inputs)
-    release_mapped_pages(most / 2)  # sending the result takes room too
+    release_mapped_pages(max_bytes / 2)  # sending the result takes room too
     return result
 
 
@@ -62,7 +56,7 @@ class DaskWorkers:
             raise PtcmError("client must be a dask.distributed.Client")
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (self._dask.KilledWorker, self._dask.CancelledError, OSError, ImportError) as error:
@@ -70,7 +64,7 @@ class DaskWorkers:
 
     @cached_property
     def threads(self) -> int:
-        with self._reporting():
+        with self._translating_errors():
             try:
                 self._client.wait_for_workers(1, timeout=_PATIENCE)
             except TimeoutError:
@@ -78,40 +72,38 @@ class DaskWorkers:
             return int(sum(self._client.nthreads().values()))
 
     def submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
-        with self._reporting():
-            return self._client.submit(
-                partial(_within_limit, partial(function, **fixed)), *futures, pure=False
-            )
+        task = partial(_run_within_memory_limit, partial(function, **fixed))
+        with self._translating_errors():
+            return self._client.submit(task, *futures, pure=False)
 
     def share(self, value: object) -> "Future":
-        """Dask would have a large value scattered, but then it could be lost."""
+        """Send a value to the workers as a task's result, since a scattered value could be lost."""
         import dask
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return self.submit(_same, value=value)
+            return self.submit(_identity, value=value)
 
-    def result(self, future: "Future") -> Fetched:
-        """Dask itself would wait for ever for another worker."""
+    def result(self, future: "Future") -> Any:
+        """The future's result. Unlike Dask, this gives up when all the workers are gone."""
         deadline = time.monotonic() + _PATIENCE
-        with self._reporting():
+        with self._translating_errors():
             while not future.done():
                 with suppress(TimeoutError):
                     future.exception(timeout=1)
                 if future.done() or self._client.nthreads():
                     deadline = time.monotonic() + _PATIENCE
                 elif time.monotonic() > deadline:
-                    raise PtcmError(
-                        f"the cluster lost all its workers, and none came back within {_PATIENCE} s"
-                    )
+                    message = f"the cluster lost all its workers, and none came back within {_PATIENCE} s"
+                    raise PtcmError(message)
             return future.result()
 
     def wait(self, futures: Iterable["Future"]) -> None:
-        """Until they are made. Only their lengths are fetched."""
+        """Wait for the futures to finish, fetching only the lengths of their results."""
         for length in [self.submit(len, future) for future in futures]:
             self.result(length)
 
-    def results(self, futures: Iterable["Future"]) -> Iterator[Fetched]:
-        """In order. Only a few are taken ahead, so that results don't pile up on the workers."""
+    def results(self, futures: Iterable["Future"]) -> Iterator[Any]:
+        """The results in order. Only a few futures run ahead, so that results don't pile up on workers."""
         pending: deque[Future] = deque()
         for future in futures:
             pending.append(future)

@@ -1,4 +1,4 @@
-"""Named arrays as they are stored, and the matrices and word lists that they make up."""
+"""Named arrays as they are stored, and the matrices and tuples that they make up."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -9,10 +9,20 @@ import numpy as np
 
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.linalg import CsrRows
+from ptcm_scale.runtime import release_pages, slices
 
 Json = Any  # whatever the json module reads and writes
 Lazy = np.ndarray | Callable[[], np.ndarray]
 Group = TypeVar("Group", bound=NamedTuple)
+
+CHUNK_BYTES = 1 << 24  # read or written between checks for Ctrl-C; format 1 checksums depend on it
+
+
+def byte_chunks(array: np.ndarray) -> Iterator[np.ndarray]:
+    data = array.reshape(-1).view(np.uint8)
+    for span in slices(len(data), CHUNK_BYTES):
+        yield data[span]
+        release_pages(data[span])
 
 
 def damaged(path: object, reason: str) -> PtcmError:
@@ -20,7 +30,7 @@ def damaged(path: object, reason: str) -> PtcmError:
 
 
 def flattened(**groups: NamedTuple) -> dict[str, np.ndarray]:
-    """Each tuple's arrays under `name.field`. Those of a matrix in it go under `name` too."""
+    """Each tuple's arrays, keyed `name.field`. A CsrRows field adds its own arrays under `name` too."""
     arrays: dict[str, np.ndarray] = {}
     for name, group in groups.items():
         for part, value in group._asdict().items():
@@ -29,7 +39,7 @@ def flattened(**groups: NamedTuple) -> dict[str, np.ndarray]:
 
 
 class Arrays(Mapping[str, np.ndarray]):
-    """Some are checked or computed only when first used. Errors call them by their `origin`."""
+    """A mapping of arrays, some verified or computed on first use. `origin` names it in errors."""
 
     def __init__(self, sources: Mapping[str, Lazy], origin: str = "the model") -> None:
         self.sources: dict[str, Lazy] = dict(sources.sources if isinstance(sources, Arrays) else sources)
@@ -59,22 +69,20 @@ class Arrays(Mapping[str, np.ndarray]):
 
     @property
     def groups(self) -> set[str]:
-        """The names before the dots."""
+        """The first components of the arrays' dotted names."""
         return {name.partition(".")[0] for name in self}
 
     def without(self, groups: Collection[str]) -> "Arrays":
-        """Without these arrays, and those under these names."""
+        """A copy without the named arrays and groups."""
         prefixes = tuple(f"{group}." for group in groups)
-        return Arrays(
-            {n: a for n, a in self.sources.items() if not f"{n}.".startswith(prefixes)}, self.origin
-        )
+        kept = {name: source for name, source in self.sources.items() if not f"{name}.".startswith(prefixes)}
+        return Arrays(kept, self.origin)
 
     def within(self, prefix: str) -> "Arrays":
-        """Those under `prefix.`, without it."""
+        """The arrays whose names start with `prefix.`, with that prefix removed."""
         names = [name for name in self if name.startswith(f"{prefix}.")]
-        return Arrays(
-            {name[len(prefix) + 1 :]: partial(self.__getitem__, name) for name in names}, self.origin
-        )
+        sources = {name.removeprefix(f"{prefix}."): partial(self.__getitem__, name) for name in names}
+        return Arrays(sources, self.origin)
 
     def group(self, name: str, kind: type[Group]) -> Group:
         return kind._make(self[f"{name}.{part}"] for part in kind._fields)
@@ -84,7 +92,7 @@ class Arrays(Mapping[str, np.ndarray]):
             raise damaged(self.origin, f"{part!r} does not fit the vocabulary")
 
     def matrix(self, name: str, rows: int, columns: int | None = None) -> CsrRows:
-        """Square unless `columns` is given. It is checked once: kernels trust its indices."""
+        """A CSR matrix, square by default. It is validated once, since kernels don't check bounds."""
         matrix = self.group(name, CsrRows)
         self.require(name in self._checked or matrix.is_valid(rows, columns or rows), name)
         self._checked.add(name)

@@ -1,4 +1,4 @@
-"""Results that outlive a stopped run, for `resume`."""
+"""Checkpoints: intermediate results that let `resume` continue a stopped run."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from ptcm_scale.store.folders import StoredData
 
 
 def fingerprint(inputs: Sequence[InputFile], choices: object) -> str | None:
-    """Tells whether a run is the same as an earlier one. Only files can be recognised again."""
+    """A hash of a run's input files and settings, or None if the inputs can't be recognised again."""
     if not inputs or any(source.is_pipe for source in inputs):
         return None
     files = [(os.path.abspath(s.path), s.size, s.size and os.stat(s.path).st_mtime_ns) for s in inputs]
@@ -23,7 +23,7 @@ def fingerprint(inputs: Sequence[InputFile], choices: object) -> str | None:
 
 
 class Checkpoints:
-    """Results that outlive a killed run. Without a folder, nothing is kept."""
+    """Saves and restores named checkpoints. Without a folder, it keeps nothing."""
 
     def __init__(self, folder: Path | None = None, pool: Pool = SERIAL) -> None:
         self._folder, self._pool, self.active = folder, pool, folder is not None

@@ -1,4 +1,4 @@
-"""Writing a single file so that a failure leaves no half of one."""
+"""Atomic, optionally compressed writing of single files, and checks on what they would replace."""
 
 import bz2
 import gzip
@@ -14,7 +14,7 @@ from typing import IO, cast
 from ptcm_scale.corpora import archives
 from ptcm_scale.errors import PtcmError, option
 
-_PACKERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[object]]] = {
+_COMPRESSORS: dict[str, Callable[[IO[bytes]], AbstractContextManager[object]]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
     ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
@@ -23,11 +23,11 @@ _PACKERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[object]]] = {
 
 
 def unpacked_name(path: Path) -> str:
-    return path.stem if path.suffix.lower() in _PACKERS else path.name
+    return path.stem if path.suffix.lower() in _COMPRESSORS else path.name
 
 
 def head_of(path: Path, size: int = 1 << 17) -> bytes:
-    """The start of a file, unpacked. Empty if it is an archive or cannot be read."""
+    """The start of a file, decompressed. Empty if it is an archive or cannot be read."""
     with suppress(PtcmError, OSError), path.open("rb") as file:
         for member in archives.members(file, str(path), None):
             return b"" if member.in_archive else archives.as_file(member.blocks).read(size)
@@ -35,7 +35,7 @@ def head_of(path: Path, size: int = 1 << 17) -> bytes:
 
 
 def holds_only(path: Path, names: Collection[str]) -> bool:
-    """Whether it is an archive of just these files."""
+    """Whether the file is an archive of exactly these members."""
     with suppress(PtcmError, OSError), path.open("rb") as file:
         members = islice(archives.members(file, str(path), None), len(names) + 1)
         return {member.name for member in members} == {f"{path}/{name}" for name in names}
@@ -43,11 +43,11 @@ def holds_only(path: Path, names: Collection[str]) -> bool:
 
 
 def check_file(path: Path, force: bool, is_earlier_result: Callable[[Path], object] | None = None) -> None:
-    """A file that is there is replaced only by `force`, or if it is an earlier result of the same kind."""
+    """Raise unless the path can be written. Replacing a file needs `force` or `is_earlier_result`."""
     if path.is_dir():
         raise PtcmError(f"{path}: this is a folder, where the name of a file was expected")
-    in_the_way = path.is_file() and path.stat().st_size and not force and not _is_stream(path)
-    if in_the_way and not (is_earlier_result and is_earlier_result(path)):
+    occupied = path.is_file() and path.stat().st_size and not force and not _is_stream(path)
+    if occupied and not (is_earlier_result and is_earlier_result(path)):
         other = ", and is no earlier result of this kind" if is_earlier_result else ""
         raise PtcmError(f"{path}: already exists{other}; {option('force')} replaces it")
     check_parent(path)
@@ -64,13 +64,13 @@ def _is_stream(path: Path) -> bool:
 
 @contextmanager
 def writing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
-    """It is compressed if its name says so. A pipe or a device is written directly."""
+    """Open a file for atomic writing, compressed as its suffix says. A pipe or device is written directly."""
     target = path.resolve()
     draft = path if _is_stream(path) else target.with_name(f".{uuid.uuid4().hex}.ptcm-draft")
     try:
         if private and draft != path:
             draft.touch(0o600)
-        with draft.open("wb") as file, _PACKERS.get(path.suffix.lower(), nullcontext)(file) as out:
+        with draft.open("wb") as file, _COMPRESSORS.get(path.suffix.lower(), nullcontext)(file) as out:
             yield cast(IO[bytes], out)
         if draft != path:
             os.replace(draft, target)

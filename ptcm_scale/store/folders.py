@@ -9,8 +9,9 @@ import shutil
 import tempfile
 import uuid
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,20 +19,19 @@ import numpy as np
 import xxhash
 
 from ptcm_scale.errors import MissingFileError, PtcmError, option
-from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file, release_pages, slices
-from ptcm_scale.store.arrays import Arrays, Json, Lazy, damaged
-from ptcm_scale.store.contents import contents, reductions
+from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map_file
+from ptcm_scale.store.arrays import CHUNK_BYTES, Arrays, Json, Lazy, byte_chunks, damaged
+from ptcm_scale.store.contents import contents, reduction_level
 from ptcm_scale.store.files import check_parent
 from ptcm_scale.store.locks import beside, locked, sole_writer
-from ptcm_scale.store.migrations import migrated
+from ptcm_scale.store.migrations import _checksum_of_format_1, migrated
 
 FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 3, "manifest.json"
 
 _FOLDER_NAME = re.compile("arrays-[0-9a-f]{12}")
-_STEP = 1 << 24  # bytes read or written between looks at Ctrl-C
-_CHECKED_AT_ONCE = 1 << 26  # in a larger store, an array is checked when it is first used
-_NAMES = {"model": "a model", "counts": "counts", "grammar": "a grammar", "checkpoint": "a checkpoint"}
-_NAMES["groups"] = "groups"
+_CHECKED_AT_ONCE = 1 << 26  # bytes; in a larger store, each array is verified on first use
+_KINDS = {"model": "a model", "counts": "counts", "grammar": "a grammar", "checkpoint": "a checkpoint"}
+_KINDS["groups"] = "groups"
 
 
 class StoredData(NamedTuple):
@@ -40,27 +40,11 @@ class StoredData(NamedTuple):
     arrays: Arrays
 
 
-def _steps(array: np.ndarray) -> Iterator[np.ndarray]:
-    data = array.reshape(-1).view(np.uint8)
-    for span in slices(len(data), _STEP):
-        yield data[span]
-        release_pages(data[span])
-
-
-def checksum(array: np.ndarray) -> int | str:
+def checksum(array: np.ndarray) -> str:
     digest = xxhash.xxh3_64()
-    for step in _steps(array):
-        digest.update(step.data)
+    for chunk in byte_chunks(array):
+        digest.update(chunk.data)
     return digest.hexdigest()
-
-
-def _checksum_of_format_1(array: np.ndarray) -> int | str:
-    """CRC-32, where a full 16 MiB step stands in as its 4 KiB sums."""
-    value = 0
-    for step in _steps(array):
-        digest = step.view("<u8").reshape(-1, 512).sum(1, np.uint64) if len(step) == _STEP else step
-        value = zlib.crc32(digest.data, value)
-    return value
 
 
 def _manifest_checksum(manifest: Mapping[str, Json]) -> int:
@@ -77,22 +61,22 @@ def peek(path: PathLike) -> dict[str, Json]:
 
 
 def check_destination(path: PathLike, kind: str, replace: bool) -> None:
-    """Fail now, and not after the work is done. Only a store of the same kind is ever replaced."""
+    """Raise before any work is done if the path is unusable. Only a store of the same kind is replaced."""
     target = Path(path)
     try:
         if not os.fspath(path):
             raise PtcmError("the output path is empty")
         if target.is_dir() and (entries := [n for n in os.listdir(target) if not n.startswith(".ptcm-")]):
             manifest = peek(target)
-            damaged = all(name == MANIFEST or _FOLDER_NAME.fullmatch(name) for name in entries)
-            if not manifest and not (damaged and entries != [MANIFEST]):
-                raise PtcmError(f"{path}: this folder is not {_NAMES[kind]}, so it will not be replaced")
+            only_ours = all(name == MANIFEST or _FOLDER_NAME.fullmatch(name) for name in entries)
+            if not manifest and not (only_ours and entries != [MANIFEST]):
+                raise PtcmError(f"{path}: this folder is not {_KINDS[kind]}, so it will not be replaced")
             if manifest and manifest.get("kind") != kind:
                 raise PtcmError(f"{path}: holds a {manifest.get('kind')} folder, so it will not be replaced")
             if not replace:
                 raise PtcmError(f"{path}: already exists; {option('force')} replaces it")
         elif os.path.lexists(target) and not target.is_dir():
-            raise PtcmError(f"{path}: this is a file, so it will not be replaced; {_NAMES[kind]} is a folder")
+            raise PtcmError(f"{path}: this is a file, so it will not be replaced; {_KINDS[kind]} is a folder")
         check_parent(target)
         os.rmdir(tempfile.mkdtemp(prefix=".ptcm-", dir=target if target.is_dir() else target.parent))
     except OSError as error:
@@ -116,14 +100,14 @@ def _write_array(file: Path, array: np.ndarray, durable: bool) -> None:
     array = np.ascontiguousarray(array)
     with file.open("xb") as out:
         np.lib.format.write_array_header_1_0(out, np.lib.format.header_data_from_array_1_0(array))
-        for step in _steps(array):
-            out.write(step.data)
-            if durable and len(step) == _STEP and hasattr(os, "posix_fadvise"):  # sets the disk going
-                os.posix_fadvise(out.fileno(), out.tell() - _STEP, _STEP, os.POSIX_FADV_DONTNEED)
+        for chunk in byte_chunks(array):
+            out.write(chunk.data)
+            if durable and len(chunk) == CHUNK_BYTES and hasattr(os, "posix_fadvise"):  # starts writeback
+                os.posix_fadvise(out.fileno(), out.tell() - CHUNK_BYTES, CHUNK_BYTES, os.POSIX_FADV_DONTNEED)
 
 
 def _write_arrays(folder: Path, arrays: Arrays, pool: Pool, durable: bool) -> dict[str, Json]:
-    """Returns the manifest's entry for each."""
+    """Write the arrays, and return the manifest's entry for each."""
 
     def describe(name: str) -> tuple[str, dict[str, Json]]:
         array = np.ascontiguousarray(arrays[name])
@@ -137,13 +121,13 @@ def _write_arrays(folder: Path, arrays: Arrays, pool: Pool, durable: bool) -> di
     return listing
 
 
-def _new_folder(home: Path) -> Path:
-    return home / f"arrays-{uuid.uuid4().hex[:12]}"
+def _new_folder(root: Path) -> Path:
+    return root / f"arrays-{uuid.uuid4().hex[:12]}"
 
 
-def _commit(home: Path, store: StoredData, pool: Pool, durable: bool) -> None:
+def _commit(root: Path, store: StoredData, pool: Pool, durable: bool) -> None:
     """Write a new subfolder, then switch to it by replacing the manifest."""
-    folder = _new_folder(home)
+    folder = _new_folder(root)
     try:
         private = contents(*store).private
         folder.mkdir(0o700 if private else 0o777)
@@ -156,36 +140,34 @@ def _commit(home: Path, store: StoredData, pool: Pool, durable: bool) -> None:
             if durable:
                 os.fsync(out.fileno())
                 _flush_folder(folder)
-        for each in (*folder.iterdir(), home) if private else ():
+        for each in (*folder.iterdir(), root) if private else ():
             with suppress(PermissionError):  # another user's folder, or a file system without modes
                 each.chmod(each.stat().st_mode & ~0o077)
-        os.replace(folder / MANIFEST, home / MANIFEST)
+        os.replace(folder / MANIFEST, root / MANIFEST)
         if durable:
-            _flush_folder(home)
+            _flush_folder(root)
     finally:
-        current, failed = peek(home).get("folder"), folder
+        current, failed = peek(root).get("folder"), folder
         if current != folder.name:
-            with suppress(OSError):  # out of reach of the threads that are still writing to it
-                failed = folder.rename(_new_folder(home))
-        for other in home.iterdir() if current == folder.name else [failed]:
+            with suppress(OSError):  # rename it, so that threads still writing to it can add no files
+                failed = folder.rename(_new_folder(root))
+        for other in root.iterdir() if current == folder.name else [failed]:
             if other.name != current and _FOLDER_NAME.fullmatch(other.name):
                 shutil.rmtree(other, ignore_errors=True)
 
 
 def _check_not_reduced(path: PathLike, store: StoredData) -> None:
-    there = peek(path)
-    if there.get("checksum") == _manifest_checksum(there) and reductions(migrated(there)) < reductions(
-        store.meta
-    ):
-        raise PtcmError(
-            f"{path}: holds a fuller {store.kind} than this one; {option('force')} replaces it all the same"
-        )
+    existing = peek(path)
+    is_intact = existing.get("checksum") == _manifest_checksum(existing)
+    if is_intact and reduction_level(migrated(existing)) < reduction_level(store.meta):
+        hint = f"{option('force')} replaces it all the same"
+        raise PtcmError(f"{path}: holds a fuller {store.kind} than this one; {hint}")
 
 
 def save(
     path: PathLike, store: StoredData, pool: Pool = SERIAL, durable: bool = True, force: bool = False
 ) -> None:
-    """Atomic: a crash leaves what was there before, or all of the new store."""
+    """Save atomically: a crash leaves either the previous store or the complete new one."""
     check_destination(path, store.kind, replace=True)
     target = Path(path).resolve()
     try:
@@ -225,7 +207,7 @@ def _map_array(path: PathLike, file: Path, entry: Mapping[str, Json]) -> np.ndar
 
 
 def _read_manifest(path: PathLike, kinds: Collection[str]) -> dict[str, Json]:
-    folder, wanted = Path(path), " or ".join(_NAMES[kind] for kind in kinds)
+    folder, wanted = Path(path), " or ".join(_KINDS[kind] for kind in kinds)
     if not os.path.exists(folder):
         raise MissingFileError(f"{path}: no such file or folder, where {wanted} was expected")
     manifest = peek(folder)
@@ -240,21 +222,19 @@ def _read_manifest(path: PathLike, kinds: Collection[str]) -> dict[str, Json]:
         raise PtcmError(f"{path}: not {wanted}: that is a folder with a {MANIFEST} from ptcm-scale")
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise PtcmError(
-            f"{path}: format version {version} is newer than {FORMAT_VERSION}; upgrade ptcm-scale"
-        )
-    if manifest.get("checksum") != _manifest_checksum(manifest) or not _FOLDER_NAME.fullmatch(
-        manifest["folder"]
-    ):
+        message = f"{path}: format version {version} is newer than {FORMAT_VERSION}; upgrade ptcm-scale"
+        raise PtcmError(message)
+    is_intact = manifest.get("checksum") == _manifest_checksum(manifest)
+    if not (is_intact and _FOLDER_NAME.fullmatch(manifest["folder"])):
         raise damaged(path, f"{MANIFEST} does not match its checksum")
     if manifest["kind"] not in kinds:
         hint = "; `ptcm derive` makes a model of them" if manifest["kind"] == "counts" else ""
-        raise PtcmError(f"{path}: holds {_NAMES.get(manifest['kind'])}, not {wanted}{hint}")
+        raise PtcmError(f"{path}: holds {_KINDS.get(manifest['kind'])}, not {wanted}{hint}")
     return manifest
 
 
 def read(path: PathLike, *kinds: str) -> StoredData:
-    """Map every array now, so that a later save to the same path can't take one away."""
+    """Open a store. Every array is mapped now, so that a later save to the same path can't remove one."""
     manifest = _read_manifest(path, kinds)
     folder, listing = Path(path, manifest["folder"]), manifest["arrays"]
     try:
@@ -267,16 +247,15 @@ def read(path: PathLike, *kinds: str) -> StoredData:
             raise damaged(path, cause) from None
         raise PtcmError(f"{path}: cannot be read: {cause}") from None
 
-    summed = _checksum_of_format_1 if manifest["format_version"] == 1 else checksum
+    checksum_of = _checksum_of_format_1 if manifest["format_version"] == 1 else checksum
 
-    def checked(name: str) -> Lazy:
-        def check() -> np.ndarray:
-            if summed(mapped[name]) != listing[name]["checksum"]:
-                raise damaged(path, f"{name}.npy does not match its checksum")
-            return mapped[name]
+    def verified(name: str) -> np.ndarray:
+        if checksum_of(mapped[name]) != listing[name]["checksum"]:
+            raise damaged(path, f"{name}.npy does not match its checksum")
+        return mapped[name]
 
-        return check() if sum(array.nbytes for array in mapped.values()) <= _CHECKED_AT_ONCE else check
-
-    ours = ("format", "kind", "folder", "arrays", "checksum", "run")
-    meta = {key: value for key, value in migrated(manifest).items() if key not in ours}
-    return StoredData(manifest["kind"], meta, Arrays({name: checked(name) for name in listing}, str(path)))
+    is_small = sum(array.nbytes for array in mapped.values()) <= _CHECKED_AT_ONCE
+    sources: dict[str, Lazy] = {n: verified(n) if is_small else partial(verified, n) for n in listing}
+    internal_keys = ("format", "kind", "folder", "arrays", "checksum", "run")
+    meta = {key: value for key, value in migrated(manifest).items() if key not in internal_keys}
+    return StoredData(manifest["kind"], meta, Arrays(sources, str(path)))

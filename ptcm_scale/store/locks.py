@@ -9,7 +9,7 @@ from pathlib import Path
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.runtime import PathLike
 
-_held: set[tuple[int, int, Path]] = set()  # each lock, with the process and the thread that hold it
+_held: set[tuple[int, int, Path]] = set()  # (process, thread, lock file) for each lock that is held
 
 
 def beside(target: Path, purpose: str) -> Path:
@@ -33,7 +33,7 @@ def locked(file: Path, timeout: float = -1) -> Iterator[None]:
 
 @contextmanager
 def sole_writer(path: PathLike) -> Iterator[None]:
-    """Refuse other writers meanwhile. Take it before reading what you will replace; a thread may nest it."""
+    """Lock out other writers. Take it before reading what will be replaced; it is re-entrant."""
     file = beside(Path(path).resolve(), "writer")
     with ExitStack() as exits:
         if (holder := (os.getpid(), threading.get_ident(), file)) not in _held:

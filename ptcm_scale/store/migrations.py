@@ -1,5 +1,6 @@
-"""What earlier releases stored, in today's terms."""
+"""Read what earlier format versions stored."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -7,16 +8,25 @@ import numpy as np
 from ptcm_scale.corpora import EncodedCorpus
 from ptcm_scale.kernels import RESET_ID
 from ptcm_scale.runtime import Scratch, slices
-from ptcm_scale.store.arrays import Arrays, Json
+from ptcm_scale.store.arrays import CHUNK_BYTES, Arrays, Json, byte_chunks
 
 KEPT_TEXT = "kept"  # the group of arrays that a large model of format 2 has in place of its counts
 
-_ESCAPE_CODE, _BOUNDARY_CODE = 0xFFFE, 0xFFFF  # the next id of `kept.rare`; a boundary
+_ESCAPE_CODE, _BOUNDARY_CODE = 0xFFFE, 0xFFFF  # take the next id from `kept.rare`; a context boundary
 _UPDATE_CODE = -2
 
 
+def _checksum_of_format_1(array: np.ndarray) -> int:
+    """CRC-32, in which each full 16 MiB chunk is replaced by the sums of its 4 KiB pages."""
+    value = 0
+    for chunk in byte_chunks(array):
+        digest = chunk.view("<u8").reshape(-1, 512).sum(1, np.uint64) if len(chunk) == CHUNK_BYTES else chunk
+        value = zlib.crc32(digest.data, value)
+    return value
+
+
 def migrated(manifest: Mapping[str, Json]) -> dict[str, Json]:
-    """Up to format 2, a model kept its counts unless it was slim, and notes named the inputs."""
+    """Upgrade a manifest. Up to format 2, a model kept its counts unless slim, and notes named the inputs."""
     manifest = dict(manifest)
     if manifest["format_version"] > 2 or manifest["kind"] == "checkpoint":
         return manifest
@@ -46,7 +56,7 @@ def kept_text(arrays: Arrays, vocabulary_size: int, scratch: Scratch) -> Encoded
 
 
 def replayed_text(arrays: Arrays, vocabulary_size: int, boundaries_to_forget: int) -> np.ndarray:
-    """The word ids that a `ptcm` model of format 2 kept. At each update its context started afresh."""
+    """The word ids that a `ptcm` model of format 2 kept. Each update reset its context."""
     ids = arrays["text"]
     arrays.require(ids.dtype == np.int32 and ids.ndim == 1, "text")
     arrays.require(_UPDATE_CODE <= ids.min(initial=0) <= ids.max(initial=0) < vocabulary_size, "text")

@@ -1,4 +1,4 @@
-"""Where a command writes: the output, locked, and a work folder for temporary files and checkpoints."""
+"""A command's locked output, and its work folder for temporary files and checkpoints."""
 
 import hashlib
 import shutil
@@ -14,9 +14,7 @@ from ptcm_scale.store.checkpoints import Checkpoints
 from ptcm_scale.store.folders import StoredData
 from ptcm_scale.store.locks import beside, sole_writer
 
-
-class AlreadyDone(Exception):
-    """The run that was to be resumed had finished."""
+Builder = Callable[[Checkpoints], StoredData]
 
 
 class Destination(NamedTuple):
@@ -32,20 +30,12 @@ class Destination(NamedTuple):
             raise PtcmError(f"{'resume' if resume else 'force'} needs output, the folder to save to")
         return None if path is None else cls(path, force, resume)
 
-    def build(
-        self,
-        kind: str,
-        fingerprint: str | None,
-        onto: str,
-        run: Run,
-        make: Callable[[Checkpoints], StoredData],
-    ) -> StoredData:
-        """What `make` gives, now saved; or what the run that was to be resumed had saved."""
+    def build(self, kind: str, fingerprint: str | None, onto: str, run: Run, make: Builder) -> StoredData:
+        """Save and return the result of `make`. If the run to resume had finished, return what it saved."""
         with OutputFolder(self.path, kind, self.force, run) as output:
-            try:
-                checkpoints = output.begin(fingerprint, self.resume, onto)
-            except AlreadyDone as message:
-                log.warning(message)
+            checkpoints = output.begin(fingerprint, self.resume, onto)
+            if checkpoints is None:
+                log.warning(f"{self.path}: that run had finished, so there is nothing to resume")
                 return folders.read(self.path, kind)
             output.save(stored := make(checkpoints))
         return stored
@@ -57,14 +47,14 @@ def _remove(entries: Iterable[Path]) -> None:
 
 
 class OutputFolder:
-    """Open it with `with`, before reading anything that it may replace. A failed run keeps checkpoints."""
+    """A context manager, entered before reading what it may replace. A failed run keeps its checkpoints."""
 
     def __init__(self, path: PathLike, kind: str, replace: bool, run: Run) -> None:
         self._path, self._kind, self._replace, self._run = path, kind, replace, run
         target, tmp = Path(path).resolve(), run.scratch.folder
-        elsewhere = f".ptcm-work-{hashlib.sha256(bytes(target)).hexdigest()[:16]}"
+        name_in_tmp = f".ptcm-work-{hashlib.sha256(bytes(target)).hexdigest()[:16]}"
         # Beside the output, finished files can be linked into it, not copied.
-        self._folder = tmp / elsewhere if tmp else beside(target, "work")
+        self._folder = tmp / name_in_tmp if tmp else beside(target, "work")
         self._exits, self._fingerprint = ExitStack(), cast(str | None, None)
 
     def __enter__(self) -> Self:
@@ -75,36 +65,33 @@ class OutputFolder:
                 self._folder.mkdir(mode=0o700, exist_ok=True)
             except OSError as error:
                 raise PtcmError(f"{self._folder}: cannot be created: {error.strerror}") from None
-            exits.callback(self._remove_if_empty, self._folder)
+            exits.callback(self._remove_if_empty)
             self._exits = exits.pop_all()
         return self
 
-    @staticmethod
-    def _remove_if_empty(folder: Path) -> None:
+    def _remove_if_empty(self) -> None:
         with suppress(OSError):
-            folder.rmdir()
+            self._folder.rmdir()
 
     def _clear(self, keeping: Collection[Path] = ()) -> None:
         _remove(entry for entry in self._folder.iterdir() if entry not in keeping)
 
-    def _resumable(self) -> set[Path]:
-        return {manifest.parents[1] for manifest in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
-
-    def begin(self, fingerprint: str | None = None, resume: bool = False, onto: object = "") -> Checkpoints:
-        """`onto` tells apart the models that one and the same update may be applied to."""
+    def begin(
+        self, fingerprint: str | None = None, resume: bool = False, onto: str = ""
+    ) -> Checkpoints | None:
+        """Start a run; None if the one to resume had finished. `onto` identifies the model being updated."""
         self._fingerprint = fingerprint
         own = self._folder / f"run-{fingerprint}-{onto}"
-        earlier = self._resumable()
-        # The output came from such a run, so only this run's own folder shows that another has begun.
+        earlier = {file.parents[1] for file in self._folder.glob(f"run-*/[!.]*/{folders.MANIFEST}")}
+        # If an identical run wrote the output, only its work folder shows that a repeat was started.
         repeated = bool(fingerprint) and folders.peek(self._path).get("run") == fingerprint
         if resume and repeated and not own.is_dir():
             self._clear()
-            raise AlreadyDone(f"{self._path}: that run had finished, so there is nothing to resume")
+            return None
         folders.check_destination(self._path, self._kind, self._replace or (resume and repeated))
         if resume and earlier and own not in earlier and not own.is_dir():
-            raise PtcmError(
-                f"{option('resume')}: the run that left {self._folder} had other inputs or settings"
-            )
+            message = f"{option('resume')}: the run that left {self._folder} had other inputs or settings"
+            raise PtcmError(message)
         if resume and own not in earlier:
             log.warning(f"{option('resume')}: there is no checkpoint, so starting from the beginning")
         self._clear(earlier if resume else earlier - {own})
