@@ -1,4 +1,4 @@
-"""Errors that are the user's to fix, each one line long, and the checks of numbers that raise them."""
+"""One-line errors for bad input, and the argument checks that raise them."""
 
 import importlib
 import math
@@ -19,7 +19,7 @@ class PtcmError(ValueError):
 
 
 class NoWordsError(PtcmError):
-    """A text and settings that leave nothing to learn, however often they are tried."""
+    """The text and settings leave no words to learn, so retrying cannot help."""
 
 
 class MissingFileError(PtcmError, FileNotFoundError):
@@ -53,7 +53,7 @@ def plural(number: int, noun: str) -> str:
 
 
 def printable(word: str) -> str:
-    """A word on one line, with nothing in it that a terminal would obey."""
+    """A word with its control characters and line breaks escaped, safe to print on a terminal."""
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in word)
 
 
@@ -68,17 +68,15 @@ def refuse(name: str, value: object, expected: str) -> NoReturn:
 
 
 def fraction(name: str, value: object) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not (value < 1 and not value < 0 and float(value) < 1)
-    ):
-        refuse(name, value, "a number from 0 up to, but not including, 1")
-    return float(value)
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        in_range = value < 1 and not value < 0 and float(value) < 1  # float() may round up to 1
+        if in_range:
+            return float(value)
+    refuse(name, value, "a number from 0 up to, but not including, 1")
 
 
 def whole(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
-    """Without a `most`, what is larger than any count stands for no limit."""
+    """Check that `value` is an integer from `least` to `most`. It is capped at 2**62, above any count."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         refuse(name, value, f"a whole number from {least} " + (f"to {most}" if most < math.inf else "up"))
     return min(int(value), 1 << 62)
@@ -88,6 +86,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise PtcmError(
-            f'this needs {module.partition(".")[0]}: run pip install ".[{extra}]" in the ptcm-scale folder'
-        ) from None
+        package = module.partition(".")[0]
+        advice = f'run pip install ".[{extra}]" in the ptcm-scale folder'
+        raise PtcmError(f"this needs {package}: {advice}") from None

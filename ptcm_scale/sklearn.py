@@ -24,7 +24,7 @@ def _texts(x: Iterable[str]) -> list[str]:
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):
-    """Trains a model on the texts that it is fitted to, and gives each text's `embed`.
+    """Trains a model on the texts given to `fit`, and transforms texts with `Model.embed`.
 
     Parameters
     ----------

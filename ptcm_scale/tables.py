@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row", bound=tuple[object, ...])
 
-_SHOWN = 60
+_MAX_NOTEBOOK_ROWS = 60
 
 
 def cell_text(value: object) -> str:
@@ -28,16 +28,17 @@ class Table(list[Row], Generic[Row]):
         self.columns = tuple(columns)
 
     def to_frame(self) -> "DataFrame":
-        """As a pandas DataFrame."""
+        """The rows as a pandas DataFrame."""
         return import_extra("pandas", "pandas").DataFrame(list(self), columns=list(self.columns))
 
     def html(self, most: int | None = None) -> str:
         def line(tag: str, cells: Iterable[object]) -> str:
             return "<tr>" + "".join(f"<{tag}>{html.escape(cell_text(c))}</{tag}>" for c in cells) + "</tr>"
 
-        # The classes keep a notebook from taking a word for mathematics.
+        # The classes stop a notebook from rendering a word as LaTeX.
         rows = line("th", self.columns) + "".join(line("td", row) for row in self[:most])
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
 
     def _repr_html_(self) -> str:
-        return self.html(_SHOWN) + f"<p>{_SHOWN} of {len(self):,} rows</p>" * (len(self) > _SHOWN)
+        footer = f"<p>{_MAX_NOTEBOOK_ROWS} of {len(self):,} rows</p>"
+        return self.html(_MAX_NOTEBOOK_ROWS) + (footer if len(self) > _MAX_NOTEBOOK_ROWS else "")

@@ -1,4 +1,4 @@
-"""A model in other tools' formats."""
+"""Export a model in other tools' formats."""
 
 import io
 import os
@@ -20,13 +20,13 @@ FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-m
 _BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
 _BY_SUFFIX |= {".glove": "glove", ".tsv": "projector", ".npz": "npz", ".mtx": "matrix-market"}
 _COMPANIONS = {"projector": ".metadata.tsv", "matrix-market": ".words.txt"}  # files with the words
-_NUMBER = "%.9g"  # nine digits give a float32 back exactly
+_FLOAT_FORMAT = "%.9g"  # nine digits give a float32 back exactly
 _M0_COMMENT = " M0: row = word, column = an earlier word"
 _UNWRITABLE = re.compile("[\\s\x00-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
 def writable_words(words: Sequence[str]) -> list[str]:
-    """Percent-encode white space and control characters. A clash gets `%` appended until it is none."""
+    """Percent-encode white space and control characters, appending `%` until each name is unique."""
     written, taken = list(words), set(words)
     changed = [i for i, word in enumerate(words) if _UNWRITABLE.search(word)]
     for i in changed:
@@ -42,17 +42,16 @@ def writable_words(words: Sequence[str]) -> list[str]:
 
 
 def table_cells(words: Sequence[str]) -> list[str]:
-    """For tab-separated files: CSV's quotes, and an apostrophe where a spreadsheet would see a formula."""
+    """Words as TSV cells: quoted as in CSV, with an apostrophe where a spreadsheet would see a formula."""
     marked = [f"'{word}" if re.match("'*(?:=|[-+@].)", word) else word for word in words]
     if formulas := [word for word, cell in zip(words, marked, strict=True) if word != cell]:
-        log.warning(
-            f"wrote ' before {plural(len(formulas), 'word')} that would be a formula, as {formulas[0]!r}"
-        )
+        count = plural(len(formulas), "word")
+        log.warning(f"wrote ' before {count} that would be a formula, as {formulas[0]!r}")
     return ['"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in marked]
 
 
-def _write_rows(out: IO[bytes], labels: Sequence[str] | None, vectors: np.ndarray, gap: str) -> None:
-    numbers = gap.join([_NUMBER] * vectors.shape[1]) + "\n"
+def _write_rows(out: IO[bytes], labels: Sequence[str] | None, vectors: np.ndarray, separator: str) -> None:
+    numbers = separator.join([_FLOAT_FORMAT] * vectors.shape[1]) + "\n"
     for span in slices(len(vectors), 1024):
         rows = [numbers % tuple(row) for row in vectors[span].tolist()]
         if labels is not None:
@@ -64,11 +63,6 @@ def write_word2vec_binary(out: IO[bytes], words: Sequence[str], vectors: np.ndar
     out.write(b"%d %d\n" % vectors.shape)
     for word, vector in zip(writable_words(words), vectors, strict=True):
         out.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
-
-
-def _write_word2vec(out: IO[bytes], words: Sequence[str], vectors: np.ndarray) -> None:
-    out.write(b"%d %d\n" % vectors.shape)
-    _write_rows(out, writable_words(words), vectors, " ")
 
 
 def _guess_format(path: Path) -> str:
@@ -83,14 +77,15 @@ def _companion(path: Path, ending: str) -> Path:
     return path.with_name(os.path.splitext(unpacked_name(path))[0] + ending)
 
 
-def _are_our_numbers(cells: list[bytes]) -> bool:
+def _are_exported_floats(cells: list[bytes]) -> bool:
     with suppress(ValueError), np.errstate(over="ignore"):
-        return bool(cells) and all((_NUMBER % np.float32(cell.decode())).encode() == cell for cell in cells)
+        rewritten = [(_FLOAT_FORMAT % np.float32(cell.decode())).encode() for cell in cells]
+        return bool(cells) and rewritten == cells
     return False
 
 
 def _format_of(path: Path) -> str | None:
-    """That of an earlier export, going by how it starts."""
+    """The format of an earlier export, detected from its first bytes. None for any other file."""
     if holds_only(path, ["words.npy", "vectors.npy", "counts.npy"]):
         return "npz"
     first, _, rest = (head := head_of(path)).partition(b"\n")
@@ -98,19 +93,19 @@ def _format_of(path: Path) -> str | None:
         return "matrix-market"
     if header := re.fullmatch(rb"\d{1,12} (\d{1,4})", first):
         dim, vector = int(header[1]), rest.partition(b" ")[2]
-        if _are_our_numbers(cells := vector.partition(b"\n")[0].split(b" ")) and len(cells) == dim:
+        if _are_exported_floats(cells := vector.partition(b"\n")[0].split(b" ")) and len(cells) == dim:
             return "word2vec"
         is_binary = vector[4 * dim : 4 * dim + 1] == b"\n" and re.search(rb"[^\t-~]", vector[: 4 * dim])
         return "word2vec-binary" if is_binary else None
-    if _are_our_numbers(first.split(b"\t")) and _companion(path, _COMPANIONS["projector"]).exists():
+    if _are_exported_floats(first.split(b"\t")) and _companion(path, _COMPANIONS["projector"]).exists():
         return "projector"
-    return "glove" if b"." in first and _are_our_numbers(first.split(b" ")[1:]) else None
+    return "glove" if b"." in first and _are_exported_floats(first.split(b" ")[1:]) else None
 
 
 def export(
     model: Model, output: PathLike, format: str | None, force: bool, replace_earlier: bool
 ) -> list[Path]:
-    """Returns the files that were written."""
+    """Write the model in a format, and return the files that were written."""
     if format is not None and format not in FORMATS:
         raise PtcmError(f"{option('format')} must be one of {', '.join(FORMATS)}, not {format!r}")
     path, words, vectors = Path(output), model._vocabulary.words, model.vectors
@@ -123,7 +118,8 @@ def export(
     with ExitStack() as stack:
         out, *labels = (stack.enter_context(writing(each, private)) for each in paths)
         if format == "word2vec":
-            _write_word2vec(out, words, vectors)
+            out.write(b"%d %d\n" % vectors.shape)
+            _write_rows(out, writable_words(words), vectors, " ")
         elif format == "word2vec-binary":
             write_word2vec_binary(out, words, vectors)
         elif format == "glove":

@@ -49,19 +49,17 @@ def load_vectors(path: PathLike) -> Model:
     """
     words, vectors = read_vectors(name := os.fspath(path))
     first = sorted({word: i for i, word in reversed(list(enumerate(words)))}.values())
-    notes = [f"{name}: kept only the first vector of {plural(len(words) - len(first), 'repeated word')}"]
-    notes = notes if len(first) < len(words) else []
-    for note in notes:
+    notes = {}
+    if len(first) < len(words):
+        note = f"{name}: kept only the first vector of {plural(len(words) - len(first), 'repeated word')}"
         log.warning(note)
-    return Model(
-        imported_state(
-            [words[i] for i in first], vectors[first] if notes else vectors, name, dict.fromkeys(notes, "")
-        )
-    )
+        notes[note] = ""
+        vectors = vectors[first]
+    return Model(imported_state([words[i] for i in first], vectors, name, notes))
 
 
 def opened(model: Model | PathLike) -> Model:
-    """A model, its folder, or a file of vectors."""
+    """A Model from a model, a model's folder or a file of vectors."""
     if isinstance(model, Model):
         return model
     is_file = os.path.exists(model) and not os.path.isdir(model) and Path(model).name != "manifest.json"
@@ -88,12 +86,13 @@ def compare(
     Parameters
     ----------
     first, second : Model or path
+        The models to compare.
     words : list of str, optional
-        These, whether or not they stand out.
+        List these words, whether or not they stand out.
     topn : int
         The most to return.
     min_count : int, optional
-        Leave out words that are rarer in either: 30.
+        Leave out words that are rarer than this in either model: 30 by default.
 
     Examples
     --------
@@ -123,13 +122,13 @@ def evaluate(
     model : Model or path
         A path may also be a file of vectors.
     files : path or list of paths
-        Of similarity ratings, analogies or synonym tests.
+        Similarity ratings, analogies or synonym tests.
     kind : {"similarity", "analogy", "choice"}, optional
-        By default it is told from the rows.
+        By default it is detected from the rows.
     column : str, optional
-        That of the ratings, by name or number.
+        The column of the ratings, by name or number.
     restrict_vocab : int
-        Use only the commonest so many words.
+        Use only this many of the commonest words.
     measure : str, optional
         As for `most_similar`.
 
@@ -159,7 +158,9 @@ def export(
     Parameters
     ----------
     model : Model or path
+        The model, or its folder.
     path : path
+        The file to write.
     format : {"word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market"}, optional
         By default it is guessed from the name.
     force : bool
@@ -190,9 +191,11 @@ def plot(
     Parameters
     ----------
     model : Model or path
+        The model, or its folder.
     words : list of str
+        The words to draw.
     path : path
-        Of a PNG, SVG, PDF or JPEG file.
+        A PNG, SVG, PDF or JPEG file.
     topn : int
         Neighbours for each word.
     min_count : int, optional
@@ -210,9 +213,8 @@ def plot(
     [('cat', 'cat'), ('dog', 'cat')]
     """
     check_picture(Path(path), force)
-    return Table(
-        draw_map(opened(model), _listed(words), Path(path), topn, min_count).items(), ("word", "near")
-    )
+    nearest = draw_map(opened(model), _listed(words), Path(path), topn, min_count)
+    return Table(nearest.items(), ("word", "near"))
 
 
 def report(
@@ -228,7 +230,9 @@ def report(
     Parameters
     ----------
     model : Model or path
+        The model, or its folder.
     path : path
+        The file to write.
     words : int
         How many.
     progress : bool

@@ -65,7 +65,7 @@ def train(
     method : {"ptcm-mi", "ptcm-a", "ptcm"}
         Our extension, which gives the best vectors; or the paper's analytic or online model.
     rho : float or list of float, optional
-        The share of the context that outlasts each word: 0.75, or 0.7 for the paper's methods.
+        The share of the context that is retained after each word: 0.75, or 0.7 for the paper's methods.
         With several, the paper's methods learn an M and an S for each.
     phi : float or "auto", optional
         The weight of semantic feedback: "auto", or 0.4 for the paper's methods.
@@ -74,9 +74,9 @@ def train(
     dim : int, optional
         The length of the vectors: 300. For "ptcm-mi" it is 440 from 10M tokens, and 500 from 30M.
     min_count : int, optional
-        Rarer words leave the text: 5.
+        Rarer words are removed from the text: 5.
     max_vocab : int, optional
-        Keep only the commonest so many words.
+        Keep only this many of the commonest words.
     stopwords : str or list of str, optional
         "auto", "none", "top:N", "file:PATH", a language, or the words themselves.
     preset : {"fast", "default", "best", "paper"}, optional
@@ -101,13 +101,13 @@ def train(
     stem : str, optional
         The language of a Snowball stemmer.
     boundary : {"none", "document", "paragraph", "sentence", "line"}, optional
-        Where the context starts afresh: at each document.
+        Where the context is reset: by default, at each document.
     carry : float, optional
-        The share of the context that outlasts a boundary: none.
+        The share of the context that is retained across a boundary: none by default.
     phrases : bool, optional
         Join set phrases of up to four words, as new_york.
     encoding : str, optional
-        Of the files, in place of a guess.
+        The files' encoding. By default it is detected.
     field : str, optional
         The column or JSON field that holds the text.
     plain : bool
@@ -123,12 +123,12 @@ def train(
     client : distributed.Client, optional
         Tokenize, count and factorise on this Dask cluster.
     callback : callable, optional
-        For "ptcm", is called with the model as it stands.
+        For "ptcm", a function that is called with the model during training.
     callback_every : int
         The tokens between two such calls.
     keep_counts : bool, optional
         Keep the full counts, for exact updates, `merge` and `derive`. The text can be rebuilt from them.
-        By default a model has only the pairs of words that met at least `min_count` times.
+        By default a model has only the pairs of words that co-occurred at least `min_count` times.
     output : path, optional
         Save the model to this folder, and keep checkpoints beside it until then.
     slim : bool
@@ -136,11 +136,7 @@ def train(
     force : bool
         Replace a model that is at `output`.
     resume : bool
-        Go on from the checkpoints of a run that was stopped. It needs `output`, and files as the source.
-
-    Returns
-    -------
-    Model
+        Continue from the checkpoints of a run that was stopped. It needs `output`, and files as the source.
 
     Examples
     --------
@@ -204,7 +200,7 @@ def count(
     source, texts, encoding, field, plain
         The text, as for `train`.
     method, preset
-        Whose defaults apply, here and in `derive`.
+        The method or preset whose defaults apply, here and in `derive`.
     rho, word_rho, tail, carry, min_count, max_vocab, stopwords, vocabulary
         What is counted, as for `train`.
     tokenizer, keep_case, stem, boundary, phrases
@@ -213,10 +209,6 @@ def count(
         How the work is done, as for `train`.
     output, force, resume
         Where to save them, as for `train`.
-
-    Returns
-    -------
-    Counts
 
     Examples
     --------
@@ -240,9 +232,8 @@ def count(
         def make(checkpoints: Checkpoints) -> StoredData:
             return count_corpus(read_corpus(text, rules, run, checkpoints), run, checkpoints).stored()
 
-        return Counts(
-            CooccurrenceCounts.of(destination.build("counts", run_fingerprint(text, rules), "", run, make))
-        )
+        stored = destination.build("counts", run_fingerprint(text, rules), "", run, make)
+        return Counts(CooccurrenceCounts.of(stored))
 
 
 def _cooccurrences(counts: Counts | Model | PathLike) -> CooccurrenceCounts:
@@ -266,19 +257,14 @@ def merge(
     threads, memory, tmp, progress
         As for `train`.
 
-    Returns
-    -------
-    Counts
-
     Examples
     --------
     >>> merge([count(texts=[text], min_count=1) for text in ("a b", "b c")]).words
     ['b', 'a', 'c']
     """
     with running(threads, memory, tmp, progress) as run:
-        return Counts(
-            merge_counts(list(map(_cooccurrences, [counts] if isinstance(counts, str) else counts)), run)
-        )
+        parts = [counts] if isinstance(counts, str) else counts
+        return Counts(merge_counts(list(map(_cooccurrences, parts)), run))
 
 
 def derive(
@@ -311,10 +297,6 @@ def derive(
     threads, memory, tmp, progress
         As for `train`.
 
-    Returns
-    -------
-    Model
-
     Examples
     --------
     >>> derive(count(texts=["the cat sat", "the dog sat"], min_count=1), dim=2).vectors.shape
@@ -337,24 +319,17 @@ def load(path: PathLike, *, tokenizer: TokenizerFunction | None = None) -> Model
     tokenizer : callable, optional
         The function that the model was trained with, if there was one.
 
-    Returns
-    -------
-    Model
-
     Examples
     --------
     >>> import tempfile
-    >>> folder = tempfile.TemporaryDirectory()
-    >>> train(texts=["the cat sat"], min_count=1).save(folder.name)
-    >>> load(folder.name).words
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     train(texts=["the cat sat"], min_count=1).save(folder)
+    ...     load(folder).words
     ['cat', 'sat', 'the']
-    >>> folder.cleanup()
     """
     state = open_state(folders.read(path, "model"))
-    if tokenizer is not None and not (
-        callable(tokenizer) and state.corpus_info.settings.tokenizer == "callable"
-    ):
-        raise PtcmError(
-            f"{path}: tokenizer= is the function that a model was trained with, and this one had none"
-        )
+    trained_with_function = state.corpus_info.settings.tokenizer == "callable"
+    if tokenizer is not None and not (callable(tokenizer) and trained_with_function):
+        problem = "tokenizer= is the function that a model was trained with, and this one had none"
+        raise PtcmError(f"{path}: {problem}")
     return Model(state, tokenizer)

@@ -1,4 +1,4 @@
-"""Commands that take a model to other people and tools: export, evaluate, plot and report."""
+"""Commands that export, evaluate or draw a model: export, evaluate, plot and report."""
 
 import sys
 from pathlib import Path
@@ -10,24 +10,15 @@ from cloup import argument, option
 from ptcm_scale import api
 from ptcm_scale.analysis import exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    JSON,
-    MEASURE,
-    MIN_COUNT,
-    MODEL,
-    PATH,
-    WORDS,
-    integer,
-    output,
-)
 from ptcm_scale.cli.printing import print_json, print_table
 from ptcm_scale.store import check_file
 
 
 @ptcm.command(epilog=example("export model -o vectors.bin"))
-@MODEL
-@output("FILE")
+@opts.MODEL
+@opts.output("FILE")
 @option("--format", type=click.Choice(list(exports.FORMATS)), help="(guessed from the name)")
 def export(path: str, output: str, force: bool, format: str | None) -> None:
     """Write the vectors, or M0, in another tool's format."""
@@ -36,36 +27,34 @@ def export(path: str, output: str, force: bool, format: str | None) -> None:
 
 
 @ptcm.command(epilog=example("evaluate model wordsim353.tsv analogies.txt"))
-@argument("path", metavar="MODEL", type=PATH, help="a model, or vectors in word2vec's or GloVe's format")
-@argument("files", type=PATH, nargs=-1, required=True)
+@argument("path", metavar="MODEL", type=opts.PATH, help="a model, or vectors in word2vec's or GloVe's format")
+@argument("files", type=opts.PATH, nargs=-1, required=True)
 @option("--kind", type=click.Choice(datasets.KINDS), help="what the files hold (told from their rows)")
 @option("--column", metavar="NAME", help="the column of the ratings, by name or number")
-@integer("--restrict-vocab", "use only the N commonest words", scoring.RESTRICT_VOCAB)
-@MEASURE
-@JSON
+@opts.integer("--restrict-vocab", "use only the N commonest words", scoring.RESTRICT_VOCAB)
+@opts.MEASURE
+@opts.JSON
 def evaluate(path: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score a model or a word2vec file on similarity ratings, analogies or synonym tests."""
-    results = [row._asdict() for row in api.evaluate(path, files, **options)]
+    results = api.evaluate(path, files, **options)
     if as_json:
-        print_json(results)
+        print_json([row._asdict() for row in results])
         return
     rows = [["file", "kind", "metric", "score", "95% interval", "coverage", "column"]]
     for result in results:
-        known = result["score"] is not None
-        figures = f"{result['score']:.3f}" if known else "undefined"
-        interval = "{:.3f} to {:.3f}".format(*result["interval"]) if known else ""
-        coverage = "{covered:,} of {total:,} ({coverage:.0%})".format(**result)
-        names = [result[name] for name in ("file", "kind", "metric")]
-        rows.append([*names, figures, interval, coverage, result["column"] or ""])
+        score = "undefined" if result.score is None else f"{result.score:.3f}"
+        interval = "{:.3f} to {:.3f}".format(*result.interval) if result.interval else ""
+        coverage = f"{result.covered:,} of {result.total:,} ({result.coverage:.0%})"
+        rows.append([result.file, result.kind, result.metric, score, interval, coverage, result.column or ""])
     print_table(rows)
 
 
 @ptcm.command(epilog=example("plot model bread king river -o map.png"))
-@MODEL
-@WORDS
-@output("FILE")
-@integer("-n --topn", "neighbours each", 8, least=0)
-@MIN_COUNT
+@opts.MODEL
+@opts.WORDS
+@opts.output("FILE")
+@opts.integer("-n --topn", "neighbours each", 8, least=0)
+@opts.MIN_COUNT
 def plot(path: str, words: tuple[str, ...], output: str, force: bool, **options: Any) -> None:
     """Draw a map of some words and their neighbours."""
     check_file(Path(output), force)
@@ -73,9 +62,9 @@ def plot(path: str, words: tuple[str, ...], output: str, force: bool, **options:
 
 
 @ptcm.command(epilog=example("report model -o report.html"))
-@MODEL
-@output("FILE")
-@integer("--words", "how many", 10_000)
+@opts.MODEL
+@opts.output("FILE")
+@opts.integer("--words", "how many", 10_000)
 def report(path: str, output: str, force: bool, words: int) -> None:
     """Write one web page, which works offline, for exploring the commonest words."""
     check_file(Path(output), force)

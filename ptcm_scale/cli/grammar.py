@@ -11,20 +11,8 @@ from typing import Any
 import click
 from cloup import argument, option
 
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    JSON,
-    PATH,
-    RUNNING,
-    TOPN,
-    WORD,
-    given_settings,
-    inputs,
-    integer,
-    output,
-    reading_options,
-    setting_options,
-)
 from ptcm_scale.cli.printing import print_json, print_table
 from ptcm_scale.cli.training import writing_to
 from ptcm_scale.corpora import Record, TextSource, conllu, read_records
@@ -32,15 +20,15 @@ from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.grammar.api import Grammar, load, prepared
 from ptcm_scale.grammar.class_pairs import KINDS
 from ptcm_scale.grammar.query import dictionary
-from ptcm_scale.grammar.query.dictionary import CONTRAST
 from ptcm_scale.grammar.query.rendering import as_conllu
 from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings, long_sentence_note
 from ptcm_scale.grammar.vocabulary import is_punctuation
 from ptcm_scale.runtime import log
 
-_GRAMMAR = argument("path", metavar="GRAMMAR", type=PATH, help="a folder written by ptcm grammar learn")
+_GRAMMAR = argument("path", metavar="GRAMMAR", type=opts.PATH, help="a folder written by ptcm grammar learn")
 _CONNECTOR = option("--connector", is_flag=True, help="connector vectors, not disjunct vectors")
 _RERANK = option("--rerank", is_flag=True, help="choose among trees by disjunct MI")
+_CONTRAST_HELP = f"or at most X times as often as when shuffled ({dictionary.CONTRAST})"
 
 
 @ptcm.group("grammar", epilog=example("grammar learn books/ -o grammar"), no_args_is_help=False)
@@ -49,16 +37,16 @@ def commands() -> None:
 
 
 @commands.command(epilog=example("grammar learn books/ -o grammar"))
-@output("GRAMMAR")
+@opts.output("GRAMMAR")
 @option("--slim", is_flag=True, help="leave out the disjuncts of words, which vector and similarity need")
-@setting_options(of=GrammarSettings)
-@inputs()
-@RUNNING
+@opts.setting_options(of=GrammarSettings)
+@opts.inputs()
+@opts.RUNNING
 def learn(source: tuple[str, ...], slim: bool, **options: Any) -> None:
     """Learn word classes, senses and links from text."""
-    learn_from = prepared(given_settings(options, GrammarSettings))
+    learn_from = prepared(opts.given_settings(options, GrammarSettings))
     with writing_to(options, "grammar") as (run, folder):
-        text = TextSource(list(source), None, reading_options(options), run.progress)
+        text = TextSource(list(source), None, opts.reading_options(options), run.progress)
         folder.save(learn_from(text, run).stored(slim))
 
 
@@ -68,7 +56,7 @@ def _inputs(
     """Each input's name and records. On a terminal, each line is an input, and so is answered at once."""
     if text is not None and source:
         raise PtcmError("give either INPUT or --text, not both")
-    reading = replace(reading_options(options), keep_conllu=True)
+    reading = replace(opts.reading_options(options), keep_conllu=True)
     if text is not None:
         yield "--text", [text]
     elif not source and sys.stdin is not None and sys.stdin.isatty():
@@ -83,12 +71,9 @@ def _inputs(
 def _sentences(
     grammar: Grammar, name: str, texts: Iterable[Record], plain: bool
 ) -> Iterator[tuple[list[str], conllu.Sentence | None]]:
+    suffix = "." + name.rpartition(".")[2]
     for text in texts:
-        if (
-            isinstance(text, str)
-            and not plain
-            and conllu.looks_like_conllu(text, "." + name.rpartition(".")[2])
-        ):
+        if isinstance(text, str) and not plain and conllu.looks_like_conllu(text, suffix):
             given = conllu.read_sentences(io.StringIO(text, newline=None), name)
             yield from ((sentence.tokens, sentence) for sentence in given)
         else:
@@ -97,7 +82,7 @@ def _sentences(
 
 @commands.command(epilog=example('grammar parse grammar --text "The cat sat on the mat."'))
 @_GRAMMAR
-@inputs(required=False)
+@opts.inputs(required=False)
 @_RERANK
 @option("--text", help="parse this, in place of INPUT or standard input")
 @option("--disambiguate", is_flag=True, help="choose the senses that suit the links")
@@ -108,14 +93,13 @@ def parse(
 ) -> None:
     """Link the words of each sentence, and tag them with their classes and senses."""
     grammar, done, long, name = load(path), 0, 0, ""
-    as_table = format == "conllu"
-    if as_table and isinstance(sys.stdout, io.TextIOWrapper):
+    if format == "conllu" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # as CoNLL-U demands
     for name, texts in _inputs(**options):
         sentences, again = itertools.tee(_sentences(grammar, name, texts, options["plain"]))
         parses = grammar._parsed((tokens for tokens, _ in again), rerank, disambiguate, cycles)
         for found, (tokens, given) in zip(parses, sentences, strict=True):
-            sys.stdout.write(as_conllu(found, given) if as_table else found.diagram() + "\n\n")
+            sys.stdout.write(as_conllu(found, given) if format == "conllu" else found.diagram() + "\n\n")
             done += 1
             long += len(tokens) - sum(map(is_punctuation, tokens)) > LONGEST_SENTENCE
         sys.stdout.flush()
@@ -134,31 +118,29 @@ def _members(grammar: Grammar) -> dict[int, list[str]]:
 
 def _connectors(left: Iterable[object], right: Iterable[object]) -> str:
     sides = (("-", left), ("+", right))
-    return (
-        " & ".join(f"{'*' if name is None else name}{side}" for side, names in sides for name in names)
-        or "()"
-    )
+    connectors = [f"{'*' if name is None else name}{side}" for side, names in sides for name in names]
+    return " & ".join(connectors) or "()"
 
 
 @commands.command(epilog=example("grammar classes grammar -n 8"))
 @_GRAMMAR
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def classes(path: str, topn: int, as_json: bool) -> None:
     """List the word classes, each with its size and its commonest words."""
     grammar = load(path)
     if as_json:
         print_json(grammar.classes)
         return
-    most, rows = topn, sorted(_members(grammar).items())
-    print_table([(label, f"{len(w):,}", " ".join(w[:most]) + " ..." * (len(w) > most)) for label, w in rows])
+    rows = sorted(_members(grammar).items())
+    print_table([(label, f"{len(w):,}", " ".join(w[:topn]) + " ..." * (len(w) > topn)) for label, w in rows])
 
 
 @commands.command(epilog=example("grammar senses grammar saw"))
 @_GRAMMAR
-@WORD
-@TOPN
-@JSON
+@opts.WORD
+@opts.TOPN
+@opts.JSON
 def senses(path: str, word: str, topn: int, as_json: bool) -> None:
     """Show each sense of a word, with its share, its nearest words and its typical contexts."""
     found = load(path).senses(word, topn=topn)
@@ -174,10 +156,10 @@ def senses(path: str, word: str, topn: int, as_json: bool) -> None:
 @commands.command(epilog=example("grammar pairs grammar bread"))
 @_GRAMMAR
 @argument("word", required=False)
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 @option("--senses", is_flag=True, help="pairs of senses, not of words")
-@integer("--min-count", "leave out pairs seen fewer times (grows with the text)")
+@opts.integer("--min-count", "leave out pairs seen fewer times (grows with the text)")
 def pairs(path: str, word: str | None, as_json: bool, **options: Any) -> None:
     """List collocations, with their mutual information in bits and their count."""
     found = load(path).pairs(word, **options)
@@ -191,9 +173,9 @@ def pairs(path: str, word: str | None, as_json: bool, **options: Any) -> None:
 
 @commands.command(epilog=example("grammar disjuncts grammar bread"))
 @_GRAMMAR
-@WORD
-@TOPN
-@JSON
+@opts.WORD
+@opts.TOPN
+@opts.JSON
 def disjuncts(path: str, word: str, topn: int, as_json: bool) -> None:
     """List a word's commonest disjuncts, with their mutual information in bits and their count."""
     found = load(path).disjuncts(word, topn=topn)
@@ -207,10 +189,10 @@ def disjuncts(path: str, word: str, topn: int, as_json: bool) -> None:
 
 @commands.command(epilog=example("grammar vector grammar bread"))
 @_GRAMMAR
-@WORD
+@opts.WORD
 @_CONNECTOR
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def vector(path: str, word: str, topn: int, as_json: bool, connector: bool) -> None:
     """List the largest counts in a word's disjunct vector, or in its connector vector."""
     grammar = load(path)
@@ -228,11 +210,10 @@ def vector(path: str, word: str, topn: int, as_json: bool, connector: bool) -> N
 @_GRAMMAR
 @argument("words", metavar="WORD WORD", nargs=2)
 @_CONNECTOR
-@JSON
+@opts.JSON
 def similarity(path: str, words: tuple[str, str], connector: bool, as_json: bool) -> None:
     """Compare two words' disjunct vectors, by their cosine and their mutual information in bits."""
-    kind = "connector" if connector else "disjunct"
-    cosine, mi = load(path).similarity(*words, vector=kind)
+    cosine, mi = load(path).similarity(*words, vector="connector" if connector else "disjunct")
     if as_json:
         print_json({"cosine": cosine, "mi": mi if cosine else None})
     else:
@@ -241,8 +222,8 @@ def similarity(path: str, words: tuple[str, str], connector: bool, as_json: bool
 
 @commands.command(epilog=example("grammar class-pairs grammar"))
 @_GRAMMAR
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 @option("--of", type=click.Choice(KINDS), default=KINDS[0], help="what to pair word classes with (disjuncts)")
 def class_pairs(path: str, topn: int, as_json: bool, of: str) -> None:
     """List the likeliest pairs of classes, with their joint probability. --json gives them all."""
@@ -263,14 +244,9 @@ def class_pairs(path: str, topn: int, as_json: bool, of: str) -> None:
 
 @commands.command(epilog=example("grammar export grammar -o dictionary"))
 @_GRAMMAR
-@output("FOLDER")
-@integer("--min-count", "leave out disjuncts seen fewer times", 1)
-@option(
-    "--contrast",
-    metavar="X",
-    default=CONTRAST,
-    help=f"or at most X times as often as when shuffled ({CONTRAST})",
-)
+@opts.output("FOLDER")
+@opts.integer("--min-count", "leave out disjuncts seen fewer times", 1)
+@option("--contrast", metavar="X", default=dictionary.CONTRAST, help=_CONTRAST_HELP)
 def export(path: str, output: str, force: bool, **options: Any) -> None:
     """Write a dictionary for link-parser."""
     grammar = load(path)
@@ -280,8 +256,8 @@ def export(path: str, output: str, force: bool, **options: Any) -> None:
 
 @commands.command(epilog=example("grammar evaluate grammar dev.conllu"))
 @_GRAMMAR
-@argument("treebank", metavar="FILE.conllu", type=PATH)
-@JSON
+@argument("treebank", metavar="FILE.conllu", type=opts.PATH)
+@opts.JSON
 @_RERANK
 def evaluate(path: str, treebank: str, as_json: bool, rerank: bool) -> None:
     """Score the links and the classes against a treebank, beside linking each word to the next."""

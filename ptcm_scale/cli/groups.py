@@ -8,37 +8,24 @@ import click
 import cloup
 from cloup import argument, option
 
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    JSON,
-    MIN_COUNT,
-    PATH,
-    RUNNING,
-    TOPN,
-    WORD,
-    given_settings,
-    inputs,
-    integer,
-    output,
-    reading_options,
-    setting_options,
-)
 from ptcm_scale.cli.printing import print_json, print_ranking, print_table
 from ptcm_scale.cli.training import writing_to
 from ptcm_scale.groups import load
-from ptcm_scale.groups.api import LEAST_CHANGE, SETTINGS, learned
+from ptcm_scale.groups.api import MIN_CHANGE, SETTINGS, learn_state
 from ptcm_scale.groups.pictures import Estimates
 from ptcm_scale.store import check_file
 from ptcm_scale.tables import Table, cell_text
 
-_GROUPS = argument("path", metavar="GROUPS", type=PATH, help="a folder written by ptcm groups learn")
+_GROUPS = argument("path", metavar="GROUPS", type=opts.PATH, help="a folder written by ptcm groups learn")
 _GROUP = option("--group", metavar="NAME", help="only this group")
 _FDR = option("--fdr", metavar="X", default=0.05, help="the share of findings that may be false (0.05)")
 _ESTIMATES = cloup.option_group(
     "Estimates",
     option("--level", metavar="X", default=0.95, help="the intervals' confidence (0.95)"),
-    JSON,
-    option("-o", "--output", metavar="FILE", type=PATH, help="draw it too, as PNG, SVG or PDF"),
+    opts.JSON,
+    option("-o", "--output", metavar="FILE", type=opts.PATH, help="draw it too, as PNG, SVG or PDF"),
     option("--force", is_flag=True, help="replace that file"),
 )
 
@@ -77,28 +64,29 @@ def _show_estimates(found: Estimates, output: str | None, force: bool, as_json: 
 
 
 @commands.command(epilog=example("groups learn speeches.jsonl --by year --bins 10 -o decades"))
-@inputs()
-@output("GROUPS")
+@opts.inputs()
+@opts.output("GROUPS")
 @option("--by", metavar="FIELD", help="a column or JSON key, or folder or file")
 @option(
     "--bins", metavar="N[,N...]", type=_bins, help="for years or dates: a width, or where each group begins"
 )
-@setting_options(SETTINGS)
-@RUNNING
+@opts.setting_options(SETTINGS)
+@opts.RUNNING
 def learn(source: tuple[str, ...], by: str | None, bins: int | list[int] | None, **options: Any) -> None:
     """Read a text in groups, put them all in one space, and test every word for change."""
     with writing_to(options, "groups") as (run, folder):
-        state = learned(list(source), None, by, bins, given_settings(options), reading_options(options), run)
+        settings = opts.given_settings(options)
+        state = learn_state(list(source), None, by, bins, settings, opts.reading_options(options), run)
         folder.save(state.stored())
 
 
 @commands.command(epilog=example("groups changes decades -n 20"))
 @_GROUPS
-@integer("-n --topn", "the most to show", 50)
-@MIN_COUNT
+@opts.integer("-n --topn", "the most to show", 50)
+@opts.MIN_COUNT
 @_FDR
-@JSON
-@option("--least", metavar="X", default=LEAST_CHANGE, help=f"find only larger changes ({LEAST_CHANGE})")
+@opts.JSON
+@option("--least", metavar="X", default=MIN_CHANGE, help=f"find only larger changes ({MIN_CHANGE})")
 def changes(path: str, as_json: bool, **options: Any) -> None:
     """List the words that differ by more than chance, with the neighbours that they lost and gained."""
     _show(load(path).changes(**options), as_json, "no word differs by more than chance")
@@ -107,7 +95,7 @@ def changes(path: str, as_json: bool, **options: Any) -> None:
 @commands.command(epilog=example("groups turnover decades"))
 @_GROUPS
 @_FDR
-@JSON
+@opts.JSON
 def turnover(path: str, fdr: float, as_json: bool) -> None:
     """List the words that are new in some group, or vanish after it."""
     _show(load(path).turnover(fdr=fdr), as_json, "no word is new or has vanished")
@@ -117,10 +105,10 @@ def turnover(path: str, fdr: float, as_json: bool) -> None:
     aliases=["neighbors"], epilog=example("groups neighbours decades climate --group 1960-1969")
 )
 @_GROUPS
-@WORD
+@opts.WORD
 @_GROUP
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def neighbours(path: str, as_json: bool, **options: Any) -> None:
     """List the words nearest to a word as one group uses it."""
     print_ranking(load(path).most_similar(**options), as_json)
@@ -128,7 +116,7 @@ def neighbours(path: str, as_json: bool, **options: Any) -> None:
 
 @commands.command(epilog=example("groups similarity decades climate weather"))
 @_GROUPS
-@WORD
+@opts.WORD
 @argument("other")
 @option("--rank", is_flag=True, help="give OTHER's rank among WORD's neighbours")
 @_ESTIMATES
@@ -141,7 +129,7 @@ def similarity(path: str, word: str, other: str, rank: bool, level: float, **opt
 
 @commands.command(epilog=example("groups axis decades leader he,she man,woman -o leader.png"))
 @_GROUPS
-@WORD
+@opts.WORD
 @argument("pairs", metavar="[LOW,HIGH]...", nargs=-1, type=_words, help="(the neighbours lost and gained)")
 @_ESTIMATES
 def axis(path: str, word: str, pairs: tuple[list[str], ...], level: float, **options: Any) -> None:
@@ -160,11 +148,11 @@ def weat(path: str, sets: tuple[list[str], ...], level: float, **options: Any) -
 
 @commands.command(epilog=example("groups evidence decades climate"))
 @_GROUPS
-@WORD
+@opts.WORD
 @argument("other", required=False)
 @_GROUP
-@integer("-n --topn", "from each group", 2)
-@JSON
+@opts.integer("-n --topn", "from each group", 2)
+@opts.JSON
 def evidence(path: str, as_json: bool, **options: Any) -> None:
     """Show the sentences behind a word or a pair."""
     _show(load(path).evidence(**options), as_json, "no such sentence")
@@ -172,8 +160,8 @@ def evidence(path: str, as_json: bool, **options: Any) -> None:
 
 @commands.command(epilog=example("groups report decades -o report.html"))
 @_GROUPS
-@output("FILE")
-@integer("-n --topn", "words", 20)
+@opts.output("FILE")
+@opts.integer("-n --topn", "words", 20)
 def report(path: str, output: str, force: bool, topn: int) -> None:
     """Write a web page with the words that changed most, their trajectories and their sentences."""
     check_file(Path(output), force)

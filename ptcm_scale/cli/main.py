@@ -35,9 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with spell_options_as_flags(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: log.warning(message)
-            with ptcm.make_context(
-                "ptcm", list(sys.argv[1:] if argv is None else argv), obj=handler
-            ) as context:
+            arguments = list(sys.argv[1:] if argv is None else argv)
+            with ptcm.make_context("ptcm", arguments, obj=handler) as context:
                 ptcm.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:  # after --help or --version
@@ -61,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 class _Interrupter:
-    """Raises KeyboardInterrupt, but not twice in a moment: that would cut the clean-up short."""
+    """A signal handler that raises KeyboardInterrupt at most once a second, so that clean-up finishes."""
 
     last = -math.inf
 
@@ -71,7 +70,7 @@ class _Interrupter:
             raise KeyboardInterrupt
 
     def try_again(self, lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception that is raised in a finalizer or a callback from C."""
+        """Resend an interrupt that Python dropped because it was raised in a finalizer or a C callback."""
         if lost.exc_type is not KeyboardInterrupt:
             return sys.__unraisablehook__(lost)
         self.last = 0

@@ -14,14 +14,14 @@ from ptcm_scale.corpora import ReadingOptions
 from ptcm_scale.runtime import Run, log, running
 from ptcm_scale.settings import GivenSettings, Settings, SettingsBase
 
-Options = dict[str, Any]  # by Click's names for them
+Options = dict[str, Any]  # keyed by Click's parameter names
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 PATH = click.Path(readable=False)  # the shell completes it; the library checks it
 
 
 def _number(text: str) -> object:
-    """A number if it is one. The library explains what is wrong with anything else."""
+    """The text as a number if it is one, else unchanged, so that the library can explain what is wrong."""
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)
@@ -100,8 +100,5 @@ WORDS = argument("words", metavar="WORD...", nargs=-1, required=True)
 JSON = option("--json", "as_json", is_flag=True, help="print JSON")
 TOPN = integer("-n --topn", "how many to show", 10)
 MIN_COUNT = integer("--min-count", "hide words seen fewer times", least=0)
-MEASURE = option(
-    "--measure",
-    metavar="NAME",
-    help="cosine, meaning or association; for the paper's methods mi, s, semantic, association or cosine",
-)
+_MEASURES = "cosine, meaning or association; for the paper's methods mi, s, semantic, association or cosine"
+MEASURE = option("--measure", metavar="NAME", help=_MEASURES)

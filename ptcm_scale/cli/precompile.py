@@ -1,4 +1,4 @@
-"""Run the default method on made-up texts, which calls its kernels with every type that they meet.
+"""Train the default method on synthetic texts, to compile its kernels for every type that they take.
 
 `python -m ptcm_scale.cli.precompile FOLDER` is a step of setup.py.
 """
@@ -20,7 +20,7 @@ def _text(size: int, tokens: int) -> str:
     return " ".join(np.random.default_rng(0).choice(words, tokens)) + " 3.14 l'été bro-\nken.\n"
 
 
-def rehearse(folder: Path) -> int:
+def precompile(folder: Path) -> int:
     model, statuses = folder / "model", []
     for name, size in _SIZES.items():
         (text := folder / f"{name}.txt").write_text(_text(*size), "utf-8")
@@ -31,4 +31,4 @@ def rehearse(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(rehearse(Path(sys.argv[1])))
+    sys.exit(precompile(Path(sys.argv[1])))

@@ -11,55 +11,45 @@ from cloup import argument, option
 
 from ptcm_scale.analysis.exports import table_cells
 from ptcm_scale.api import load
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    JSON,
-    MIN_COUNT,
-    MODEL,
-    PATH,
-    READING,
-    TOPN,
-    WORDS,
-    integer,
-    reading_options,
-)
 from ptcm_scale.cli.printing import print_json, print_ranking, print_rankings
 from ptcm_scale.corpora import read_records
 from ptcm_scale.errors import PtcmError, printable
 from ptcm_scale.model import perplexity, top
 
+_SOURCE_HELP = "files, or the text itself (standard input)"
+
 
 @ptcm.command(epilog=example('predict model "the baker pulled out the"'))
-@MODEL
+@opts.MODEL
 @argument("text", nargs=-1, required=True)
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def predict(path: str, text: tuple[str, ...], topn: int, as_json: bool) -> None:
     """List the likeliest next words, with their probabilities."""
     print_ranking(load(path).predict(" ".join(text), topn), as_json, "probability")
 
 
 def _is_input(argument: str) -> bool:
-    """Whether it names a file, or is meant to: one word with a slash or a text file's ending."""
+    """Whether an argument names a file, or looks like a path: no spaces, and a slash or a text suffix."""
     like_path = bool(re.fullmatch(r"[^ ]*(/[^ ]*|\.(txt|gz|csv|jsonl))", argument))
     return argument == "-" or argument.startswith("nltk:") or like_path or os.path.exists(argument)
 
 
 @ptcm.command(epilog=example("surprisal model story.txt > story.tsv"))
-@MODEL
-@argument(
-    "source", metavar="[INPUT]...", type=PATH, nargs=-1, help="files, or the text itself (standard input)"
-)
+@opts.MODEL
+@argument("source", metavar="[INPUT]...", type=opts.PATH, nargs=-1, help=_SOURCE_HELP)
 @option("--text", help="the text itself, even if a file has that name")
-@READING
-@JSON
+@opts.READING
+@opts.JSON
 def surprisal(path: str, source: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
     """Write each token's surprisal in bits as TSV, and the perplexity to standard error."""
     model, given = load(path), source or ["-"]
     if text is not None and source:
         raise PtcmError("give either INPUT or --text, not both")
     if text is None and _is_input(given[0]):
-        texts = list(read_records(given, reading_options(options)))
+        texts = list(read_records(given, opts.reading_options(options)))
     else:
         texts = [text or " ".join(source)]
     rows = model._predictor.surprisal(texts)
@@ -81,35 +71,38 @@ def surprisal(path: str, source: tuple[str, ...], text: str | None, as_json: boo
 
 
 @ptcm.command(epilog=example('generate model -n 20 --prompt "the" --seed 1'))
-@MODEL
+@opts.MODEL
 @argument("length", metavar="[N]", type=click.IntRange(1), required=False, help="the same as -n")
-@integer("-n", "how many words", 30)
+@opts.integer("-n", "how many words", 30)
 @option("--prompt", help="the text to go on from")
-@integer("--seed", "for the same words again", least=0)
-@JSON
+@opts.integer("--seed", "for the same words again", least=0)
+@opts.JSON
 def generate(path: str, length: int | None, n: int, as_json: bool, **options: Any) -> None:
     """Draw words from the model's predictions."""
     words = load(path).generate(length or n, **options)
-    print_json(words) if as_json else print(" ".join(map(printable, words)))
+    if as_json:
+        print_json(words)
+    else:
+        print(" ".join(map(printable, words)))
 
 
 @ptcm.command(epilog=example('infer model "the baker pulled out the ___" --min-count 50'))
-@MODEL
+@opts.MODEL
 @argument("contexts", nargs=-1, required=True, help="the text before the new word, or with ___ in its place")
-@TOPN
-@JSON
-@MIN_COUNT
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
 def infer(path: str, contexts: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show the meaning of a new word after these contexts, or its neighbours if ___ marks its place."""
     print_ranking(load(path).infer(contexts, **options), as_json)
 
 
 @ptcm.command(epilog=example("associates model bread --min-count 50"))
-@MODEL
-@WORDS
-@TOPN
-@JSON
-@MIN_COUNT
+@opts.MODEL
+@opts.WORDS
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
 def associates(path: str, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """List what each word calls to mind next."""
     model = load(path)
@@ -117,10 +110,10 @@ def associates(path: str, words: tuple[str, ...], as_json: bool, **options: Any)
 
 
 @ptcm.command("transition-matrix", aliases=["transitions"], epilog=example("transition-matrix model bread"))
-@MODEL
+@opts.MODEL
 @argument("words", metavar="[WORD]...", nargs=-1, help="(the commonest words)")
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def transitions(path: str, words: tuple[str, ...], topn: int, as_json: bool) -> None:
     """Show a word's column of the transition matrix (eq. 45): what follows it on average."""
     model, found = load(path), {}

@@ -7,17 +7,8 @@ from typing import Any
 from cloup import argument, option
 
 from ptcm_scale import api
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    JSON,
-    MEASURE,
-    MIN_COUNT,
-    MODEL,
-    PATH,
-    TOPN,
-    WORD,
-    Options,
-)
 from ptcm_scale.cli.printing import as_objects, print_json, print_ranking, print_rankings, print_table
 from ptcm_scale.corpora import read_lines
 from ptcm_scale.counting import CooccurrenceCounts
@@ -54,7 +45,7 @@ def _answer(model: Model, words: Sequence[str], guess: bool, as_json: bool, **op
         raise UnknownWordError(". ".join(unknown))
 
 
-def _converse(model: Model, options: Options) -> None:
+def _prompt_loop(model: Model, options: opts.Options) -> None:
     print("Type a word. An empty line ends.", file=sys.stderr)
     while True:
         print("word> ", end="", file=sys.stderr, flush=True)
@@ -68,18 +59,18 @@ def _converse(model: Model, options: Options) -> None:
 
 
 @ptcm.command(aliases=["neighbors"], epilog=example("neighbours model bread -n 5"))
-@MODEL
+@opts.MODEL
 @argument("words", metavar="[WORD]...", nargs=-1)
-@MEASURE
-@TOPN
-@JSON
-@MIN_COUNT
+@opts.MEASURE
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
 @option("--guess", is_flag=True, help="for an unseen word, guess a vector from its spelling")
 def neighbours(path: str, words: Sequence[str], **options: Any) -> None:
     """List the words most like each given word. With none given, read them from standard input."""
     model = api.opened(path)
     if not words and sys.stdin.isatty():
-        _converse(model, options)
+        _prompt_loop(model, options)
         return
     if words in ((), ("-",)):
         words = [word for line in read_lines("-") for word in _words_in(line, model)]
@@ -89,42 +80,41 @@ def neighbours(path: str, words: Sequence[str], **options: Any) -> None:
 
 
 @ptcm.command(epilog=example("analogy model man king woman"))
-@MODEL
+@opts.MODEL
 @argument("words", metavar="A B C", nargs=3)
-@MEASURE
-@TOPN
-@JSON
-@MIN_COUNT
+@opts.MEASURE
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
 def analogy(path: str, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """A is to B as C is to what?"""
     print_ranking(api.opened(path).most_similar(list(words[1:]), words[0], **options), as_json)
 
 
 @ptcm.command(epilog=example("explain model bread cake"))
-@MODEL
-@WORD
+@opts.MODEL
+@opts.WORD
 @argument("other", required=False)
-@TOPN
-@JSON
+@opts.TOPN
+@opts.JSON
 def explain(path: str, word: str, other: str | None, topn: int, as_json: bool) -> None:
     """List the shared contexts that make two words alike, or one word's most telling contexts."""
     contexts = api.opened(path).explain(word, other, topn=topn)
     if as_json:
         print_json([context._asdict() for context in contexts])
     elif contexts:
-        print_table(
-            [("context", "side", "share"), *((*found[:2], f"{found.share:.1%}") for found in contexts)]
-        )
+        rows = [(context.word, context.side, f"{context.share:.1%}") for context in contexts]
+        print_table([("context", "side", "share"), *rows])
     else:
         print("no context stands out" if other is None else "they share no telling context")
 
 
 @ptcm.command(epilog=example("compare model1900 model2000 -n 20"))
-@argument("paths", metavar="MODEL_A MODEL_B", type=PATH, nargs=2)
+@argument("paths", metavar="MODEL_A MODEL_B", type=opts.PATH, nargs=2)
 @argument("words", metavar="[WORD]...", nargs=-1, help="show these, whether or not they stand out")
-@TOPN
-@JSON
-@MIN_COUNT
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
 def compare(paths: tuple[str, str], words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Align two models and list the words that differ by more than chance, with their neighbours."""
     entries = [row._asdict() for row in api.compare(*paths, words, **options)]
@@ -140,12 +130,12 @@ def compare(paths: tuple[str, str], words: tuple[str, ...], as_json: bool, **opt
 
 
 @ptcm.command(epilog=example("info model --json"))
-@MODEL
-@JSON
+@opts.MODEL
+@opts.JSON
 def info(path: str, as_json: bool) -> None:
     """Describe a model, counts, groups or a grammar, and check every file in it."""
     kind, meta, arrays = stored = folders.read(path, "model", "counts", "grammar", "groups")
-    dict(arrays)
+    dict(arrays)  # reading an array checks its file
     if kind == "grammar":
         summary = Grammar(GrammarState(meta, arrays)).info()
     elif kind == "groups":

@@ -11,20 +11,8 @@ import cloup
 from cloup import argument, option
 
 from ptcm_scale import api
+from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
-from ptcm_scale.cli.options import (
-    MODEL,
-    PATH,
-    RUNNING,
-    Options,
-    given_settings,
-    inputs,
-    integer,
-    output,
-    reading_options,
-    setting_options,
-    start_run,
-)
 from ptcm_scale.corpora import read_records
 from ptcm_scale.counting import CooccurrenceCounts, merge_counts
 from ptcm_scale.methods import NUMBER_TYPES, refit
@@ -32,6 +20,7 @@ from ptcm_scale.runtime import Run, connect
 from ptcm_scale.settings import COUNTING, DERIVING
 from ptcm_scale.store import OutputFolder, folders, sole_writer
 
+_UPDATE_OUTPUT_HELP = "write here, and leave the first model as it is"
 _SLIM = option("--slim", is_flag=True, help="keep only what neighbour queries need")
 _LONG_RUNS = cloup.option_group(
     "Long runs",
@@ -41,8 +30,8 @@ _LONG_RUNS = cloup.option_group(
 
 
 @contextmanager
-def _printing_summary(options: Options) -> Iterator[None]:
-    """Afterwards, say what was written."""
+def _printing_summary(options: opts.Options) -> Iterator[None]:
+    """Print a summary of the output folder when the block ends."""
     started = time.perf_counter()
     yield
     if not options["quiet"]:
@@ -54,10 +43,10 @@ def _printing_summary(options: Options) -> Iterator[None]:
 
 
 @contextmanager
-def writing_to(options: Options, kind: str) -> Iterator[tuple[Run, OutputFolder]]:
+def writing_to(options: opts.Options, kind: str) -> Iterator[tuple[Run, OutputFolder]]:
     with (
         _printing_summary(options),
-        start_run(options) as run,
+        opts.start_run(options) as run,
         OutputFolder(options["output"], kind, options["force"], run) as folder,
     ):
         folder.begin()
@@ -65,7 +54,7 @@ def writing_to(options: Options, kind: str) -> Iterator[tuple[Run, OutputFolder]
 
 
 @contextmanager
-def _training_keywords(options: Options) -> Iterator[Options]:
+def _training_keywords(options: opts.Options) -> Iterator[opts.Options]:
     """The keywords that `train`, `update` and `count` share."""
     names = ("encoding", "field", "plain", "threads", "memory", "tmp", "output", "force", "resume")
     with _printing_summary(options), connect(options["scheduler"]) as client:
@@ -73,25 +62,25 @@ def _training_keywords(options: Options) -> Iterator[Options]:
 
 
 @ptcm.command(epilog=example("train books/ reviews.csv.gz -o model"))
-@output("MODEL")
+@opts.output("MODEL")
 @_SLIM
-@setting_options()
-@inputs()
-@RUNNING
+@opts.setting_options()
+@opts.inputs()
+@opts.RUNNING
 @_LONG_RUNS
 def train(source: tuple[str, ...], slim: bool, **options: Any) -> None:
     """Learn a model from text."""
     with _training_keywords(options) as keywords:
-        api.train(list(source), slim=slim, **{**given_settings(options), **keywords})
+        api.train(list(source), slim=slim, **{**opts.given_settings(options), **keywords})
 
 
 @ptcm.command(epilog=example("update model more.txt"))
-@MODEL
-@option("-o", "--output", metavar="MODEL", type=PATH, help="write here, and leave the first model as it is")
+@opts.MODEL
+@option("-o", "--output", metavar="MODEL", type=opts.PATH, help=_UPDATE_OUTPUT_HELP)
 @option("--force", is_flag=True, help="with -o: replace a model that is there")
-@integer("--min-count", "the count at which a new word joins (the model's; 1 learns them all)")
-@inputs()
-@RUNNING
+@opts.integer("--min-count", "the count at which a new word joins (the model's; 1 learns them all)")
+@opts.inputs()
+@opts.RUNNING
 @_LONG_RUNS
 def update(path: str, source: tuple[str, ...], min_count: int | None, **options: Any) -> None:
     """Add more text to a model, new words included."""
@@ -104,32 +93,33 @@ def update(path: str, source: tuple[str, ...], min_count: int | None, **options:
 
 
 @ptcm.command(epilog=example("calibrate model held-out.txt"))
-@MODEL
-@inputs()
-@RUNNING
+@opts.MODEL
+@opts.inputs()
+@opts.RUNNING
 def calibrate(path: str, source: tuple[str, ...], **options: Any) -> None:
     """Fit the model's predictions to text that it was not trained on, in place."""
     folders.read(path, "model")
     with writing_to(options | {"output": path, "force": True}, "model") as (_, folder):
-        folder.save(api.load(path).calibrate(read_records(source, reading_options(options)))._state.stored())
+        model = api.load(path).calibrate(read_records(source, opts.reading_options(options)))
+        folder.save(model._state.stored())
 
 
 @ptcm.command(epilog=example("count part1.txt -o counts1"))
-@output("COUNTS")
-@setting_options([*COUNTING, "method", "preset"])
-@inputs()
-@RUNNING
+@opts.output("COUNTS")
+@opts.setting_options([*COUNTING, "method", "preset"])
+@opts.inputs()
+@opts.RUNNING
 @_LONG_RUNS
 def count(source: tuple[str, ...], **options: Any) -> None:
     """Tokenize and count text, to merge or derive later."""
     with _training_keywords(options) as keywords:
-        api.count(list(source), **{**given_settings(options), **keywords})
+        api.count(list(source), **{**opts.given_settings(options), **keywords})
 
 
 @ptcm.command(epilog=example("merge counts1 counts2 -o counts"))
-@argument("counts", type=PATH, nargs=-1, required=True, help="what count, merge or train wrote")
-@output("COUNTS")
-@RUNNING
+@argument("counts", type=opts.PATH, nargs=-1, required=True, help="what count, merge or train wrote")
+@opts.output("COUNTS")
+@opts.RUNNING
 def merge(counts: tuple[str, ...], **options: Any) -> None:
     """Add up counts that were made with the same settings."""
     with writing_to(options, "counts") as (run, folder):
@@ -137,22 +127,22 @@ def merge(counts: tuple[str, ...], **options: Any) -> None:
 
 
 @ptcm.command(epilog=example("derive counts -o model --phi 0.2"))
-@argument("counts", type=PATH, help="what count, merge or train wrote")
-@output("MODEL")
+@argument("counts", type=opts.PATH, help="what count, merge or train wrote")
+@opts.output("MODEL")
 @_SLIM
-@setting_options(DERIVING)
-@RUNNING
+@opts.setting_options(DERIVING)
+@opts.RUNNING
 def derive(counts: str, slim: bool, **options: Any) -> None:
     """Make a model from counts, without reading the text again."""
     with writing_to(options, "model") as (run, folder):
-        folder.save(refit(CooccurrenceCounts.read(counts), given_settings(options), run).stored(slim))
+        folder.save(refit(CooccurrenceCounts.read(counts), opts.given_settings(options), run).stored(slim))
 
 
 @ptcm.command(epilog=example("shrink model -o small"))
-@MODEL
-@output("MODEL")
-@integer("--words", "keep only the commonest so many")
-@integer("--dim", "the most dimensions", 512)
+@opts.MODEL
+@opts.output("MODEL")
+@opts.integer("--words", "keep only the commonest so many")
+@opts.integer("--dim", "the most dimensions", 512)
 @option("--dtype", type=click.Choice(NUMBER_TYPES), default="int4", help="how each number is stored (int4)")
 def shrink(path: str, output: str, force: bool, **options: Any) -> None:
     """Make a small model for serving, which answers neighbour queries only."""

@@ -1,4 +1,4 @@
-"""Groups: what users hold."""
+"""The public class Groups, and the functions that learn and load it."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -10,21 +10,21 @@ import numpy as np
 from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
 from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
 from ptcm_scale.groups import change_test, evidence
-from ptcm_scale.groups.labels import Bins, checked_bins
+from ptcm_scale.groups.labels import Bins, check_bins
 from ptcm_scale.groups.pictures import Estimates, is_page, write_page
 from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
-from ptcm_scale.groups.state import DIMENSIONS, GroupsState, studied
+from ptcm_scale.groups.state import DIMENSIONS, GroupsState, build_state
 from ptcm_scale.linalg import unit
 from ptcm_scale.methods import rules_for
-from ptcm_scale.model import Ranking, WordLookup, how_many_words, top
+from ptcm_scale.model import Ranking, WordLookup, candidate_count, top
 from ptcm_scale.runtime import PathLike, Run, log, running
 from ptcm_scale.settings import GivenSettings, Settings
 from ptcm_scale.store import Json, check_file, folders
 from ptcm_scale.tables import Table
 
 SETTINGS = ("rho", "min_count", "stopwords", "keep_case", "stem", "phrases")
-LEAST_CHANGE = 0.04
-_SHOWN = 5  # neighbours gained and lost
+MIN_CHANGE = 0.04
+_MAX_NEIGHBOURS = 5  # listed as gained, and as lost
 
 
 class Change(NamedTuple):
@@ -39,7 +39,7 @@ class Change(NamedTuple):
 class Turnover(NamedTuple):
     word: str
     kind: str  # new or vanished
-    group: str  # the first that has it, or the last
+    group: str  # the first group that has the word, or the last
     documents: int
     q: float
 
@@ -53,7 +53,7 @@ class Groups:
         self._lookup = WordLookup(state.cooccurrences, None)
 
     def __reduce__(self) -> tuple[type, tuple[GroupsState]]:
-        return Groups, (GroupsState(self._state.meta, self._state.arrays),)  # without what it has worked out
+        return Groups, (GroupsState(self._state.meta, self._state.arrays),)  # without cached values
 
     def __repr__(self) -> str:
         return f"<Groups: {self._state.words.size:,} words in {plural(len(self._state.names), 'group')}>"
@@ -73,16 +73,11 @@ class Groups:
         """
         state = self._state
         sizes = np.bincount(state.arrays["documents.groups"], minlength=len(state.names)).tolist()
-        return state.cooccurrences.info(
-            state.stored(), {"groups": dict(zip(state.names, sizes, strict=True))}
-        )
+        groups = dict(zip(state.names, sizes, strict=True))
+        return state.cooccurrences.info(state.stored(), {"groups": groups})
 
     def save(self, path: PathLike) -> None:
-        """Write a folder, which holds the whole text, so that only you may read it.
-
-        Parameters
-        ----------
-        path : path
+        """Write the folder `path`. It holds the whole text, so only its owner may read it.
 
         Examples
         --------
@@ -105,34 +100,31 @@ class Groups:
         return list(range(len(names))) if group is None else [names.index(str(group))]
 
     @cached_property
-    def _known(self) -> np.ndarray:
-        """The whole text's vectors of the words that may be neighbours."""
-        counts = self._state.words.counts
-        return self._state.arrays["vectors"][
-            : max(100, int(np.count_nonzero(counts >= change_test.LEAST_USES)))
-        ]
+    def _candidates(self) -> np.ndarray:
+        """The whole-text vectors of the words that are common enough to be neighbours."""
+        common = int(np.count_nonzero(self._state.words.counts >= change_test.MIN_USES))
+        return self._state.arrays["vectors"][: max(100, common)]
 
     def _lost_and_gained(self, word: int) -> list[tuple[str, ...]]:
-        """From the first to the last third of the groups that use it."""
+        """The neighbours lost and gained between the first and last third of the groups that use a word."""
         using = np.unique(self._state.labels[self._resampler.uses(word).documents]).tolist()
         third = max(1, len(using) // 3)
-        early, late = (
-            self._known @ self._resampler.borrowing(word, part) for part in (using[:third], using[-third:])
-        )
-        ranked = (
-            np.where(own > other, 2 * own - other, -np.inf) for own, other in ((early, late), (late, early))
-        )
-        return [tuple(dict(top(scores, self._state.words.words, _SHOWN, [word]))) for scores in ranked]
+        early = self._candidates @ self._resampler.smoothed_vector(word, using[:third])
+        late = self._candidates @ self._resampler.smoothed_vector(word, using[-third:])
+        lost = np.where(early > late, 2 * early - late, -np.inf)
+        gained = np.where(late > early, 2 * late - early, -np.inf)
+        words = self._state.words.words
+        return [tuple(dict(top(scores, words, _MAX_NEIGHBOURS, [word]))) for scores in (lost, gained)]
 
     def changes(
         self,
         topn: int | None = 50,
         *,
         fdr: float = 0.05,
-        least: float = LEAST_CHANGE,
+        least: float = MIN_CHANGE,
         min_count: int | None = None,
     ) -> Table[Change]:
-        """The words that differ between the groups by more than chance, the largest sure change first.
+        """The words that differ significantly between the groups, by descending lower bound of change.
 
         Rows are (word, change, q, uses, lost, gained). The last two are neighbours.
 
@@ -141,7 +133,7 @@ class Groups:
         topn : int or None
             The most to return.
         fdr : float
-            The share of the findings that may be false.
+            The false discovery rate.
         least : float
             Find only changes larger than this. Unrelated words are about 1 apart.
         min_count : int, optional
@@ -156,22 +148,20 @@ class Groups:
         """
         if len(self._state.names) < 2:
             raise PtcmError("there is only one group, so there is nothing to compare")
-        found, words = change_test.verdicts(self._state, fraction("least", least)), self._state.words
+        found, words = change_test.assess_changes(self._state, fraction("least", least)), self._state.words
         if not len(found.words):
-            log.warning(f"no word has the {change_test.LEAST_USES} uses in 5 documents that a test needs")
-        ranked = np.lexsort((found.q, -found.surely))
-        ranked = ranked[found.words[ranked] < how_many_words(words.counts, min_count)]
-        ranked = ranked[found.q[ranked] <= fraction("fdr", fdr)][
-            : None if topn is None else whole("topn", topn, 0)
-        ]
-        rows = zip(*(part[ranked].tolist() for part in (found.words, found.change, found.q)), strict=True)
-        return Table(
-            (
-                Change(words.words[w], size, q, int(words.counts[w]), *self._lost_and_gained(w))
-                for w, size, q in rows
-            ),
-            Change._fields,
-        )
+            log.warning(f"no word has the {change_test.MIN_USES} uses in 5 documents that a test needs")
+        ranked = np.lexsort((found.q, -found.lower_bound))
+        ranked = ranked[found.words[ranked] < candidate_count(words.counts, min_count)]
+        ranked = ranked[found.q[ranked] <= fraction("fdr", fdr)]
+        if topn is not None:
+            ranked = ranked[: whole("topn", topn, 0)]
+        rows = []
+        for i in ranked:
+            word = int(found.words[i])
+            figures = float(found.change[i]), float(found.q[i]), int(words.counts[word])
+            rows.append(Change(words.words[word], *figures, *self._lost_and_gained(word)))
+        return Table(rows, Change._fields)
 
     def turnover(self, *, fdr: float = 0.05) -> Table[Turnover]:
         """The words that are new in some group, or vanish after it: (word, kind, group, documents, q).
@@ -179,7 +169,7 @@ class Groups:
         Parameters
         ----------
         fdr : float
-            The share of the findings that may be false.
+            The false discovery rate.
 
         Examples
         --------
@@ -199,9 +189,11 @@ class Groups:
         Parameters
         ----------
         word : str
+            The query word.
         group : str, optional
             By default, all groups together.
         topn : int
+            How many to return.
 
         Examples
         --------
@@ -213,7 +205,8 @@ class Groups:
         own, groups = self._lookup.id(word), self._groups(group)
         if not np.isin(self._state.labels[self._resampler.uses(own).documents], groups).any():
             raise PtcmError(f"{word!r} is not used in the group {group}")
-        return top(self._known @ self._resampler.borrowing(own, groups), self._state.words.words, topn, [own])
+        scores = self._candidates @ self._resampler.smoothed_vector(own, groups)
+        return top(scores, self._state.words.words, topn, [own])
 
     def similarity(self, first: str, second: str, *, level: float = 0.95) -> Estimates:
         """The cosine of two words in each group: (group, value, low, high, documents).
@@ -221,6 +214,7 @@ class Groups:
         Parameters
         ----------
         first, second : str
+            The two words.
         level : float
             The confidence of the intervals.
 
@@ -232,17 +226,17 @@ class Groups:
         ['1990', '2000']
         """
         a, b = self._ids([first, second])
-        rows = self._resampler.estimates(
-            [a, b], lambda own, _: cosines(own(a), own(b)), fraction("level", level)
-        )
+        level = fraction("level", level)
+        rows = self._resampler.estimates([a, b], lambda own, _: cosines(own(a), own(b)), level)
         return Estimates(rows, f"Similarity of {first} and {second}")
 
     def rank(self, word: str, neighbour: str, *, level: float = 0.95) -> Estimates:
-        """The place of a neighbour among a word's nearest, from 1, in each group.
+        """The rank of a neighbour among a word's nearest words, from 1, in each group.
 
         Parameters
         ----------
         word, neighbour : str
+            The query word, and the word to rank.
         level : float
             The confidence of the intervals.
 
@@ -254,7 +248,7 @@ class Groups:
         10
         """
         a, b = self._ids([word, neighbour])
-        others = np.delete(self._known, [i for i in (a, b) if i < len(self._known)], 0)
+        others = np.delete(self._candidates, [i for i in (a, b) if i < len(self._candidates)], 0)
 
         def place(own: Vector, _: Vector) -> np.ndarray:
             vectors = own(a)
@@ -271,6 +265,7 @@ class Groups:
         Parameters
         ----------
         word : str
+            The word to place on the axis.
         pairs : list of (str, str), optional
             The axis runs from the first words to the second, as [("he", "she"), ("man", "woman")]. By
             default it runs from the neighbours that the word lost to those that it gained.
@@ -299,9 +294,8 @@ class Groups:
             return cosines(vector(own), unit(high - low))
 
         rows = self._resampler.estimates([own], position, fraction("level", level))
-        return Estimates(
-            rows, f"{word}, from {', '.join(ends[0][:3])} (low) to {', '.join(ends[1][:3])} (high)"
-        )
+        low_words, high_words = (", ".join(end[:3]) for end in ends)
+        return Estimates(rows, f"{word}, from {low_words} (low) to {high_words} (high)")
 
     def weat(
         self, x: Iterable[str], y: Iterable[str], a: Iterable[str], b: Iterable[str], *, level: float = 0.95
@@ -327,23 +321,24 @@ class Groups:
         sets = [self._ids(words) for words in (x, y, a, b)]
         if len(sets[0]) + len(sets[1]) < 3:
             raise PtcmError("x and y need three words or more between them")
-        rows = self._resampler.estimates(
-            sum(sets, []), lambda v, _: effect_size(v, sets[:2], sets[2:]), fraction("level", level)
-        )
+        level = fraction("level", level)
+        words = sum(sets, [])
+        rows = self._resampler.estimates(words, lambda v, _: effect_size(v, sets[:2], sets[2:]), level)
         return Estimates(rows, "WEAT effect size")
 
     def evidence(
         self, word: str, other: str | None = None, *, group: object = None, topn: int = 2
     ) -> Table[evidence.Sentence]:
-        """From each group, the sentences that most show its use of a word: (group, source, text).
+        """The sentences that best show each group's use of a word: (group, source, text).
 
         Parameters
         ----------
         word : str
+            The word to look for.
         other : str, optional
             Only sentences that have this word too.
         group : str, optional
-            Only this one.
+            Only sentences from this group.
         topn : int
             How many from each group.
 
@@ -355,9 +350,9 @@ class Groups:
         'the cat sat on a mat'
         """
         words = self._ids([word] if other is None else [word, other])
-        found = evidence.sentences(
-            self._state, self._resampler, self._lookup, words, self._groups(group), whole("topn", topn, 0)
-        )
+        groups = self._groups(group)
+        topn = whole("topn", topn, 0)
+        found = evidence.sentences(self._state, self._resampler, self._lookup, words, groups, topn)
         return Table(found, evidence.Sentence._fields)
 
     def report(self, path: PathLike, *, topn: int = 20, force: bool = False) -> None:
@@ -366,6 +361,7 @@ class Groups:
         Parameters
         ----------
         path : path
+            The file to write.
         topn : int
             How many words.
         force : bool
@@ -383,22 +379,16 @@ class Groups:
         found, info = self.changes(topn), self.info()
         summary = f"{info['tokens']:,} tokens in {len(info['groups'])} groups."
         summary += " The false discovery rate is 5%, and bands are 95% intervals."
-        overview = [
-            ("Changed words", found.html() if found else "<p>No word differs by more than chance.</p>")
-        ]
-        overview += [("New and vanished words", self.turnover().html(topn))]
-        words = [
-            (
-                row.word,
-                (self.axis(row.word).svg() if row.lost and row.gained else "")
-                + self.evidence(row.word, topn=1).html(),
-            )
-            for row in found
-        ]
+        changed = found.html() if found else "<p>No word differs by more than chance.</p>"
+        overview = [("Changed words", changed), ("New and vanished words", self.turnover().html(topn))]
+        words = []
+        for row in found:
+            trajectory = self.axis(row.word).svg() if row.lost and row.gained else ""
+            words.append((row.word, trajectory + self.evidence(row.word, topn=1).html()))
         write_page(Path(path), " ".join([summary, *info["notes"]]), overview, words)
 
 
-def learned(
+def learn_state(
     source: Source | None,
     texts: Texts | None,
     by: By,
@@ -408,8 +398,8 @@ def learned(
     run: Run,
 ) -> GroupsState:
     fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1, "keep_counts": True}
-    rules, checked = rules_for({**asked, **fixed}, None, run.progress), checked_bins(bins)
-    state = studied(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
+    rules, checked = rules_for({**asked, **fixed}, None, run.progress), check_bins(bins)
+    state = build_state(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
     return state.with_arrays(change_test.tested(state, run))
 
 
@@ -458,16 +448,13 @@ def learn(
     asked = Settings.choose(
         rho=rho, min_count=min_count, stopwords=stopwords, keep_case=keep_case, stem=stem, phrases=phrases
     )
+    reading = ReadingOptions(encoding, field, plain)
     with running(threads, memory, tmp, progress) as run:
-        return Groups(learned(source, texts, by, bins, asked, ReadingOptions(encoding, field, plain), run))
+        return Groups(learn_state(source, texts, by, bins, asked, reading, run))
 
 
 def load(path: PathLike) -> Groups:
-    """Open saved groups.
-
-    Parameters
-    ----------
-    path : path
+    """Open the groups that `Groups.save` or `ptcm groups learn` wrote to the folder `path`.
 
     Examples
     --------

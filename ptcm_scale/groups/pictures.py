@@ -1,4 +1,4 @@
-"""A measurement across the groups with its band, as a figure and in a web page."""
+"""Estimates across the groups with their confidence band, as a figure and in a web page."""
 
 import html
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ from ptcm_scale.tables import Table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_COLOUR, _MOST_TICKS = "#0072B2", 12
+_COLOUR, _MAX_TICKS = "#0072B2", 12
 _TITLE = "<title>How the groups differ</title>"
 _STYLE = """
 body { max-width: 900px; margin: 24px auto; padding: 0 16px; font: 15px/1.45 system-ui, sans-serif; }
@@ -42,10 +42,10 @@ class Estimates(Table[Estimate]):
         return np.array([row[1:4] for row in self]).T
 
     def _ticks(self) -> range:
-        return range(0, len(self), -(-len(self) // _MOST_TICKS))
+        return range(0, len(self), -(-len(self) // _MAX_TICKS))
 
     def plot(self, path: PathLike | None = None, *, force: bool = False) -> "Figure":
-        """A matplotlib figure, also written to `path`. Only `force` replaces what is no earlier picture."""
+        """A matplotlib figure, also saved to `path`. Only `force` replaces a file that is not our picture."""
         figure = import_extra("matplotlib.figure", "plot").Figure((6.5, 3.6), dpi=150, layout="constrained")
         axes, (values, low, high), places = figure.add_subplot(), self._numbers(), np.arange(len(self))
         names = [printable(self[i].group) for i in self._ticks()]
@@ -92,16 +92,13 @@ def is_page(path: Path) -> bool:
 def write_page(
     path: Path, summary: str, overview: Sequence[tuple[str, str]], words: Sequence[tuple[str, str]]
 ) -> None:
-    """Each part is a heading, and its HTML."""
+    """Write the report. Each item of `overview` and `words` is a heading and its HTML."""
     body = f"<h1>How the groups differ</h1><p>{html.escape(summary)}</p>"
     body += "".join(f"<h2>{html.escape(heading)}</h2>{part}" for heading, part in overview)
     for number, (word, part) in enumerate(words):
         summary = f"<summary>{html.escape(printable(word))}</summary>"
         body += f"<details{' open' * (not number)}>{summary}{part}</details>"
     head = f'<meta charset="utf-8">{_TITLE}<style>{_STYLE}</style>'
+    page = f'<!doctype html><html lang="en"><head>{head}</head><body>{body}</body></html>'
     with writing(path) as out:
-        out.write(
-            f'<!doctype html><html lang="en"><head>{head}</head><body>{body}</body></html>'.encode(
-                errors="replace"
-            )
-        )
+        out.write(page.encode(errors="replace"))

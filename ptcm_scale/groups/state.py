@@ -1,4 +1,4 @@
-"""Study: a text in documents and groups, and one space for them all."""
+"""GroupsState: a text divided into documents and groups, and the vector space that they share."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,28 +9,28 @@ import numpy as np
 from ptcm_scale.corpora import Document, EncodedCorpus, ReadingOptions, TextSource
 from ptcm_scale.counting import CooccurrenceCounts, VocabularyRules, read_corpus
 from ptcm_scale.errors import NoWordsError, PtcmError
-from ptcm_scale.groups.context_space import Concordance, ContextSpace, lag_weights, trained, trained_on
+from ptcm_scale.groups.context_space import Concordance, ContextSpace, fit_contexts, fit_shared_model
 from ptcm_scale.groups.labels import grouped
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run
 from ptcm_scale.store import Arrays, Json, StoredData
 
 DIMENSIONS = 128
-LEAST_DOCUMENTS = 5  # from which noise is estimated
-_PASSAGE = 1000  # tokens; what stands in for a document where there are too few
-_HALVINGS = 3  # of a text with one group, to see how much the space itself varies
+MIN_DOCUMENTS = 5  # needed to estimate noise
+_PASSAGE_TOKENS = 1000  # passages replace documents where there are too few
+_HALVINGS = 3  # random splits of a one-group text, to estimate the variance of the space
 
 
 class WordUses(NamedTuple):
-    """Of one word, by document."""
+    """One word's uses, by document."""
 
     documents: np.ndarray
     times: np.ndarray
-    sums: np.ndarray  # of its contexts
+    sums: np.ndarray  # the sum of its contexts in each document
 
 
 class GroupsState:
-    """A unit is what is resampled: a document, or a passage of one."""
+    """The stored arrays of `Groups`. A "unit" is what is resampled: a document, or a passage of one."""
 
     def __init__(self, meta: dict[str, Json], arrays: Arrays) -> None:
         self.meta = meta
@@ -57,7 +57,7 @@ class GroupsState:
 
     def space_of(self, contexts: np.ndarray) -> ContextSpace:
         self.arrays.require(len(contexts) == 3 * self.words.size, "contexts")
-        return ContextSpace(contexts, lag_weights(self.cooccurrences))
+        return ContextSpace(contexts, self.cooccurrences.corpus_info.drift.weights(1 << 10))
 
     @cached_property
     def space(self) -> ContextSpace:
@@ -65,7 +65,7 @@ class GroupsState:
 
     @cached_property
     def half_spaces(self) -> list[ContextSpace]:
-        """Of two complementary halves of the text, several times over."""
+        """Spaces fitted to complementary halves of the text, in consecutive pairs."""
         return list(map(self.space_of, self.arrays.get("halves", ())))
 
     def units_at(self, positions: np.ndarray) -> np.ndarray:
@@ -75,9 +75,8 @@ class GroupsState:
         units = self.units_at(positions := self.text.positions(word))
         opens = np.diff(units, prepend=-1) > 0
         rows = np.cumsum(opens) - 1
-        return WordUses(
-            units[opens], np.bincount(rows), (space or self.space).sums(self.text.ids, positions, rows, cap)
-        )
+        sums = (space or self.space).sums(self.text.ids, positions, rows, cap)
+        return WordUses(units[opens], np.bincount(rows), sums)
 
     def original(self, document: int) -> str:
         start, stop = self.arrays["documents.offsets"][document : document + 2]
@@ -95,28 +94,27 @@ def _units(stream: np.ndarray, groups: np.ndarray, names: list[str], run: Run) -
     starts = np.concatenate([[0], ends[:-1] + 1])
     sizes = np.bincount(groups[ends > starts], minlength=len(names))
     parts = (ends > starts).astype(np.int64)
-    if np.median(sizes) < LEAST_DOCUMENTS:
+    if np.median(sizes) < MIN_DOCUMENTS:
         run.progress.note(
-            f"there are too few documents to resample, so passages of {_PASSAGE:,} words stand in for them. "
-            "Passages of one document are alike, so intervals are too narrow, and chance passes for change"
+            f"there are too few documents to resample, so passages of {_PASSAGE_TOKENS:,} words stand in "
+            "for them. Passages of one document are alike, so intervals are too narrow, and chance passes "
+            "for change"
         )
-        parts = -((starts - ends) // _PASSAGE)
+        parts = -((starts - ends) // _PASSAGE_TOKENS)
     documents = np.repeat(np.arange(len(ends)), parts)
     within = np.arange(len(documents)) - offsets_of(parts)[documents]
-    return {"units.documents": documents, "units.starts": starts[documents] + _PASSAGE * within}
+    return {"units.documents": documents, "units.starts": starts[documents] + _PASSAGE_TOKENS * within}
 
 
-def _halves(
-    cooccurrences: CooccurrenceCounts, stream: np.ndarray, starts: np.ndarray, run: Run
-) -> np.ndarray:
+def _halves(counts: CooccurrenceCounts, stream: np.ndarray, starts: np.ndarray, run: Run) -> np.ndarray:
     random, lengths, found = np.random.default_rng(0), np.diff([0, *starts[1:], len(stream)]), []
     for _ in range(_HALVINGS):
         sides = np.repeat(random.permutation(len(starts)) % 2 > 0, lengths)
-        found += [trained_on(stream[own], cooccurrences, run).astype(np.float16) for own in (sides, ~sides)]
+        found += [fit_contexts(stream[own], counts, run).astype(np.float16) for own in (sides, ~sides)]
     return np.array(found)
 
 
-def studied(
+def build_state(
     documents: Iterable[Document], bins: int | list[int] | None, rules: VocabularyRules, run: Run
 ) -> GroupsState:
     originals, lengths, labels, sources = run.scratch.spool(np.uint8, lasting=True), [], [], []
@@ -134,9 +132,10 @@ def studied(
     cooccurrences = read_corpus(text, rules, run)
     if cooccurrences.index is None or len(ids := cooccurrences.index.corpus.ids) >= 1 << 31:
         raise PtcmError(f"groups take up to {1 << 31:,} tokens")
-    (model, contexts), units = trained(cooccurrences, run), _units(ids, groups, names, run)
+    model, contexts = fit_shared_model(cooccurrences, run)
+    units = _units(ids, groups, names, run)
     arrays = {"contexts": contexts, "text": ids, "vectors": model.directions}
-    if len(names) == 1 and len(units["units.starts"]) >= LEAST_DOCUMENTS:
+    if len(names) == 1 and len(units["units.starts"]) >= MIN_DOCUMENTS:
         arrays["halves"] = _halves(cooccurrences, ids, units["units.starts"], run)
     arrays |= {"documents.text": whole, "documents.offsets": offsets, "documents.groups": groups}
     _, meta, kept = model.stored(slim=True)

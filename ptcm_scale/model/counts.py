@@ -1,4 +1,4 @@
-"""Counts: a vocabulary, and the sparse matrices that add up over texts."""
+"""Counts: a vocabulary and its co-occurrence matrices, which can be summed over texts."""
 
 from dataclasses import replace
 
@@ -20,13 +20,12 @@ class Counts:
 
     @property
     def words(self) -> list[str]:
-        """By falling count, ties by spelling.
+        """The vocabulary, by descending count and then by spelling.
 
         Examples
         --------
         >>> from ptcm_scale import count
-        >>> counts = count(texts=["the cat sat", "the dog sat"], min_count=1)
-        >>> counts.words
+        >>> count(texts=["the cat sat", "the dog sat"], min_count=1).words
         ['sat', 'the', 'cat', 'dog']
         """
         return list(self._cooccurrences.corpus_info.vocabulary.words)
@@ -38,8 +37,7 @@ class Counts:
         Examples
         --------
         >>> from ptcm_scale import count
-        >>> counts = count(texts=["the cat sat", "the dog sat"], min_count=1)
-        >>> counts.counts.tolist()
+        >>> count(texts=["the cat sat", "the dog sat"], min_count=1).counts.tolist()
         [2, 2, 1, 1]
         """
         return self._cooccurrences.corpus_info.vocabulary.counts
@@ -50,14 +48,13 @@ class Counts:
         Examples
         --------
         >>> from ptcm_scale import count
-        >>> counts = count(texts=["the cat sat", "the dog sat"], min_count=1)
-        >>> counts.info()["tokens"]
+        >>> count(texts=["the cat sat", "the dog sat"], min_count=1).info()["tokens"]
         6
         """
         return self._cooccurrences.info(self._cooccurrences.stored(), {})
 
     def save(self, path: PathLike) -> None:
-        """Write a folder, atomically. Counts reveal their text, so only you may read it.
+        """Write a folder, atomically. Counts reveal their text, so only the owner may read it.
 
         Parameters
         ----------
@@ -69,9 +66,8 @@ class Counts:
         >>> from ptcm_scale import count
         >>> counts = count(texts=["the cat sat", "the dog sat"], min_count=1)
         >>> import tempfile
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> counts.save(folder.name)
-        >>> folder.cleanup()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     counts.save(folder)
         """
         folders.save(path, self._cooccurrences.stored())
 

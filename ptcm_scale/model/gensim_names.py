@@ -1,4 +1,4 @@
-"""gensim's keywords and attributes that we lack, and what takes the place of each."""
+"""gensim's keywords and attributes that this library lacks, and their replacements."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,12 +6,12 @@ from typing import ParamSpec, TypeVar
 
 from ptcm_scale.errors import PtcmError, whole
 
-Given = ParamSpec("Given")
+Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
-_KEYWORDS = {"sentences": "source", "corpus_file": "source", "vector_size": "dim", "size": "dim"}
-_KEYWORDS |= {"workers": "threads", "max_final_vocab": "max_vocab", "window": "rho"}
-_REFUSED = dict.fromkeys(
+_RENAMED_KEYWORDS = {"sentences": "source", "corpus_file": "source", "vector_size": "dim", "size": "dim"}
+_RENAMED_KEYWORDS |= {"workers": "threads", "max_final_vocab": "max_vocab", "window": "rho"}
+_REFUSED_KEYWORDS = dict.fromkeys(
     ["epochs", "iter", "alpha", "min_alpha", "negative", "sample", "seed", "sg", "hs"],
     'training has nothing random in it; for better ones, pass preset="best"',
 ) | {"max_vocab_size": "use max_vocab, or memory", "min_n": "use spelling", "max_n": "use spelling"}
@@ -35,13 +35,15 @@ _THROUGH_GENSIM = "get_normed_vectors most_similar_cosmul most_similar_to_given 
 REPLACEMENTS |= dict.fromkeys(_THROUGH_GENSIM.split(), "model.to_gensim()")
 
 
-def with_gensim_keywords(train: Callable[Given, Result]) -> Callable[Given, Result]:
+def with_gensim_keywords(train: Callable[Params, Result]) -> Callable[Params, Result]:
+    """Wrap `train` to translate gensim's keywords. A window of w becomes rho = 1 - 3 / (w + 2)."""
+
     @wraps(train)
-    def call(*source: Given.args, **options: Given.kwargs) -> Result:
-        for name in options.keys() & _REFUSED:
-            raise PtcmError(f"{name} is gensim's, and has no meaning here: {_REFUSED[name]}")
-        for name in [name for name in options if name in _KEYWORDS]:
-            if (ours := _KEYWORDS[name]) in options:
+    def call(*source: Params.args, **options: Params.kwargs) -> Result:
+        for name in options.keys() & _REFUSED_KEYWORDS:
+            raise PtcmError(f"{name} is gensim's, and has no meaning here: {_REFUSED_KEYWORDS[name]}")
+        for name in [name for name in options if name in _RENAMED_KEYWORDS]:
+            if (ours := _RENAMED_KEYWORDS[name]) in options:
                 raise PtcmError(f"{name} is gensim's name for {ours}: give only one of them")
             value = options.pop(name)
             options[ours] = 1 - 3 / (whole(name, value, 1, 1000) + 2) if name == "window" else value

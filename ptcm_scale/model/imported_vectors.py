@@ -13,11 +13,10 @@ from ptcm_scale.store import Arrays
 
 
 def imported_state(words: Sequence[str], vectors: np.ndarray, origin: str, notes: Notes) -> ModelState:
-    """Such files list the commonest words first, and have no counts: Zipf's law stands in for them."""
+    """Vector files list the commonest words first and have no counts, so counts follow Zipf's law."""
     counts = 5 * len(words) // np.arange(1, len(words) + 1)
     settings = Settings(method=IMPORTED, dim=vectors.shape[1], phi=0.0)
-    notes = notes | dict.fromkeys(["the counts of imported vectors are made up from their order"], "")
-    corpus_info = CorpusInfo(
-        Vocabulary(WordFrequencies.of(words, counts)), settings, {}, 0, len(words), [], {}, notes=notes
-    )
+    notes = notes | {"the counts of imported vectors are made up from their order": ""}
+    vocabulary = Vocabulary(WordFrequencies.of(words, counts))
+    corpus_info = CorpusInfo(vocabulary, settings, {}, 0, len(words), [], {}, notes=notes)
     return ModelState(CooccurrenceCounts(corpus_info, Arrays({}, origin), slim=True), {"vectors": vectors})

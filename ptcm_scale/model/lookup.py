@@ -1,4 +1,4 @@
-"""From the words and text of a query to ids, spelled as in training."""
+"""Convert a query's words and text to ids, normalised as in training."""
 
 import difflib
 import itertools
@@ -11,29 +11,29 @@ from ptcm_scale.corpora import TokenizerFunction, encode
 from ptcm_scale.counting import CooccurrenceCounts
 from ptcm_scale.errors import PtcmError, UnknownWordError, option
 
-_SEARCHED_FOR_SPELLINGS = 200_000
+_MAX_SUGGESTION_CANDIDATES = 200_000
 
 
 def near_spellings(word: str, words: list[str], index: Mapping[str, int]) -> str:
-    """The end of a message about an unknown word."""
-    word, common = word[:200], words[:_SEARCHED_FOR_SPELLINGS]
+    """A "did you mean" suffix for the message about an unknown word, or ""."""
+    word, common = word[:200], words[:_MAX_SUGGESTION_CANDIDATES]
     letters = set(word)
     alike = [w for w in common if abs(len(w) - len(word)) <= 3 and len(letters.difference(w)) <= 2]
     near = difflib.get_close_matches(word, alike, 30)
-    # Of spellings that are about as near, the commoner is the likelier.
+    # Among about equally close spellings, the commoner word is the likelier.
     near.sort(key=lambda w: (-round(difflib.SequenceMatcher(None, w, word).ratio(), 1), index[w]))
     return f"; did you mean {', '.join(map(repr, near[:5]))}?" if near else ""
 
 
 def _with_phrases(tokens: list[str], pairs: set[tuple[str, ...]]) -> list[str]:
     joined: list[str] = []
-    free = False
+    can_join = False
     for token in tokens:
-        if free and (joined[-1], token) in pairs:
-            joined[-1], free = f"{joined[-1]}_{token}", False
+        if can_join and (joined[-1], token) in pairs:
+            joined[-1], can_join = f"{joined[-1]}_{token}", False
         else:
             joined.append(token)
-            free = True
+            can_join = True
     return joined
 
 
@@ -41,17 +41,16 @@ class WordLookup:
     def __init__(self, cooccurrences: CooccurrenceCounts, function: TokenizerFunction | None) -> None:
         self._cooccurrences = cooccurrences
         self._corpus_info = cooccurrences.corpus_info
-        self.vocabulary = cooccurrences.corpus_info.vocabulary
-        self.tokenizer = cooccurrences.corpus_info.settings.make_tokenizer(
-            function, cooccurrences.corpus_info.tokenizer_version
-        )
+        self._settings = self._corpus_info.settings
+        self.vocabulary = self._corpus_info.vocabulary
+        self.tokenizer = self._settings.make_tokenizer(function, self._corpus_info.tokenizer_version)
 
     @cached_property
     def _phrase_rounds(self) -> list[set[tuple[str, ...]]]:
         return [set(map(tuple, pairs)) for pairs in self._corpus_info.phrase_rounds]
 
     def find(self, word: object) -> int | None:
-        """A word of the vocabulary as it stands, or else as the tokenizer would spell it."""
+        """The id of a word as given, or else as the tokenizer normalises it. None if it is unknown."""
         if not isinstance(word, str):
             return None
         found = self.vocabulary.index.get(word)
@@ -87,25 +86,21 @@ class WordLookup:
         if word in self._corpus_info.stopword_list:
             advice = f": it is a stop word (see {option('stopwords')})"
         elif times := self._times_seen(word):
-            limit = "min_count" if times < self._corpus_info.settings.min_count else "max_vocab"
+            limit = "min_count" if times < self._settings.min_count else "max_vocab"
             advice = f": its count in the text is {times} (see {option(limit)})"
         near = near_spellings(word, self.vocabulary.words, self.vocabulary.index)
-        least = self._corpus_info.settings.min_count
-        if (
-            not (advice or near or self._corpus_info.settings.keep_counts)
-            and least > 1
-            and self._corpus_info.tokens
-        ):
+        least = self._settings.min_count
+        rare_words_forgotten = least > 1 and self._corpus_info.tokens and not self._settings.keep_counts
+        if rare_words_forgotten and not (advice or near):
             return f": words seen under {least} times are left out (see {option('min_count')})"
         return advice + near
 
     def records(self, text: str | Iterable[str]) -> list[list[str]]:
-        """The tokens of a string, or a list of tokens: a new list wherever the context starts afresh."""
-        if isinstance(text, str):
-            listed = self._corpus_info.from_lists
-            records = (
-                [[*self._as_listed(text)]] if listed else self.tokenizer.records(text, self.vocabulary.count)
-            )
+        """The tokens of a string or token list, split into a list for each context boundary."""
+        if isinstance(text, str) and self._corpus_info.from_lists:
+            records = [list(self._split_pretokenized(text))]
+        elif isinstance(text, str):
+            records = self.tokenizer.records(text, self.vocabulary.count)
         else:
             records = [list(text) if isinstance(text, Iterable) else [text]]
             if not all(isinstance(token, str) for token in records[0]):
@@ -118,8 +113,8 @@ class WordLookup:
         records = [record for text in texts for record in self.records(text)] or [[]]
         return [list(itertools.chain(*records))] if self.tokenizer.boundary == "none" else records
 
-    def _as_listed(self, text: str) -> Iterable[str]:
-        """For a model of ready-made tokens: split at spaces, and further only where that finds no word."""
+    def _split_pretokenized(self, text: str) -> Iterable[str]:
+        """Split at spaces, as suits a model trained on token lists. Only unknown pieces are tokenized."""
         for token in text.split():
             yield from [token] if self.find(token) is not None else self.tokenizer.split(token) or [token]
 

@@ -5,32 +5,21 @@ import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Self, overload
 
 import numpy as np
 
+from ptcm_scale import methods
 from ptcm_scale.corpora import ReadingOptions, Source, Texts, TextSource, TokenizerFunction
 from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, refuse, whole
-from ptcm_scale.linalg import Csr, Operator, neighbour_graph, reciprocal, summing_to_one, unit
-from ptcm_scale.methods import (
-    CALIBRATION,
-    NUMBER_TYPES,
-    SIDES,
-    Callback,
-    ModelState,
-    TrainingContext,
-    learn,
-    open_state,
-    rules_for_update,
-    shrunk,
-)
+from ptcm_scale.linalg import Csr, Operator, neighbour_graph, reciprocal, unit
 from ptcm_scale.model.gensim_names import REPLACEMENTS
 from ptcm_scale.model.lookup import WordLookup
 from ptcm_scale.model.prediction.contexts import EncodedPassages, Passage
 from ptcm_scale.model.prediction.predictor import Predictor, Step, Surprisal, transitions
-from ptcm_scale.model.prediction.slots import around_slots
-from ptcm_scale.model.ranking import Ranking, how_many_words, top
-from ptcm_scale.model.similarity import Query, SimilarityQueries
+from ptcm_scale.model.prediction.slots import around_slots, slot_scores
+from ptcm_scale.model.ranking import Ranking, candidate_count, top
+from ptcm_scale.model.similarity import Context, Query, SimilarityQueries
 from ptcm_scale.model.text_vectors import TextEmbedder
 from ptcm_scale.model.unseen_words import UnseenWordGuesser
 from ptcm_scale.runtime import Cluster, PathLike, Pool, running
@@ -42,16 +31,10 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 
-class Context(NamedTuple):
-    word: str
-    side: str  # where it stands, seen from the words explained
-    share: float
-
-
 class Model:
     """A trained model, from `train`, `derive` or `load`. Queries are safe from many threads."""
 
-    def __init__(self, state: ModelState, tokenizer: TokenizerFunction | None = None) -> None:
+    def __init__(self, state: methods.ModelState, tokenizer: TokenizerFunction | None = None) -> None:
         self._state = state
         self._cooccurrences = state.cooccurrences
         self._vocabulary = state.corpus_info.vocabulary
@@ -63,10 +46,8 @@ class Model:
 
     def __repr__(self) -> str:
         settings = self._state.corpus_info.settings
-        return (
-            f"<Model {settings.method}: {len(self):,} words, {settings.dim} dimensions, "
-            f"{self._state.corpus_info.tokens:,} tokens, rho={settings.rho}, phi={settings.phi}>"
-        )
+        sizes = f"{len(self):,} words, {settings.dim} dimensions, {self._state.corpus_info.tokens:,} tokens"
+        return f"<Model {settings.method}: {sizes}, rho={settings.rho}, phi={settings.phi}>"
 
     @cached_property
     def _guesser(self) -> UnseenWordGuesser:
@@ -84,14 +65,13 @@ class Model:
 
     @property
     def words(self) -> list[str]:
-        """By falling count, ties by spelling. Each call makes a new list, so keep it for a loop.
+        """The vocabulary, by descending count and then by spelling. Each call makes a new list.
 
         Examples
         --------
         >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.words[:3]
-        ['sat', 'the', 'a']
+        >>> train(texts=["the cat sat", "the dog sat"], min_count=1).words
+        ['sat', 'the', 'cat', 'dog']
         """
         return list(self._vocabulary.words)
 
@@ -102,15 +82,14 @@ class Model:
         Examples
         --------
         >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.counts[:3].tolist()
-        [2, 2, 1]
+        >>> train(texts=["the cat sat", "the dog sat"], min_count=1).counts.tolist()
+        [2, 2, 1, 1]
         """
         return self._vocabulary.counts
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        """float32, a row for each word. Those of ptcm-mi have unit length.
+        """A read-only float32 array with a row for each word. With ptcm-mi, rows have unit length.
 
         Examples
         --------
@@ -144,7 +123,7 @@ class Model:
         Parameters
         ----------
         word : str
-            It is spelled as in training.
+            It is normalised as in training.
         guess : bool
             Give an unseen word a vector from its spelling, with a warning.
 
@@ -160,20 +139,19 @@ class Model:
         guessed = self._guesser.guess(self._lookup.spelling(word))
         if guessed is None:
             raise UnknownWordError(f"{word!r} is not in the vocabulary, and no word there is spelled like it")
-        warnings.warn(
-            f"{word!r} is not in the vocabulary: its vector is guessed from its spelling", stacklevel=2
-        )
+        message = f"{word!r} is not in the vocabulary: its vector is guessed from its spelling"
+        warnings.warn(message, stacklevel=2)
         return guessed
 
     def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
-        """A unit vector for each text: the mean of its words', where common words count for less.
+        """A unit vector for each text: a mean of its word vectors, in which common words weigh less.
 
         An unseen word counts too, with a vector that is guessed from its spelling.
 
         Parameters
         ----------
         texts : str, or list of str or of token lists
-            One with no known word gets zeros, and a warning.
+            A text with no known word gets zeros, and a warning.
 
         Examples
         --------
@@ -185,18 +163,16 @@ class Model:
         if isinstance(texts, str):
             return self.embed([texts])[0]
         if isinstance(texts, Mapping) or hasattr(texts, "columns"):
-            raise PtcmError(
-                f"texts cannot be a {type(texts).__name__}: pass its values, or its column of text"
-            )
+            kind = type(texts).__name__
+            raise PtcmError(f"texts cannot be a {kind}: pass its values, or its column of text")
         vectors = self._embedded(texts, len(self))
         if empty := int(np.count_nonzero(~vectors.any(1))):
-            warnings.warn(
-                f"{empty:,} of the texts have no word in the vocabulary, and get zeros", stacklevel=2
-            )
+            message = f"{empty:,} of the texts have no word in the vocabulary, and get zeros"
+            warnings.warn(message, stacklevel=2)
         return vectors
 
-    def _embedded(self, texts: Iterable[str | Iterable[str]], most_words: int) -> np.ndarray:
-        rows = [self._embedder.embed(text, most_words) for text in texts]
+    def _embedded(self, texts: Iterable[str | Iterable[str]], max_words: int) -> np.ndarray:
+        rows = [self._embedder.embed(text, max_words) for text in texts]
         return np.array(rows, np.float32).reshape(-1, self.vectors.shape[1])
 
     # Similarity
@@ -211,7 +187,7 @@ class Model:
         measure: str | None = None,
         restrict_vocab: int | None = None,
     ) -> Ranking:
-        """The words nearest to the `positive` ones less the `negative` ones, as (word, score).
+        """The words nearest to the `positive` ones minus the `negative` ones, as (word, score).
 
         Parameters
         ----------
@@ -227,7 +203,7 @@ class Model:
             columns of S without their shared background. "association" is the probability of each
             word as a free response to the query.
         restrict_vocab : int, optional
-            Hide all but the commonest so many words.
+            Consider only this many of the commonest words.
 
         Examples
         --------
@@ -236,7 +212,7 @@ class Model:
         >>> [word for word, score in model.most_similar("cat", topn=1)]
         ['dog']
         """
-        size = how_many_words(self.counts, min_count, restrict_vocab)
+        size = candidate_count(self.counts, min_count, restrict_vocab)
         return self._similarities.most_similar(positive, negative, topn, measure, size)
 
     def neighbours(
@@ -253,6 +229,7 @@ class Model:
         Parameters
         ----------
         words : list of str
+            The query words.
         topn, min_count, measure, restrict_vocab
             As for `most_similar`.
 
@@ -263,7 +240,7 @@ class Model:
         >>> model.neighbours(["cat", "dog"], topn=1)["dog"][0][0]
         'cat'
         """
-        size = how_many_words(self.counts, min_count, restrict_vocab)
+        size = candidate_count(self.counts, min_count, restrict_vocab)
         return self._similarities.neighbours(words, topn, measure, size)
 
     @overload
@@ -282,7 +259,7 @@ class Model:
         Parameters
         ----------
         first, second : str, or list of str
-            Lists give an array, with a score for each pair in turn. One word goes with all of a list.
+            Lists give an array, with a score for each pair in turn. One word is paired with a whole list.
         measure : str, optional
             As for `most_similar`.
 
@@ -293,14 +270,10 @@ class Model:
         >>> model.similarity("cat", "dog") > model.similarity("cat", "flew")
         True
         """
-        return self._similarities.of_pairs(first, second, measure)
+        return self._similarities.pair_scores(first, second, measure)
 
     def n_similarity(self, first: Iterable[str], second: Iterable[str]) -> float:
-        """The cosine between the mean directions of two lists of words.
-
-        Parameters
-        ----------
-        first, second : list of str
+        """The cosine between the mean unit vectors of the two lists of words, `first` and `second`.
 
         Examples
         --------
@@ -312,11 +285,7 @@ class Model:
         return float(self._similarities.mean_direction(first) @ self._similarities.mean_direction(second))
 
     def doesnt_match(self, words: Iterable[str]) -> str:
-        """The word whose vector is furthest from the mean of them all.
-
-        Parameters
-        ----------
-        words : list of str
+        """The one of `words` whose vector is furthest from the mean of them all.
 
         Examples
         --------
@@ -337,7 +306,7 @@ class Model:
         words : list of str
             Up to 20,000.
         of : str, optional
-            A measure, for `similarity(row, column)`: the model's default. For the paper's methods also
+            The measure for `similarity(row, column)`, by default the model's. The paper's methods also take
             "M" or "S", for their entries, or "distance", between columns of S as in its Figure 3.
 
         Examples
@@ -350,7 +319,7 @@ class Model:
         return self._similarities.matrix(words, of)
 
     def neighbour_graph(self, topn: int = 10, *, threads: int | None = None) -> Csr:
-        """CSR: row w holds the cosines between the vector of word w and those of its nearest words.
+        """A CSR matrix whose row w holds the cosines between word w and its nearest words.
 
         Parameters
         ----------
@@ -370,11 +339,12 @@ class Model:
             return neighbour_graph(self._state.directions, whole("topn", topn), pool).to_scipy(len(self))
 
     def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> Table[Context]:
-        """The contexts behind a word, as (word, side, share).
+        """The contexts that contribute most to a word's vector, as (word, side, share).
 
         Parameters
         ----------
         word : str
+            The word to explain.
         other : str, optional
             Give the shared contexts that make the two alike.
         topn : int
@@ -388,17 +358,12 @@ class Model:
         ['sat', 'the']
         """
         ids = [self._lookup.id(each) for each in (word, other) if each is not None]
-        self._cooccurrences.require_not_slim()
-        shares, words = summing_to_one(self._state.contributions(ids).ravel()), self._vocabulary.words
-        found = np.flatnonzero(shares)
-        best = found[np.argsort(-shares[found], kind="stable")[: whole("topn", topn, 0)]].tolist()
-        rows = (Context(words[i % len(words)], SIDES[i // len(words)], float(shares[i])) for i in best)
-        return Table(rows, Context._fields)
+        return self._similarities.explain(ids, topn)
 
     # Prediction
 
     def predict(self, text: Passage, topn: int = 10) -> Ranking:
-        """The likeliest next words and their probabilities. Words with none are left out.
+        """The likeliest next words and their probabilities. Words with probability zero are left out.
 
         Parameters
         ----------
@@ -434,16 +399,16 @@ class Model:
         return self._predictor.surprisal([text])
 
     def generate(self, n: int, prompt: Passage | None = None, seed: int | None = None) -> list[str]:
-        """Words, each drawn from the prediction after those before it.
+        """Sample words, each from the prediction after the words before it.
 
         Parameters
         ----------
         n : int
             How many.
         prompt : str or list of str, optional
-            The text to go on from.
+            The text to continue.
         seed : int, optional
-            For the same words again.
+            Makes the result reproducible.
 
         Examples
         --------
@@ -452,16 +417,17 @@ class Model:
         >>> model.generate(1, prompt="b", seed=0)
         ['a']
         """
-        seed = seed if seed is None else whole("seed", seed, 0) and seed
+        if seed is not None:
+            whole("seed", seed, 0)
         return self._predictor.generate(whole("n", n, 0, 10**9), prompt or "", seed)
 
     def infer(
         self, contexts: str | Iterable[Passage], topn: int = 10, *, min_count: int | None = None
     ) -> Ranking:
-        """The meaning that a new word would get in some place, as (word, share).
+        """The meaning that a new word would get from its contexts, as (word, share).
 
-        If a slot is marked, as in "she pulled out the ___ and ate it", it is the new word's nearest
-        words, as (word, similarity).
+        If a slot is marked, as in "she pulled out the ___ and ate it", the result is the new word's
+        nearest words, as (word, similarity).
 
         Parameters
         ----------
@@ -483,21 +449,12 @@ class Model:
         if not after:
             return self._likeliest(np.mean(self._predictor.meanings(before), 0), topn, min_count)
         used = EncodedPassages.of([*before, *after], self._lookup).ids
-        if "s" in self._state.measures:
-            meanings = zip(self._state.parts, self._predictor.meanings(before), strict=True)
-            scores = np.mean([part.likeness_to(meaning) for part, meaning in meanings], 0)
-        elif used.max(initial=-1) < 0:
-            raise PtcmError("no word of the context is in the vocabulary")
-        else:
-            scores = (
-                self._state.directions @ self.embed([[self._vocabulary.words[i] for i in used[used >= 0]]])[0]
-            )
-        return top(
-            scores[: how_many_words(self.counts, min_count)], self._vocabulary.words, topn, used.tolist()
-        )
+        scores = slot_scores(self._state, self._lookup, self.embed, before, used)
+        size = candidate_count(self.counts, min_count)
+        return top(scores[:size], self._vocabulary.words, topn, used.tolist())
 
     def associates(self, word: str, topn: int = 10, *, min_count: int | None = None) -> Ranking:
-        """What a word calls to mind next, as (word, share).
+        """The words predicted after one cue word, as (word, share).
 
         For free association, use `most_similar(word, measure="association")`.
 
@@ -520,7 +477,7 @@ class Model:
         return self._likeliest(self._predictor.associates(self._lookup.id(word)), topn, min_count)
 
     def trace(self, text: Passage) -> Iterator[Step]:
-        """For each token: (token, context, prediction, dropped), as they stood just before it.
+        """Yield (token, context, prediction, dropped) for each token, with the vectors just before it.
 
         Parameters
         ----------
@@ -537,11 +494,11 @@ class Model:
         return self._predictor.trace(text)
 
     def _likeliest(self, shares: np.ndarray, topn: int, min_count: int | None = None) -> Ranking:
-        shares = shares[: how_many_words(self.counts, min_count)]
+        shares = shares[: candidate_count(self.counts, min_count)]
         return top(np.where(shares > 0, shares, -np.inf), self._vocabulary.words, topn)
 
     def calibrate(self, texts: str | Iterable[Passage]) -> "Model":
-        """A copy whose `predict`, `surprisal` and `generate` mix M t with slower cues, as suits some text.
+        """A copy whose `predict`, `surprisal` and `generate` mix M t with other cues, fitted to `texts`.
 
         Parameters
         ----------
@@ -557,14 +514,14 @@ class Model:
         """
         weights = self._predictor.calibration([texts] if isinstance(texts, str) else texts)
         state = copy.copy(self._state)
-        state.report = state.report | {CALIBRATION: weights}
+        state.report = state.report | {methods.CALIBRATION: weights}
         return Model(state, self._lookup.tokenizer.function)
 
     # The paper's matrices
 
     @property
     def M0(self) -> Csr:
-        """CSR: M at phi = 0. Row w is the mean context before word w.
+        """M at phi = 0, as a CSR matrix. Row w is the mean context before word w.
 
         A row sums to one, less the pairs that were pruned: see `keep_counts` in `train`.
 
@@ -582,7 +539,7 @@ class Model:
 
     @property
     def M(self) -> Operator:
-        """For the paper's methods: `M @ t` is the prediction from context t (eq. 2). Rows sum to one.
+        """The operator M of the paper's methods: `M @ t` predicts from context t (eq. 2). Rows sum to one.
 
         Examples
         --------
@@ -595,7 +552,7 @@ class Model:
 
     @property
     def S(self) -> Operator:
-        """For the paper's methods: column w is the semantic representation of word w (eq. 10).
+        """The operator S of the paper's methods: column w is word w's semantic representation (eq. 10).
 
         Examples
         --------
@@ -608,7 +565,7 @@ class Model:
 
     @cached_property
     def M_bar(self) -> Csr:
-        """For ptcm: the accumulator of eq. 5 as CSR. A model in blocks gives each word's 256 largest entries.
+        """ptcm's accumulator of eq. 5, as CSR. A model in blocks gives each word's 256 largest entries.
 
         Examples
         --------
@@ -621,7 +578,7 @@ class Model:
 
     @cached_property
     def S_bar(self) -> Csr:
-        """For ptcm: the accumulator of eq. 9 as CSR. A model in blocks gives each word's 256 largest entries.
+        """ptcm's accumulator of eq. 9, as CSR. A model in blocks gives each word's 256 largest entries.
 
         Examples
         --------
@@ -633,7 +590,7 @@ class Model:
         return self._state.accumulator("S_bar")
 
     def transition_matrix(self) -> Operator:
-        """Eq. 45: column w holds the probability of each word after word w.
+        """The operator of eq. 45: column w holds the probability of each word after word w.
 
         Examples
         --------
@@ -645,11 +602,7 @@ class Model:
         return transitions(self._state)
 
     def at_rho(self, rho: float) -> "Model":
-        """Of a model of the paper's with several drift rates, the one that has this rate.
-
-        Parameters
-        ----------
-        rho : float
+        """The model for the drift rate `rho`, out of a paper's model that was trained with several.
 
         Examples
         --------
@@ -692,8 +645,8 @@ class Model:
         source, texts, encoding, field, plain
             The text, as for `train`. A file that the model has already learned is skipped.
         min_count : int, optional
-            The count at which a word of this text joins: the model's own. For the paper's methods and
-            a text of up to 100 tokens it is 1.
+            The count at which a new word joins the vocabulary. By default it is the model's own, or 1
+            for the paper's methods and a text of up to 100 tokens.
         threads, memory, tmp, client, callback, callback_every, progress
             How the work is done, as for `train`.
         output, force, resume
@@ -707,12 +660,13 @@ class Model:
         True
         """
         function = self._lookup.tokenizer.function
-        rules = rules_for_update(self._state, function, min_count)
-        history = TrainingContext(self._state, watcher=make_callback(callback, callback_every, function))
+        rules = methods.rules_for_update(self._state, function, min_count)
+        watcher = make_callback(callback, callback_every, function)
+        history = methods.TrainingContext(self._state, watcher=watcher)
         destination = Destination.of(output, force, resume)
         with running(threads, memory, tmp, progress, client) as run:
             text = TextSource(source, texts, ReadingOptions(encoding, field, plain), run.progress)
-            self.__dict__ = Model(learn(text, rules, run, history, destination), function).__dict__
+            self.__dict__ = Model(methods.learn(text, rules, run, history, destination), function).__dict__
         return self
 
     def info(self) -> dict[str, Json]:
@@ -721,9 +675,8 @@ class Model:
         Examples
         --------
         >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.info()["tokens"]
-        9
+        >>> train(texts=["the cat sat", "the dog sat"], min_count=1).info()["tokens"]
+        6
         """
         return self._cooccurrences.info(self._state.stored(), self._state.report)
 
@@ -744,9 +697,8 @@ class Model:
         >>> from ptcm_scale import train
         >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
         >>> import tempfile
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> model.save(folder.name)
-        >>> folder.cleanup()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(folder)
         """
         folders.save(path, self._state.stored(slim), force=force)
 
@@ -756,9 +708,9 @@ class Model:
         Parameters
         ----------
         words : int, optional
-            Keep only the commonest so many.
+            Keep only this many of the commonest words.
         dim : int
-            Longer vectors are put on so many principal axes, which changes their coordinates.
+            Longer vectors are projected on this many principal axes, which changes their coordinates.
         dtype : {"int4", "int8", "float16"}
             How each number is stored.
 
@@ -770,9 +722,10 @@ class Model:
         (5, 3)
         """
         words, dim = len(self) if words is None else whole("words", words), whole("dim", dim)
-        one_of(NUMBER_TYPES)("dtype", dtype)
+        one_of(methods.NUMBER_TYPES)("dtype", dtype)
         with Pool() as pool:
-            return Model(shrunk(self._state, words, dim, dtype, pool), self._lookup.tokenizer.function)
+            state = methods.shrunk(self._state, words, dim, dtype, pool)
+            return Model(state, self._lookup.tokenizer.function)
 
     # gensim's names
 
@@ -796,21 +749,19 @@ class Model:
         Examples
         --------
         >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.index_to_key[1]
+        >>> train(texts=["the cat sat", "the dog sat"], min_count=1).index_to_key[1]
         'the'
         """
         return self.words
 
     @cached_property
     def key_to_index(self) -> Mapping[str, int]:
-        """Each word's place in `words`.
+        """Each word's index in `words`.
 
         Examples
         --------
         >>> from ptcm_scale import train
-        >>> model = train(texts=["the cat sat", "the dog sat", "a bird flew"], min_count=1)
-        >>> model.key_to_index["the"]
+        >>> train(texts=["the cat sat", "the dog sat"], min_count=1).key_to_index["the"]
         1
         """
         return dict(self._vocabulary.index)
@@ -829,13 +780,7 @@ class Model:
         return int(self.vectors.shape[1])
 
     def get_vector(self, key: str, norm: bool = False) -> np.ndarray:
-        """gensim's name for `vector`.
-
-        Parameters
-        ----------
-        key : str
-        norm : bool
-            Scale it to unit length.
+        """The vector of the word `key`, scaled to unit length if `norm` is true, as in gensim.
 
         Examples
         --------
@@ -847,11 +792,7 @@ class Model:
         return unit(self[key]) if norm else self[key]
 
     def similar_by_word(self, word: str, topn: int = 10, restrict_vocab: int | None = None) -> Ranking:
-        """gensim's name for `most_similar`.
-
-        Parameters
-        ----------
-        word, topn, restrict_vocab
+        """gensim's name for `most_similar(word, topn=topn, restrict_vocab=restrict_vocab)`.
 
         Examples
         --------
@@ -865,11 +806,7 @@ class Model:
     def similar_by_vector(
         self, vector: np.ndarray, topn: int = 10, restrict_vocab: int | None = None
     ) -> Ranking:
-        """gensim's name for `most_similar`.
-
-        Parameters
-        ----------
-        vector, topn, restrict_vocab
+        """gensim's name for `most_similar(vector, topn=topn, restrict_vocab=restrict_vocab)`.
 
         Examples
         --------
@@ -881,11 +818,7 @@ class Model:
         return self.most_similar(np.asarray(vector), topn=topn, restrict_vocab=restrict_vocab)
 
     def distance(self, w1: str, w2: str) -> float:
-        """One minus the cosine.
-
-        Parameters
-        ----------
-        w1, w2 : str
+        """One minus the cosine between the words `w1` and `w2`.
 
         Examples
         --------
@@ -906,13 +839,13 @@ class Model:
         >>> model.to_gensim().index_to_key == model.words
         True
         """
-        copy = import_extra("gensim.models", "gensim").KeyedVectors(self.vectors.shape[1])
-        copy.add_vectors(self._vocabulary.words, np.array(self.vectors))
+        keyed = import_extra("gensim.models", "gensim").KeyedVectors(self.vectors.shape[1])
+        keyed.add_vectors(self._vocabulary.words, np.array(self.vectors))
         for word, count in zip(self._vocabulary.words, self.counts.tolist(), strict=True):
-            copy.set_vecattr(word, "count", count)
-        return copy
+            keyed.set_vecattr(word, "count", count)
+        return keyed
 
-    if not TYPE_CHECKING:  # which would take any name for an attribute
+    if not TYPE_CHECKING:  # a type checker would otherwise accept any attribute
 
         def __getattr__(self, name: str) -> object:
             if name in REPLACEMENTS:
@@ -921,14 +854,14 @@ class Model:
 
 
 def _unpickled(stored: StoredData, function: TokenizerFunction | None) -> Model:
-    return Model(open_state(stored), function)
+    return Model(methods.open_state(stored), function)
 
 
 def make_callback(
     callback: Callable[[Model], object] | None, every: int, function: TokenizerFunction | None
-) -> Callback | None:
+) -> methods.Callback | None:
     if callback is None:
         return None
     if not callable(callback):
         raise PtcmError("callback must be a function that takes the model")
-    return Callback(whole("callback_every", every), lambda state: callback(Model(state, function)))
+    return methods.Callback(whole("callback_every", every), lambda state: callback(Model(state, function)))

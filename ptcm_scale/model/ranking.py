@@ -1,4 +1,4 @@
-"""The choice of a measure and of candidates, and the top of a ranking."""
+"""Choose a similarity measure and the candidate words, and rank the best scores."""
 
 from collections.abc import Sequence
 
@@ -16,8 +16,8 @@ def choose_measure(allowed: Sequence[str], measure: str | None) -> str:
     return measure or allowed[0]
 
 
-def how_many_words(counts: np.ndarray, min_count: int | None, restrict_vocab: int | None = None) -> int:
-    """Words are in order of count, so those that pass both limits are the first ones."""
+def candidate_count(counts: np.ndarray, min_count: int | None, restrict_vocab: int | None = None) -> int:
+    """The number of words within both limits. Words are sorted by count, so they are the first ones."""
     size = len(counts[: None if restrict_vocab is None else whole("restrict_vocab", restrict_vocab)])
     if min_count is not None:
         size = min(size, int(np.count_nonzero(counts >= whole("min_count", min_count, 0))))
@@ -25,11 +25,11 @@ def how_many_words(counts: np.ndarray, min_count: int | None, restrict_vocab: in
 
 
 def top(scores: np.ndarray, words: Sequence[str], topn: int, without: Sequence[int] = ()) -> Ranking:
-    """The best finite scores. Of equal ones, the commoner word comes first."""
+    """The `topn` words with the highest finite scores, except the ids in `without`. Ties go by count."""
     wanted = whole("topn", topn, 0) + len(without)
     floor = -np.inf
     if 0 < wanted <= len(scores) // 64:
-        # The maxima of stretches bound the scores of interest from below, at a fraction of a full selection.
+        # The k-th largest group maximum is a lower bound on the top k, and cheaper than a full partition.
         peaks = scores[: len(scores) // 64 * 64].reshape(64, -1).max(0)
         floor = np.partition(peaks, -wanted)[-wanted]
     best = np.flatnonzero(scores >= floor if np.isfinite(floor) else np.isfinite(scores))

@@ -1,4 +1,4 @@
-"""An evaluation file as rows of cells, whatever separates them."""
+"""Split an evaluation file into rows of cells, detecting its delimiter."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from ptcm_scale.errors import PtcmError
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
-_NO_ROW = re.compile(r"\s*(?:#|//|:|```|\x1a*$|(?:</?\w+>\s*)+$)")
+_SKIPPED_LINE = re.compile(r"\s*(?:#|//|:|```|\x1a*$|(?:</?\w+>\s*)+$)")
 
 
 def number_in(cell: str) -> float | None:
@@ -41,15 +41,14 @@ def usual_width(rows: list[Row]) -> tuple[int, int]:
 
 def read_cells(path: str) -> list[Row]:
     every = list(enumerate(read_lines(path), 1))
-    lines = [(number, line) for number, line in every if not _NO_ROW.match(line)]
+    lines = [(number, line) for number, line in every if not _SKIPPED_LINE.match(line)]
     above = [(number, line.lstrip("# ")) for number, line in every[: lines[0][0] - 1 if lines else 0][-1:]]
     for delimiter in ("\t", ";", "|", ",", ""):
         sample = _split(lines[:200], delimiter)
         if sample and 2 * sum(len(cells) >= 3 for _, cells in sample) >= len(sample):
             # A comment just above the rows may name their columns.
-            header = [
-                row for row in _split(above, delimiter) if delimiter and len(row[1]) == len(sample[0][1])
-            ]
+            width = len(sample[0][1])
+            header = [row for row in _split(above, delimiter) if delimiter and len(row[1]) == width]
             rated = [any(number_in(cell) is not None for cell in cells) for _, cells in (*header, sample[0])]
             return (header if rated == [False, True] else []) + _split(lines, delimiter)
     raise PtcmError(f"{path}: expected rows of two words and a rating, an analogy, or a word and its choices")

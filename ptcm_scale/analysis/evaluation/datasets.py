@@ -1,4 +1,4 @@
-"""Read evaluation files as people have them: ratings, analogies and multiple-choice tests."""
+"""Read evaluation files in their common layouts: ratings, analogies and multiple-choice tests."""
 
 import re
 from typing import NamedTuple
@@ -20,11 +20,11 @@ class Dataset(NamedTuple):
     kind: str  # one of KINDS, or sentences: the similarity of whole texts
     items: list[list[str]]  # a pair; a, b, c and the answer; or a word, its synonym and the wrong choices
     ratings: list[float]
-    column: str | None = None  # that the ratings came from
+    column: str | None = None  # the name of the ratings' column
 
 
 def _answer_first(cells: list[str]) -> list[str] | None:
-    """A question whose last cell gives the answer, as a word, a number or a letter."""
+    """[word, answer, *others] from a row whose last cell is the answer's word, number or letter."""
     word, *choices, key = cells
     labels = [{choice.casefold(), str(i + 1), chr(ord("a") + i)} for i, choice in enumerate(choices)]
     right = next((i for i, label in enumerate(labels) if key.casefold() in label), None)

@@ -1,4 +1,4 @@
-"""Pairs and their ratings: which columns hold them."""
+"""Find which columns of a file hold the word pairs and their ratings."""
 
 import math
 import re
@@ -19,10 +19,9 @@ _RATING_NAMES = (
 )
 _NO_RATING = re.compile(r"^sd|sd$|std|dev|var|count|^n$|^num|rank|id$|index|label|class")
 _UNRATED = re.compile(r"|[-–—?.]|nan?|#?n/a|null|none", re.IGNORECASE)
-_SPOILT = re.compile(
-    r"\d[.,]\d|^#.*[!?]$|^[-+]?inf(?:inity)?$|^\W*\d", re.IGNORECASE
-)  # and so no column's name
-_MOST_LABELS = 3
+# A cell like this is a malformed number, not a column's name.
+_BAD_NUMBER = re.compile(r"\d[.,]\d|^#.*[!?]$|^[-+]?inf(?:inity)?$|^\W*\d", re.IGNORECASE)
+_MAX_CLASS_LABELS = 3
 
 
 def is_word(cell: str) -> bool:
@@ -30,7 +29,7 @@ def is_word(cell: str) -> bool:
 
 
 def _by_name(names: Mapping[int, str]) -> list[int]:
-    """The column of the ratings, or those of the single raters, which differ by a number or a letter."""
+    """The ratings' column, or the single raters' columns, whose names differ by a number or a letter."""
     keys = {i: field_key(name) for i, name in names.items() if not _NO_RATING.search(field_key(name))}
     stems = {i: re.sub(r"\d+$|[ _.][a-z]$", "", names[i].lower()) for i in keys}
     raters = [i for i in keys if list(stems.values()).count(stems[i]) > 1]
@@ -41,13 +40,10 @@ def _by_name(names: Mapping[int, str]) -> list[int]:
 
 
 def _by_values(columns: Mapping[int, np.ndarray]) -> list[int]:
-    """The only one that is no label; or the one that is the mean of the others."""
+    """The only column that is not a class label, or else the one that is the mean of the others."""
     whole = {i for i, values in columns.items() if not np.nansum(values % 1)}
-    graded = [
-        i
-        for i, values in columns.items()
-        if i not in whole or len(set(values[values == values])) > _MOST_LABELS
-    ]
+    distinct = {i: len(set(values[~np.isnan(values)])) for i, values in columns.items()}
+    graded = [i for i in columns if i not in whole or distinct[i] > _MAX_CLASS_LABELS]
     if len(graded) == 1 or len(columns) < 3:
         return graded if len(graded) == 1 else list(columns) * (len(columns) == 1)
     if len(whole) == len(columns) - 1:  # single raters give whole numbers
@@ -61,13 +57,13 @@ class Ratings:
         rows = rows[next(i for i, (_, cells) in enumerate(rows) if len(cells) > 1) :]  # a title stands alone
         first = rows[0][1]
         names = [first[i] for i in numeric if i < len(first) and is_word(first[i])]
-        header = first if any(not _SPOILT.search(name) for name in names) else []
+        header = first if any(not _BAD_NUMBER.search(name) for name in names) else []
         self._path, self._rows = path, [row for row in rows if row[1] != header]
         # R's header has no cell for the rows' numbers.
         self._header = [""] * (0 in numeric and 0 < len(header) == max(*numeric, *worded)) + header
         named = [i for i, name in enumerate(self._header) if _WORD_NAME.fullmatch(field_key(name))]
         variety = {i: len(set(self._cells(i))) for i in worded}
-        varied = [i for i in worded if 2 * variety[i] > min(4, len(self._rows))]  # and no part of speech
+        varied = [i for i in worded if 2 * variety[i] > min(4, len(self._rows))]  # not part-of-speech tags
         self._words = next(columns for columns in (named, varied, worded) if len(columns) >= 2)[:2]
         self._values = {i: np.array(list(map(number_in, self._cells(i))), float) for i in numeric}
         counters = [i for i in numeric if i < self._words[0] and not np.nansum(self._values[i] % 1)]
@@ -99,17 +95,14 @@ class Ratings:
         if len(self._candidates) > 1 and asked is None:
             others = [f"column {self._name(i)}" for i in self._candidates if i not in chosen]
             rest = f", and not {' or '.join(others[:2])}{' or another' * (len(others) > 2)}" * bool(others)
-            log.warning(
-                f"{path}: the rating is {'' if chosen[1:] else 'column '}{name}{rest}; see {option('column')}"
-            )
+            rating = name if chosen[1:] else f"column {name}"
+            log.warning(f"{path}: the rating is {rating}{rest}; see {option('column')}")
         items, ratings, unrated = [], [], []
-        for (line, cells), a, b, *given in zip(
-            self._rows, *map(self._cells, (*self._words, *chosen)), strict=True
-        ):
+        columns = map(self._cells, (*self._words, *chosen))
+        for (line, cells), a, b, *given in zip(self._rows, *columns, strict=True):
             if any(map(is_word, given)):
-                raise PtcmError(
-                    f"{path}, line {line}: expected two words and a rating, not {' '.join(cells)!r}"
-                )
+                text = " ".join(cells)
+                raise PtcmError(f"{path}, line {line}: expected two words and a rating, not {text!r}")
             if a and b and (found := [value for value in map(number_in, given) if value is not None]):
                 items.append([a, b])
                 ratings.append(round(math.fsum(found) / len(found), 12))  # equal means must tie

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def _folded(word: str) -> str:
 
 
 class ScoredVectors:
-    """The commonest words of a model or a vector file. Failing a word's own case, its commonest serves."""
+    """The commonest words' vectors. A word that is missing in its own case takes its commonest casing."""
 
     def __init__(
         self,
@@ -40,9 +40,7 @@ class ScoredVectors:
         self._exact = {word: i for i, word in reversed(list(enumerate(self.words)))}
 
     @classmethod
-    def of(
-        cls, model: Model, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None
-    ) -> "ScoredVectors":
+    def of(cls, model: Model, restrict_vocab: int = RESTRICT_VOCAB, measure: str | None = None) -> Self:
         vectors = model._state.directions_under(choose_measure(model._state.measures, measure))
         own = None if model._state.corpus_info.settings.method == IMPORTED else model
         return cls(model._vocabulary.words, vectors, restrict_vocab, own, measure)
@@ -60,7 +58,7 @@ class ScoredVectors:
         return self._model.similarity(next(words), next(words), measure=self._measure)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """As a model embeds them. A file of vectors has no counts, so there all words weigh the same."""
+        """Text vectors as from `Model.embed`. A vector file has no counts, so its words weigh equally."""
         if self._model is not None:
             return self._model._embedded(texts, len(self.words))
         found = ([self.find(token) for token in Tokenizer().split(text)] for text in texts)
@@ -83,7 +81,7 @@ def _ranks(values: np.ndarray) -> np.ndarray:
 
 
 def spearman(pairs: np.ndarray) -> float:
-    """Between two columns. NaN if either is constant."""
+    """Spearman's correlation between two columns. NaN if either is constant."""
     first, second = (ranks - ranks.mean() for ranks in map(_ranks, pairs.T))
     spread = np.sqrt((first @ first) * (second @ second))
     return float(first @ second / spread) if spread else np.nan
@@ -104,7 +102,7 @@ def _credit(space: ScoredVectors, word: int, choices: list[int]) -> float:
 
 
 def outcomes(space: ScoredVectors, dataset: Dataset, pool: Pool) -> np.ndarray:
-    """A row for each item that is covered: one with all its words known, or a known word in each sentence."""
+    """A row for each covered item: all its words are known, or each of its sentences has a known word."""
     if dataset.kind == "sentences":
         first, second = (space.embed(texts) for texts in zip(*dataset.items, strict=True))
         return np.column_stack([(first * second).sum(1), dataset.ratings])[first.any(1) & second.any(1)]

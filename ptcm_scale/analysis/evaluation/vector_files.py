@@ -28,9 +28,8 @@ def _binary_rows(path: str, data: bytes, size: int, dim: int) -> list[tuple[byte
     for _ in range(size):
         gap = data.find(b" ", at)
         if gap < 0 or gap + 1 + 4 * dim > len(data):
-            raise PtcmError(
-                f"{path}: truncated, or not word vectors: it holds {len(rows):,} of {size:,} words"
-            )
+            problem = f"it holds {len(rows):,} of {size:,} words"
+            raise PtcmError(f"{path}: truncated, or not word vectors: {problem}")
         rows.append((data[at:gap].lstrip(b"\n"), np.frombuffer(data, "<f4", dim, gap + 1)))
         at = gap + 1 + 4 * dim
     return rows
@@ -68,7 +67,7 @@ def _fasttext(path: str, header: bytes) -> tuple[list[str], np.ndarray]:
 
 
 def read_vectors(path: str) -> tuple[list[str], np.ndarray]:
-    """The file may be compressed."""
+    """The words and vectors of a file, which may be compressed."""
     if not os.path.exists(path):
         raise MissingFileError(f"{path}: no such file or folder")
     with archives.reading(path), open(path, "rb") as file:

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ptcm_scale.analysis.paper.learners import LearnerState, accumulated, analytic
+from ptcm_scale.analysis.paper.learners import LearnerState, accumulators, analytic
 from ptcm_scale.corpora import sample_bigrams
 from ptcm_scale.errors import PtcmError, fraction, refuse, whole
 from ptcm_scale.kernels import RESET_ID
@@ -21,7 +21,7 @@ from ptcm_scale.tables import Table
 Sentences = Iterable[str | Sequence[str]]
 Language = tuple[Sequence[str], ArrayLike] | Sentences | Callable[[np.random.Generator], Sentences]
 
-_MOST_WORDS, _MOST_ROWS = 1000, 10**7
+_MAX_WORDS, _MAX_ROWS = 1000, 10**7
 _MEASURES = {"last": LearnerState.last, "mean": LearnerState.mean, "distance": LearnerState.distance}
 _ONLINE = {"ptcm": True, "ptcm-a": False}
 
@@ -52,11 +52,9 @@ def _words(sentence: str | Sequence[str]) -> list[str]:
 
 
 def _listed(values: object) -> list[object]:
-    return (
-        list(dict.fromkeys(values))
-        if isinstance(values, Iterable) and not isinstance(values, str)
-        else [values]
-    )
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(dict.fromkeys(values))
+    return [values]
 
 
 def _exposure(language: Language, length: int | None) -> Callable[[np.random.Generator], Sentences]:
@@ -74,15 +72,12 @@ def _exposure(language: Language, length: int | None) -> Callable[[np.random.Gen
 def _stream(heard: Sentences, items: list[list[str]]) -> tuple[np.ndarray, dict[str, int]]:
     sentences = list(map(_words, [heard] if isinstance(heard, str) else heard))
     index = {word: i for i, word in enumerate(dict.fromkeys(itertools.chain(*sentences, *items)))}
-    if len(index) > _MOST_WORDS:
-        raise PtcmError(
-            f"language has {len(index):,} words, and may have {_MOST_WORDS:,}: use train for more"
-        )
+    if len(index) > _MAX_WORDS:
+        raise PtcmError(f"language has {len(index):,} words, and may have {_MAX_WORDS:,}: use train for more")
     if max(map(len, sentences), default=0) < 2:
         raise PtcmError("language has no sentence of two words or more: a list holds sentences, not words")
-    return np.array(
-        [i for words in sentences for i in (*map(index.__getitem__, words), RESET_ID)], np.int32
-    ), index
+    ids = [i for words in sentences for i in (*map(index.__getitem__, words), RESET_ID)]
+    return np.array(ids, np.int32), index
 
 
 def simulate(
@@ -107,7 +102,7 @@ def simulate(
         A bigram language as for `sample_bigrams`; or what every learner hears; or a function from a NumPy
         random generator to what one learner hears. Context starts afresh in each sentence.
     items : list of sentences
-        To test with. A sentence is a list of words, or a string with spaces between them.
+        The test items. A sentence is a list of words, or a string with spaces between them.
     rho, phi : float or list of float
         The grid. A learner hears the same text at each of its points.
     tokens : int or list of int, optional
@@ -118,7 +113,9 @@ def simulate(
     learners : int
         How many.
     method : {"ptcm", "ptcm-a"}
+        The paper's online or analytic model.
     seed : int
+        Seeds the text that each learner hears.
     threads, progress
         As for `train`.
 
@@ -131,43 +128,40 @@ def simulate(
     online = _ONLINE[str(one_of(_ONLINE)("method", method))]
     grid = [(fraction("rho", r), fraction("phi", p)) for r in _listed(rho) for p in _listed(phi)]
     lengths = [] if tokens is None else sorted(whole("tokens", n, 2, 10**9) for n in _listed(tokens))
-    tested = list(map(_words, [items] if isinstance(items, str) else items))
-    for item in tested:
+    test_items = list(map(_words, [items] if isinstance(items, str) else items))
+    for item in test_items:
         if len(item) < 2 or (measure == "distance" and len(item) > 2):
             refuse("an item", " ".join(item), "two words" + " or more" * (measure != "distance"))
-    if (
-        not 0
-        < (rows := len(grid) * len(tested) * max(1, len(lengths)) * whole("learners", learners))
-        <= _MOST_ROWS
-    ):
-        raise PtcmError(f"the table may have 1 to {_MOST_ROWS:,} rows, not {rows:,}")
-    hear, seed, met = _exposure(language, max(lengths, default=None)), whole("seed", seed, 0), set[str]()
+    rows = len(grid) * len(test_items) * max(1, len(lengths)) * whole("learners", learners)
+    if not 0 < rows <= _MAX_ROWS:
+        raise PtcmError(f"the table may have 1 to {_MAX_ROWS:,} rows, not {rows:,}")
+    hear = _exposure(language, max(lengths, default=None))
+    seed = whole("seed", seed, 0)
+    heard_words: set[str] = set()
 
     def trials(task: tuple[int, tuple[np.ndarray, dict[str, int]]]) -> list[Trial]:
         (learner, (ids, index)), found = task, []
         ends, words = np.flatnonzero(ids >= 0) + 1, list(index)
-        met.update(words[: ids.max() + 1])
+        heard_words.update(words[: ids.max() + 1])
         if max(own := lengths or [len(ends)]) > len(ends):
             raise PtcmError(f"tokens goes up to {max(own):,}, but a learner hears only {len(ends):,}")
         for r, p in grid:
-            states = accumulated(ids, len(index), r, p * online, ends[np.array(own) - 1].tolist())
+            states = accumulators(ids, len(index), r, p * online, ends[np.array(own) - 1].tolist())
             for length, m_bar, s_bar in zip(own, *states, strict=True):
                 m, s = summing_to_one(m_bar), summing_to_one(s_bar, 0)
-                knows = LearnerState(*((m, s) if online else analytic(m, p)), m_bar.sum(1), r, p)
-                values = (measured(knows, [index[word] for word in item]) for item in tested)
-                found += [
-                    Trial(r, p, length, learner, " ".join(i), v) for i, v in zip(tested, values, strict=True)
-                ]
+                state = LearnerState(*((m, s) if online else analytic(m, p)), m_bar.sum(1), r, p)
+                for item in test_items:
+                    value = measured(state, [index[word] for word in item])
+                    found.append(Trial(r, p, length, learner, " ".join(item), value))
         return found
 
-    streams = (_stream(hear(np.random.default_rng([seed, learner])), tested) for learner in range(learners))
+    streams = (
+        _stream(hear(np.random.default_rng([seed, learner])), test_items) for learner in range(learners)
+    )
     with running(threads, bars=progress) as run:
-        table = list(
-            itertools.chain(
-                *run.progress.track("simulate", run.pool.map(trials, enumerate(streams)), learners)
-            )
-        )
-        if unheard := sorted({word for item in tested for word in item} - met):
+        by_learner = run.progress.track("simulate", run.pool.map(trials, enumerate(streams)), learners)
+        table = list(itertools.chain(*by_learner))
+        if unheard := sorted({word for item in test_items for word in item} - heard_words):
             run.progress.note(f"no learner heard these words of the items: {', '.join(unheard[:10])}")
     if not lengths and len({row.tokens for row in table}) > 1:  # one cell for all learners
         usual = round(float(np.mean([row.tokens for row in table])))
@@ -183,7 +177,7 @@ def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> Table[F
     Parameters
     ----------
     table : list or DataFrame
-        What `simulate` gave.
+        The result of `simulate`.
     scores : dict or Series
         For three items or more, a rating, an accuracy or a response time.
 
@@ -212,7 +206,6 @@ def fit_learners(table: Iterable[Trial], scores: Mapping[str, float]) -> Table[F
     for point, by_item in values.items():
         x = np.array([np.mean(by_item[item]) for item in given])
         slope = float(np.cov(x, y, bias=True)[0, 1] / x.var()) if np.ptp(x) > 1e-12 else 0.0
-        fits.append(
-            Fit(*point, float(slope**2 * x.var() / y.var()), slope, float(y.mean() - slope * x.mean()))
-        )
+        r_squared = float(slope**2 * x.var() / y.var())
+        fits.append(Fit(*point, r_squared, slope, float(y.mean() - slope * x.mean())))
     return Table(sorted(fits, key=lambda fit: -fit.r_squared), Fit._fields)

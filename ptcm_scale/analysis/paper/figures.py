@@ -12,7 +12,7 @@ from ptcm_scale.runtime import Run
 from ptcm_scale.store import check_file, head_of, writing
 
 _LENGTHS = (50, 100, 200, 300, 500, 1000, 2000, 5000, 15_000)
-_LONGEST = 80_000  # at phi = 0 only, where the paper quotes a figure for it
+_MAX_LENGTH = 80_000  # at phi = 0 only, where the paper quotes a figure for it
 _PHIS, _SWEPT_PHIS, _SWEPT_LENGTHS = (0.0, 0.3, 0.5), tuple(i / 10 for i in range(8)), (100, 300, 1000)
 _COLOURS, _MARKERS = ("#0072B2", "#D55E00", "#009E73"), "osD"
 
@@ -39,9 +39,8 @@ def _draw(figure: Figure, results: dict[FigurePoint, np.ndarray], start: str, pa
     picture = import_extra("matplotlib.figure", "plot").Figure((6, 4.2), dpi=110, layout="constrained")
     axes = picture.subplots()
     across, held = ("phi", "tokens") if figure.against_phi else ("tokens", "phi")
-    for value, colour, marker in zip(
-        _SWEPT_LENGTHS if figure.against_phi else _PHIS, _COLOURS, _MARKERS, strict=True
-    ):
+    held_values = _SWEPT_LENGTHS if figure.against_phi else _PHIS
+    for value, colour, marker in zip(held_values, _COLOURS, _MARKERS, strict=True):
         for model, name, line, fill in (("ptcm", "pTCM", "-", colour), ("ptcm-a", "pTCM$_A$", "--", "white")):
             points = [point for point in results if point.model == model and getattr(point, held) == value]
             places, means = [getattr(p, across) for p in points], [results[p].mean() for p in points]
@@ -63,7 +62,7 @@ def _table(results: dict[FigurePoint, np.ndarray]) -> str:
 
 
 def redraw(output: str, lists: int, start: str, seed: int, force: bool, run: Run) -> list[str]:
-    """Returns the names of the files. Only `force` replaces what an earlier run did not write."""
+    """Write the figures and return their file names. Only `force` replaces a file that is not ours."""
     import_extra("matplotlib", "plot")
     folder = Path(output)
     try:
@@ -75,7 +74,7 @@ def redraw(output: str, lists: int, start: str, seed: int, force: bool, run: Run
         check_picture(folder / picture, force)
         check_file(folder / table, force, lambda path: head_of(path).startswith(_HEADER.encode()))
     lengths: dict[float, tuple[int, ...]] = dict.fromkeys(_SWEPT_PHIS, _SWEPT_LENGTHS)
-    lengths |= dict.fromkeys(_PHIS, _LENGTHS) | {0.0: (*_LENGTHS, _LONGEST)}
+    lengths |= dict.fromkeys(_PHIS, _LENGTHS) | {0.0: (*_LENGTHS, _MAX_LENGTH)}
     results = simulate(lengths, lists, start == "uniform", seed, run)
     for figure in _FIGURES:
         drawn = [p for p in results if (p.tokens in _SWEPT_LENGTHS if figure.against_phi else p.phi in _PHIS)]

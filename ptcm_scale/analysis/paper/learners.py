@@ -13,10 +13,10 @@ from ptcm_scale.methods import direct_part, full_rank_feedback
 _TAIL = 1e-12
 
 
-def accumulated(
+def accumulators(
     ids: np.ndarray, size: int, rho: float, phi: float, stops: Sequence[int], uniform: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """M-bar and S-bar at each of `stops` in the stream."""
+    """The accumulators M-bar and S-bar at each position in `stops`."""
     m_bars, s_bars = np.empty((2, len(stops), size, size))
     rates, phis, first = np.full((1, size), rho), np.full(len(ids), phi), uniform / size
     ring = ContextDrift((rho,), _TAIL, np.zeros(0), 0.0).lags(len(ids)) + 1
@@ -29,13 +29,13 @@ def accumulated(
 
 
 def analytic(m0: np.ndarray, phi: float) -> tuple[np.ndarray, np.ndarray]:
-    """M and S of pTCM_A."""
+    """M and S of the analytic model, pTCM_A."""
     m = direct_part(m0, phi) + full_rank_feedback(m0, phi)[0]
     return m, summing_to_one(m @ m.swapaxes(-1, -2), -2)
 
 
 class LearnerState(NamedTuple):
-    """What a learner knows. Each measure takes the ids of an item."""
+    """A learner's matrices. Each measure takes the word ids of a test item."""
 
     m: np.ndarray
     s: np.ndarray
@@ -43,8 +43,8 @@ class LearnerState(NamedTuple):
     rho: float
     phi: float
 
-    def _chances(self, ids: list[int]) -> list[float]:
-        """Of each word from the second on (eqs. 27 and 44). With no prediction, word frequencies stand in."""
+    def _probabilities(self, ids: list[int]) -> list[float]:
+        """The probability of each word after the first (eqs. 27 and 44), or else its frequency."""
         context, found = np.zeros(len(self.m)), []
         for word, following in zip(ids, ids[1:], strict=False):
             context = self.rho * context + (1 - self.rho) * self.phi * self.s[:, word]
@@ -54,10 +54,10 @@ class LearnerState(NamedTuple):
         return found
 
     def last(self, ids: list[int]) -> float:
-        return self._chances(ids)[-1]
+        return self._probabilities(ids)[-1]
 
     def mean(self, ids: list[int]) -> float:
-        return float(np.mean(self._chances(ids)))
+        return float(np.mean(self._probabilities(ids)))
 
     def distance(self, ids: list[int]) -> float:
         return float(np.abs(self.s[:, ids[0]] - self.s[:, ids[1]]).sum())

@@ -1,11 +1,11 @@
-"""Places in the plane for unit vectors. Seeded, so that a model always gives the same map."""
+"""Two-dimensional layouts of unit vectors. They are seeded, so a model always gives the same map."""
 
 import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.linalg import reciprocal
 
-_SWEEPS, _STRANGERS = 300, 30
+_ITERATIONS, _NEGATIVE_SAMPLES = 300, 30
 
 
 def _principal_plane(directions: np.ndarray) -> np.ndarray:
@@ -16,28 +16,28 @@ def _principal_plane(directions: np.ndarray) -> np.ndarray:
 
 
 def by_distance(directions: np.ndarray) -> np.ndarray:
-    """For a few words: match their cosine distances as nearly as a plane can (stress majorisation)."""
+    """A layout for a few words that best matches their cosine distances (stress majorisation)."""
     wanted, points = np.maximum(1 - directions @ directions.T, 0) ** 1.5, _principal_plane(directions)
-    for _ in range(_SWEEPS):
+    for _ in range(_ITERATIONS):
         apart = points[:, None] - points
         points = (apart * (wanted * reciprocal(np.linalg.norm(apart, axis=2)))[..., None]).mean(1)
     return points
 
 
 def by_neighbours(directions: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """For thousands of words: keep neighbours together. Long distances mean little."""
+    """A layout for thousands of words that keeps neighbours together. Long distances mean little."""
     points, random = 3 * _principal_plane(directions), np.random.default_rng(0)
-    for rate in np.linspace(1, 0.01, _SWEEPS).tolist():
-        strangers = random.integers(len(points), size=(len(points), _STRANGERS), dtype=np.int32)
-        kernels.layout.relax(points, neighbours, strangers, rate)
+    for rate in np.linspace(1, 0.01, _ITERATIONS).tolist():
+        negatives = random.integers(len(points), size=(len(points), _NEGATIVE_SAMPLES), dtype=np.int32)
+        kernels.layout.relax(points, neighbours, negatives, rate)
     return points
 
 
 def without_overlap(centres: np.ndarray, sizes: np.ndarray, area: np.ndarray) -> np.ndarray:
     """Nudge boxes apart, within an area that starts at the origin."""
     reach, later = (sizes[:, None] + sizes) / 2, np.sign(np.subtract.outer(*[np.arange(len(sizes))] * 2))
-    centres = centres + np.random.default_rng(0).normal(0, 1, centres.shape)  # equal vectors need a way out
-    for _ in range(5 * _SWEEPS):
+    centres = centres + np.random.default_rng(0).normal(0, 1, centres.shape)  # separates equal vectors
+    for _ in range(5 * _ITERATIONS):
         centres = np.clip(centres, sizes / 2, area - sizes / 2)
         apart = centres[:, None] - centres
         depth = reach - np.abs(apart)

@@ -19,13 +19,13 @@ from ptcm_scale.store import check_file, writing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_WORDS = 600
-_MISSING_GLYPH = "Glyph|Matplotlib currently does not support"  # font_families has said so
+MAX_WORDS = 600
+_MISSING_GLYPH = "Glyph|Matplotlib currently does not support"  # font_families has already warned
 _COLOURS = [f"#{code}" for code in ("0072B2", "D55E00", "00875F", "A0459B", "9A6A00", "C2185B", "37474F")]
 _COLOURS += ["#5E35B1", "#00838F", "#6D4C41"]
 _GIVEN_STYLE = {"color": "white", "size": 12, "weight": "bold"}
-_DPI, _LONGEST_LABEL = 130, 40
-_SIGNATURE, _LARGEST_PICTURE = "Drawn by ptcm-scale", 1 << 26  # by which an earlier picture is known
+_DPI, _MAX_LABEL_CHARS = 130, 40
+_SIGNATURE, _MAX_PICTURE_BYTES = "Drawn by ptcm-scale", 1 << 26  # to recognise our own pictures
 _SIGNED: dict[str, dict[str, Any]] = {"png": {"metadata": {"Software": _SIGNATURE}}}
 _SIGNED |= dict.fromkeys(["svg", "pdf"], {"metadata": {"Creator": _SIGNATURE}})
 _SIGNED |= dict.fromkeys(["jpg", "jpeg"], {"pil_kwargs": {"comment": _SIGNATURE}})
@@ -36,9 +36,8 @@ def font_families(labels: Sequence[str]) -> list[str]:
     from matplotlib import font_manager
 
     missing, families = set(map(ord, "".join(labels))), []
-    for font in sorted(
-        font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", font.fname)
-    ):
+    installed = font_manager.fontManager.ttflist
+    for font in sorted(installed, key=lambda font: (font.name != "DejaVu Sans", font.fname)):
         if missing and font.style == "normal" and "Last Resort" not in font.name:
             with suppress(OSError, RuntimeError):
                 if covered := missing & font_manager.get_font(font.fname).get_charmap().keys():
@@ -51,7 +50,7 @@ def font_families(labels: Sequence[str]) -> list[str]:
 
 def _is_signed(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return _SIGNATURE.encode() in file.read(_LARGEST_PICTURE)
+        return _SIGNATURE.encode() in file.read(_MAX_PICTURE_BYTES)
     return False
 
 
@@ -72,7 +71,7 @@ def save_figure(figure: "Figure", path: Path) -> None:
 def _groups(
     model: Model, words: Sequence[str], topn: int, min_count: int | None
 ) -> tuple[list[str], dict[str, int]]:
-    """The given words, and for every word on the map the number of the given word that it is nearest to."""
+    """The given words, and a map from every plotted word to the index of its nearest given word."""
     given = list(dict.fromkeys(model._vocabulary.words[model._lookup.id(word)] for word in words))
     nearest = partial(model.most_similar, topn=topn, min_count=min_count)
     found = [(-score, other, number) for number, word in enumerate(given) for other, score in nearest(word)]
@@ -85,15 +84,15 @@ def _groups(
 def draw_map(
     model: Model, words: Sequence[str], path: Path, topn: int, min_count: int | None
 ) -> dict[str, str]:
-    """Returns each word on it, and the given word that it is nearest to."""
+    """Draw the map, and return each plotted word with its nearest given word."""
     if not words:
         raise PtcmError("a map needs at least one word")
     figures, agg = (import_extra(f"matplotlib.{name}", "plot") for name in ("figure", "backends.backend_agg"))
     given, groups = _groups(model, words, topn, min_count)
-    if len(groups) > MOST_WORDS:
-        raise PtcmError(f"{len(groups):,} words would not be readable; the most is {MOST_WORDS}, so lower -n")
+    if len(groups) > MAX_WORDS:
+        raise PtcmError(f"{len(groups):,} words would not be readable; the most is {MAX_WORDS}, so lower -n")
     labels = [printable(word) for word in groups]
-    labels = [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for text in labels]
+    labels = [s if len(s) <= _MAX_LABEL_CHARS else s[: _MAX_LABEL_CHARS - 1] + "…" for s in labels]
     inches = np.array([8.5, 5.5]) * max(1, np.sqrt(len(groups) / 70))
     figure, area, families = figures.Figure(inches, dpi=_DPI), inches * _DPI, font_families(labels)
     renderer, axes = agg.FigureCanvasAgg(figure).get_renderer(), figure.add_axes((0, 0, 1, 1))

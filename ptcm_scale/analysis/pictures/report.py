@@ -15,27 +15,25 @@ from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
 from ptcm_scale.store import head_of, writing
 
 _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
-_ROWS = 200  # weighted at once
+_BATCH_ROWS = 200
 
 
 def _contexts(cooccurrences: CooccurrenceCounts, size: int, pool: Pool) -> list[list[list[int]]]:
-    """For each word and side, its contexts of highest mutual information among the page's words."""
+    """The contexts with the highest PPMI among the page's words, for each word and side."""
     if cooccurrences.slim:
         return []
     plan = recipe.RECIPES["default"]._replace(fitted=size, contexts=size, order_contexts=size, least=0)
     run, least, found = Run(pool, Scratch(), Progress()), pair_min_count(cooccurrences.corpus_info), []
     # A page is made to be shared, so it shows no rare pair, even of a model that keeps them.
-    source = StoredContextCounts(
-        *(frequent_pairs(cooccurrences, name, least, run.scratch) for name in MATRICES)
-    )
-    information = PpmiWeighting(source, np.vstack([cooccurrences.margins(name) for name in MATRICES]), plan)
-    blocks, width = information.blocks(slices(size, _ROWS), run), information.widths[0]
+    matrices = (frequent_pairs(cooccurrences, name, least, run.scratch) for name in MATRICES)
+    source = StoredContextCounts(*matrices)
+    ppmi = PpmiWeighting(source, np.vstack([cooccurrences.margins(name) for name in MATRICES]), plan)
+    blocks, width = ppmi.blocks(slices(size, _BATCH_ROWS), run), ppmi.widths[0]
     for block in pool.map(lambda make: make().rows, blocks):
         for columns, weights in map(block.row, range(block.size)):
             ranked = columns[np.argsort(-weights, kind="stable")]
-            found.append(
-                [(ranked[ranked // width == side][:_CONTEXTS] % width).tolist() for side in range(3)]
-            )
+            by_side = [ranked[ranked // width == side][:_CONTEXTS] % width for side in range(3)]
+            found.append([ids.tolist() for ids in by_side])
     return found
 
 
@@ -43,8 +41,8 @@ def is_report(path: Path) -> bool:
     return b"<title>Word map</title>" in head_of(path, 512)
 
 
-def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Progress) -> None:
-    corpus_info, directions = model._state.corpus_info, model._state.directions[:most]
+def write_report(model: Model, path: Path, max_words: int, pool: Pool, progress: Progress) -> None:
+    corpus_info, directions = model._state.corpus_info, model._state.directions[:max_words]
     size = len(directions)
     with progress.stage("neighbours"):
         graph = neighbour_graph(directions, _NEIGHBOURS, pool)
@@ -54,7 +52,8 @@ def write_report(model: Model, path: Path, most: int, pool: Pool, progress: Prog
         points = layout.by_neighbours(directions, np.ascontiguousarray(neighbours[:, :10]))
     with progress.stage("contexts"):
         contexts = _contexts(model._cooccurrences, size, pool)
-    summary = f"{size:,} of {len(model):,} words, from {corpus_info.tokens:,} tokens, by {corpus_info.settings.method}."
+    method = corpus_info.settings.method
+    summary = f"{size:,} of {len(model):,} words, from {corpus_info.tokens:,} tokens, by {method}."
     if model._state.measures[0] != "cosine":
         summary += " Neighbours here are by the cosine of its low-rank vectors."
     data = {

@@ -1,4 +1,4 @@
-"""The contexts in a passage (eq. 28), before feedback."""
+"""Encode passages and compute their context vectors (eq. 28), before semantic feedback."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -18,7 +18,7 @@ class EncodedPassages(NamedTuple):
     tokens: list[str]
     ids: np.ndarray  # -1 for a token that the model dropped
     stream: np.ndarray  # the ids that are kept, and the boundaries
-    places: np.ndarray  # of each token in the stream
+    places: np.ndarray  # each token's position in the stream
 
     @classmethod
     def of(cls, texts: Iterable[Passage], lookup: WordLookup) -> Self:
@@ -35,12 +35,12 @@ class EncodedPassages(NamedTuple):
         return cls(tokens, np.concatenate(ids), np.concatenate(stream), np.concatenate(places))
 
 
-def continued(stream: np.ndarray, word: int, longest: int) -> np.ndarray:
-    return np.concatenate([[_START], stream[-longest:], [word]])
+def append_word(stream: np.ndarray, word: int, max_lags: int) -> np.ndarray:
+    return np.concatenate([[_START], stream[-max_lags:], [word]])
 
 
 def direct_contexts(stream: np.ndarray, ends: np.ndarray, drift: ContextDrift, size: int) -> Csr:
-    """A row for the context just before each of `ends`."""
+    """A sparse matrix with a row for the context just before each position in `ends`."""
     from scipy.sparse import csr_matrix
 
     parts = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))]

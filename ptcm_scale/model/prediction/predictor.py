@@ -1,7 +1,7 @@
-"""What a model expects next: eqs. 2, 27 and 44, with learning switched off."""
+"""Next-word prediction by eqs. 2, 27 and 44, with learning switched off."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ptcm_scale.errors import PtcmError
 from ptcm_scale.linalg import Operator, as_scipy, one_hot, reciprocal, scaled, summing_to_one
 from ptcm_scale.methods import CALIBRATION, ModelState
 from ptcm_scale.model.lookup import WordLookup
-from ptcm_scale.model.prediction.contexts import EncodedPassages, Passage, continued, direct_contexts
+from ptcm_scale.model.prediction.contexts import EncodedPassages, Passage, append_word, direct_contexts
 from ptcm_scale.model.prediction.probabilities import (
     PaperPrediction,
     ProbabilitySource,
@@ -21,7 +21,7 @@ from ptcm_scale.model.prediction.probabilities import (
 from ptcm_scale.runtime import log, slices
 from ptcm_scale.tables import Table
 
-_CONTEXT_ENTRIES = 1 << 22  # of one batch of sparse contexts
+_MAX_BATCH_ENTRIES = 1 << 22  # in one batch of sparse contexts
 
 
 class Surprisal(NamedTuple):
@@ -57,14 +57,11 @@ class Predictor:
     def _next_word(self, stream: np.ndarray) -> np.ndarray:
         if CALIBRATION in self._state.report:
             end = np.array([len(stream)])
-            each = (
-                w * s.all_probabilities(direct_contexts(stream, end, s.drift, self._size))
-                for w, s in self._mixture
-            )
-            return summing_to_one(reduce(add, each))
-        scores = (
-            p.state.weights * p.prediction(p.context(stream, len(stream))) for p in self._parts
-        )  # W M t
+            contexts = partial(direct_contexts, stream, end, size=self._size)
+            terms = (weight * each.all_probabilities(contexts(each.drift)) for weight, each in self._mixture)
+            return summing_to_one(reduce(add, terms))
+        # W M t, for each drift rate.
+        scores = (p.state.weights * p.prediction(p.context(stream, len(stream))) for p in self._parts)
         return np.mean([summing_to_one(own) if own.any() else self.frequencies for own in scores], 0)
 
     def _prompt(self, text: Passage) -> np.ndarray:
@@ -81,19 +78,17 @@ class Predictor:
         lags, words = max(source.drift.lags(len(stream) + n) for _, source in self._mixture), []
         for _ in range(n):
             word = random.choice(self._size, p=self._next_word(stream))
-            stream = continued(stream, word, lags)
+            stream = append_word(stream, word, lags)
             words.append(self._words.words[word])
         return words
 
     def meanings(self, contexts: Sequence[Passage]) -> list[np.ndarray]:
-        """The column of each S that a new word would get from these places (eq. 11)."""
+        """The column of each S that a new word would get after these contexts (eq. 11)."""
         streams = [EncodedPassages.of([text], self._lookup).stream for text in contexts]
         totals = [sum((p.context(s, len(s)) for s in streams), np.zeros(self._size)) for p in self._parts]
         if not np.any(totals):
             raise PtcmError("no word of the context is in the vocabulary")
-        return [
-            summing_to_one(part.prediction(total)) for part, total in zip(self._parts, totals, strict=True)
-        ]
+        return [summing_to_one(p.prediction(total)) for p, total in zip(self._parts, totals, strict=True)]
 
     def associates(self, word: int) -> np.ndarray:
         cue = one_hot(self._size, [word])[:, 0]
@@ -106,41 +101,34 @@ class Predictor:
             predictions = list(map(PaperPrediction.prediction, self._parts, contexts))
             yield Step(token, np.mean(contexts, 0), np.mean(predictions, 0), bool(word < 0))
 
-    def probabilities(self, reading: EncodedPassages, source: ProbabilitySource) -> np.ndarray:
-        """Of each token in the vocabulary."""
-        _, ids, stream, places = reading
+    def probabilities(self, passages: EncodedPassages, source: ProbabilitySource) -> np.ndarray:
+        """The probability that `source` gives to each token that is in the vocabulary."""
+        _, ids, stream, places = passages
         words, places, found = ids[ids >= 0], places[ids >= 0], [np.zeros(0)]
-        for batch in slices(len(words), max(1, _CONTEXT_ENTRIES // source.drift.lags(len(stream)))):
-            found.append(
-                source.probabilities(
-                    direct_contexts(stream, places[batch], source.drift, self._size), words[batch]
-                )
-            )
+        for batch in slices(len(words), max(1, _MAX_BATCH_ENTRIES // source.drift.lags(len(stream)))):
+            contexts = direct_contexts(stream, places[batch], source.drift, self._size)
+            found.append(source.probabilities(contexts, words[batch]))
         return np.concatenate(found)
 
     def calibration(self, texts: Iterable[Passage]) -> dict[str, float]:
-        reading = EncodedPassages.of(texts, self._lookup)
-        if reading.stream.max() < 0:
+        passages = EncodedPassages.of(texts, self._lookup)
+        if passages.stream.max() < 0:
             raise PtcmError("no word of the text is in the vocabulary")
-        weights = mixing_weights(
-            np.array([self.probabilities(reading, source) for source in self.sources.values()])
-        )
-        return dict(zip(self.sources, weights.tolist(), strict=True))
+        by_source = np.array([self.probabilities(passages, source) for source in self.sources.values()])
+        return dict(zip(self.sources, mixing_weights(by_source).tolist(), strict=True))
 
     def surprisal(self, texts: Iterable[Passage]) -> Table[Surprisal]:
-        reading = EncodedPassages.of(texts, self._lookup)
-        probabilities = np.full(len(reading.ids), np.nan)
-        probabilities[reading.ids >= 0] = sum(
-            weight * self.probabilities(reading, source) for weight, source in self._mixture
-        )
-        bits = np.maximum(-np.log2(probabilities), 0.0) + 0.0
-        return Table(
-            map(Surprisal, reading.tokens, bits.tolist(), (reading.ids < 0).tolist()), Surprisal._fields
-        )
+        passages = EncodedPassages.of(texts, self._lookup)
+        probabilities = np.full(len(passages.ids), np.nan)
+        terms = (weight * self.probabilities(passages, source) for weight, source in self._mixture)
+        probabilities[passages.ids >= 0] = sum(terms)
+        bits = np.maximum(-np.log2(probabilities), 0.0) + 0.0  # adding zero turns -0.0 into 0.0
+        rows = map(Surprisal, passages.tokens, bits.tolist(), (passages.ids < 0).tolist())
+        return Table(rows, Surprisal._fields)
 
 
 def transitions(state: ModelState) -> Operator:
-    """Eq. 45."""
+    """The transition matrix of eq. 45, as an operator, averaged over the drift rates."""
     if state.parts != [state]:
         return reduce(add, map(transitions, state.parts)) * (1 / len(state.parts))
     m, rho = state.m, state.corpus_info.drift.table(state.size).mean(0)
@@ -160,6 +148,6 @@ def transitions(state: ModelState) -> Operator:
 
 
 def perplexity(rows: Iterable[Surprisal]) -> float | None:
-    """Over the tokens in the vocabulary."""
+    """2 ** (mean bits) over the tokens in the vocabulary, or None if there are none."""
     bits = [row.bits for row in rows if not row.dropped]
     return float(2 ** np.mean(bits)) if bits else None

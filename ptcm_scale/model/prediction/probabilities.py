@@ -1,4 +1,4 @@
-"""The sources of a next word's probability. The first is the paper's; calibration mixes in the rest."""
+"""Estimators of the next word's probability. The first is the paper's; calibration mixes in the rest."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from ptcm_scale.methods import ModelState
 from ptcm_scale.model.prediction.contexts import direct_contexts
 from ptcm_scale.runtime import slices
 
-_DENSE_ENTRIES = 1 << 22  # of one batch of dense vectors
+_MAX_BATCH_ENTRIES = 1 << 22  # in one batch of dense vectors
 _SLOW_RATES, _SLOW_TAIL = (0.95, 0.99), 0.05
 
 
@@ -20,7 +20,7 @@ class ProbabilitySource(Protocol):
     drift: ContextDrift
 
     def probabilities(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
-        """Of each word in its context."""
+        """The probability of each word in its context."""
 
     def all_probabilities(self, context: Csr) -> np.ndarray: ...
 
@@ -37,30 +37,30 @@ def _column_totals(matrix: CsrRows) -> tuple[np.ndarray, np.ndarray]:
     return totals[0], totals[1]
 
 
-def _looked_up(matrix: CsrRows, contexts: Csr, words: np.ndarray) -> np.ndarray:
+def _pair_scores(matrix: CsrRows, contexts: Csr, words: np.ndarray) -> np.ndarray:
     cells = contexts.tocoo()
     return np.bincount(cells.row, cells.data * matrix.entries_at(words[cells.row], cells.col), len(words))
 
 
 class _Pairs:
-    """A matrix of counts. The pairs that were pruned from it stand as a background with their margins."""
+    """A co-occurrence matrix. Its pruned pairs are approximated by the outer product of their margins."""
 
     def __init__(self, cooccurrences: CooccurrenceCounts, name: str) -> None:
         self._matrix, (self._rows, pruned) = cooccurrences.matrix(name), cooccurrences.pruned_margins(name)
         self._columns, (sums, followers) = summing_to_one(pruned), _column_totals(self._matrix)
         mean_weight = cooccurrences.corpus_info.drifts[name].weights(cooccurrences.corpus_info.tokens).mean()
-        # Most pruned pairs met once, so their mass tells how many they were.
+        # Most pruned pairs occurred once, so their total weight estimates their number.
         self.column_sums, self.followers = sums + pruned, followers + pruned / mean_weight
 
     def scores(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
-        return _looked_up(self._matrix, contexts, words) + self._rows[words] * (contexts @ self._columns)
+        return _pair_scores(self._matrix, contexts, words) + self._rows[words] * (contexts @ self._columns)
 
     def all_scores(self, context: np.ndarray) -> np.ndarray:
         return self._matrix.to_scipy(len(context)) @ context + self._rows * (context @ self._columns)
 
 
 class PaperPrediction:
-    """W M t (eq. 44), with word frequency mixed in after Witten and Bell."""
+    """W M t (eq. 44), with Witten-Bell smoothing towards the word frequencies."""
 
     def __init__(self, state: ModelState) -> None:
         self.state, self.drift, self._frequencies = state, state.corpus_info.drift, _frequencies(state)
@@ -78,7 +78,7 @@ class PaperPrediction:
 
     @cached_property
     def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each word as a context: the mass of W M t, and how many different words followed it."""
+        """The total of W M t, and the number of distinct followers, with each word as the context."""
         state = self.state
         mass = state.context_input_transposed(state.m.transposed_dot(state.weights))
         return mass, self._pairs.followers
@@ -88,7 +88,7 @@ class PaperPrediction:
         if state.predicts_from_counts:
             return self._pairs.scores(contexts, words)
         scores, distinct = np.zeros(len(words)), np.unique(words)
-        for batch in slices(len(distinct), max(1, _DENSE_ENTRIES // size)):
+        for batch in slices(len(distinct), max(1, _MAX_BATCH_ENTRIES // size)):
             cues = one_hot(size, distinct[batch]) * state.weights[distinct[batch]]
             rows = state.context_input_transposed(state.m.transposed_dot(cues))
             places = np.flatnonzero(np.isin(words, distinct[batch]))
@@ -113,7 +113,7 @@ class PaperPrediction:
 
 
 class _Adjacent(PaperPrediction):
-    """The same at rho = phi = 0."""
+    """The paper's prediction at rho = phi = 0: a bigram model."""
 
     def __init__(self, state: ModelState) -> None:
         super().__init__(state)
@@ -128,7 +128,7 @@ class _Adjacent(PaperPrediction):
 
 
 class _Votes:
-    """Each word of the context votes for what has followed it. Rare words tell more, and weigh more."""
+    """Each context word votes for the words that have followed it, weighted by 1 / sqrt(its total)."""
 
     def __init__(
         self, matrix: CsrRows, sums: np.ndarray, drift: ContextDrift, frequencies: np.ndarray
@@ -137,19 +137,18 @@ class _Votes:
         self._weights, self._scales = reciprocal(np.sqrt(sums)), reciprocal(sums**1.5)
 
     def probabilities(self, contexts: Csr, words: np.ndarray) -> np.ndarray:
-        votes = _looked_up(self._matrix, contexts.multiply(self._scales), words)
+        votes = _pair_scores(self._matrix, contexts.multiply(self._scales), words)
         totals = contexts @ self._weights
         return np.where(totals > 0, votes * reciprocal(totals), self._frequencies[words])
 
     def all_probabilities(self, context: Csr) -> np.ndarray:
-        votes = self._matrix.to_scipy(self._matrix.size) @ (context.toarray()[0] * self._scales).astype(
-            np.float32
-        )
+        scaled_context = (context.toarray()[0] * self._scales).astype(np.float32)
+        votes = self._matrix.to_scipy(self._matrix.size) @ scaled_context
         return summing_to_one(votes.astype(np.float64)) if votes.any() else self._frequencies
 
 
 class _Recency:
-    """The context itself: a word that was just used comes again."""
+    """A cache model: the context itself is the prediction, as recent words tend to recur."""
 
     def __init__(self, drift: ContextDrift, frequencies: np.ndarray) -> None:
         self.drift, self._frequencies = drift, frequencies
@@ -168,16 +167,15 @@ def all_sources(state: ModelState, predictions: list[PaperPrediction]) -> dict[s
     frequencies = _frequencies(state)
     slow = {rho: replace(own, rates=(rho,), tail=_SLOW_TAIL, by_word=np.zeros(0)) for rho in _SLOW_RATES}
     sums = _column_totals(matrix)[0]
-    sources: dict[str, ProbabilitySource] = {
-        f"prediction{f' {i + 1}' * bool(i)}": p for i, p in enumerate(predictions)
-    }
+    names = ["prediction", *(f"prediction {i + 1}" for i in range(1, len(predictions)))]
+    sources: dict[str, ProbabilitySource] = dict(zip(names, predictions, strict=True))
     sources |= {"adjacent": _Adjacent(state), "votes": _Votes(matrix, sums, own, frequencies)}
     sources |= {f"votes {rho}": _Votes(matrix, sums, drift, frequencies) for rho, drift in slow.items()}
     return sources | {"recency": _Recency(slow[_SLOW_RATES[-1]], frequencies)}
 
 
 def mixing_weights(probabilities: np.ndarray) -> np.ndarray:
-    """Under which the tokens (columns) are likeliest, for each source (row): expectation maximisation."""
+    """The mixture weights of the sources (rows) that make the tokens (columns) likeliest, by EM."""
     weights = np.full(len(probabilities), 1 / len(probabilities))
     for _ in range(200):
         shares = (weights[:, None] * probabilities * reciprocal(weights @ probabilities)).sum(1)
