@@ -13,9 +13,9 @@ import numpy as np
 from ptcm_scale.corpora import BOUNDARIES, TOKENIZER_VERSION, TOKENIZERS, Tokenizer, TokenizerFunction
 from ptcm_scale.errors import PtcmError, fraction, refuse, whole
 
-MOST_DIMENSIONS = 4096
+MAX_DIMENSIONS = 4096
 
-# What counting fixes. Counts can be added up only if they agree on these.
+# The settings that are fixed once a text is counted. Counts can be added up only if they agree on these.
 COUNTING = ["rho", "word_rho", "tail", "min_count", "max_vocab", "stopwords", "vocabulary"]
 COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "carry", "phrases"]
 DERIVING = ["method", "preset", "phi", "dim", "spelling", "keep_counts"]
@@ -87,13 +87,13 @@ def _name(name: str, value: object) -> str:
 
 
 def setting(default: Value, check: Check, metavar: str | None, help: str) -> Value:
-    """By `metavar`, its flag takes a number (N or X), several (X[,X...]), text, or nothing (None)."""
+    """A field with its check and its flag. `metavar` is N or X for a number, and None for a switch."""
     return field(default=default, metadata={"check": check, "metavar": metavar, "help": help})
 
 
 @dataclass(frozen=True)
 class SettingsBase:
-    """Fields made by `setting`."""
+    """A dataclass whose fields are made by `setting`."""
 
     @classmethod
     def choose(cls, **given: object) -> GivenSettings:
@@ -113,7 +113,7 @@ class SettingsBase:
 
 @dataclass(frozen=True)
 class Settings(SettingsBase):
-    """A method and its presets may have other defaults: see `methods.table.resolve`."""
+    """A method and its presets may have other defaults: see `methods.registry.resolve`."""
 
     method: str = setting("ptcm-mi", _name, "NAME", "ptcm-mi (the default), or the paper's ptcm-a or ptcm")
     preset: str = setting("default", _name, "NAME", "fast, default, best, or paper: as in its section 4")
@@ -129,7 +129,7 @@ class Settings(SettingsBase):
     phi_decay: int | None = setting(None, whole, "N", "ptcm: tokens after which phi has fallen to half")
     tail: float = setting(0.03, fraction, "X", "least weight in the context (0.03; ptcm and ptcm-a: 0.01)")
     dim: int = setting(
-        300, partial(whole, most=MOST_DIMENSIONS), "N", "length of the vectors (300; more on a large text)"
+        300, partial(whole, most=MAX_DIMENSIONS), "N", "length of the vectors (300; more on a large text)"
     )
     spelling: float | None = setting(None, fraction, "X", "ptcm-mi: weight of spelling (0.5); 0 is off")
     keep: int | str | None = setting(

@@ -14,9 +14,7 @@ FULL_WEIGHT_CUTOFF_FROM_TOKENS = 10e6  # a smaller text keeps smaller weights
 MORE_CONTEXTS_FROM_TOKENS = 16e6
 MORE_PASSES_UNDER_ENTRIES = 3 * 10**6  # of the weighted matrix
 UPDATE_FACTORISED_FROM_RATIO = 1.5  # of the new text to the earlier one
-UPDATE_UNAVERAGED_FROM_SHARE = (
-    0.3  # of the new text, from which an update from full counts keeps no old vector
-)
+UPDATE_UNAVERAGED_FROM_SHARE = 0.3  # of new text, from which an update from full counts keeps no old vector
 
 # ptcm-a
 MAX_FULL_RANK_WORDS = 512

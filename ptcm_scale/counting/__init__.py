@@ -1,4 +1,4 @@
-"""A text to Counted: choose the vocabulary and count contexts, here or on a cluster. See `stage`."""
+"""Turn a text into CooccurrenceCounts, locally or on a cluster. Start at `pipeline`."""
 
 from ptcm_scale.counting.cooccurrence_counts import (
     CONTEXTS,
@@ -15,10 +15,9 @@ from ptcm_scale.counting.pair_counting import (
     PairCounter,
     PairCounts,
     PairCountSpool,
-    PairFilter,
     count_pairs,
     worker_batches,
 )
 from ptcm_scale.counting.pipeline import count_corpus, read_corpus, run_fingerprint
-from ptcm_scale.counting.pruning import frequent_pairs, pair_min_count, pruned, with_thresholds
+from ptcm_scale.counting.pruning import frequent_pairs, pair_min_count, pruned, with_pair_min_counts
 from ptcm_scale.counting.vocabulary_rules import NewVocabularyRules, UpdateVocabularyRules, VocabularyRules

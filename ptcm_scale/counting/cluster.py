@@ -24,21 +24,21 @@ from ptcm_scale.counting.vocabulary_rules import VocabularyRules
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.runtime import SERIAL, DaskWorkers, Notes, Run, Scratch, running
 
-_SMALLEST_PART, _LARGEST_PART = 1 << 18, 1 << 27  # bytes of text
+_MIN_PART_BYTES, _MAX_PART_BYTES = 1 << 18, 1 << 27
 
 
-class _Read(NamedTuple):
+class _TokenizedPart(NamedTuple):
     tokens: TokenizedText
     report: tuple[list[WordFrequencies], Notes, bool]  # its words, its notes, and whether it held fields
 
 
-def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _Read:
+def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _TokenizedPart:
     with running(1) as run:
         tokens, structured = tokenize_part(part, options, tokenizer, run)
-    return _Read(tokens, (tokens.frequency_tables, run.progress.notes, structured))
+    return _TokenizedPart(tokens, (tokens.frequency_tables, run.progress.notes, structured))
 
 
-def _encode(read: _Read, words: WordFrequencies, mends: Mapping[str, str]) -> np.ndarray:
+def _encode(read: _TokenizedPart, words: WordFrequencies, mends: Mapping[str, str]) -> np.ndarray:
     return read.tokens.with_mends(mends).encoded(words, SERIAL, Scratch()).ids
 
 
@@ -51,7 +51,7 @@ def encode_on_cluster(
     if rules.phrases:
         raise PtcmError(f"{option('phrases')} cannot be used on a cluster")
     submit, total = workers.submit, sum(source.size or 0 for source in text.inputs)
-    part_bytes = min(_LARGEST_PART, max(_SMALLEST_PART, total // (4 * workers.threads)))
+    part_bytes = min(_MAX_PART_BYTES, max(_MIN_PART_BYTES, total // (4 * workers.threads)))
     parts = share_out(text.inputs, part_bytes, text.options, rules.tokenizer, run.progress)
     reads = [submit(_read, part=part, options=text.options, tokenizer=rules.tokenizer) for part in parts]
     reports = [submit(operator.attrgetter("report"), read) for read in reads]
@@ -64,10 +64,9 @@ def encode_on_cluster(
     text.options.check_field_was_used(structured)
     with run.progress.stage("vocabulary"):
         mends = find_mends(frequency_tables, rules.tokenizer, rules.known)
-        cooccurrences = rules.take(
-            [mended(frequencies, mends) for frequencies in frequency_tables], text.name, run
-        )
-    vocabulary = cooccurrences.corpus_info.vocabulary
+        frequency_tables = [mended(frequencies, mends) for frequencies in frequency_tables]
+        cooccurrences = rules.take(frequency_tables, text.name, run)
+    vocabulary = cooccurrences.vocabulary
     words, shared = map(workers.share, (vocabulary.frequencies, mends))
     pieces = workers.results(submit(_encode, read, words, shared) for read in reads)
     ids = run.scratch.joined(run.progress.track("gather", pieces, len(reads)), np.int32, lasting=True)

@@ -1,4 +1,4 @@
-"""Counted: what counting gives, and how it is stored."""
+"""A corpus's vocabulary and co-occurrence matrices, and how they are stored."""
 
 import copy
 from collections.abc import Collection, Mapping
@@ -38,7 +38,7 @@ from ptcm_scale.store import (
 )
 
 MATRICES = ("drift", "adjacent")  # M-bar-0 at the model's rho, and at rho = 0
-CONTEXTS = (*MATRICES, "rates", KEPT_TEXT)  # and at each of several; or the text in their place
+CONTEXTS = (*MATRICES, "rates", KEPT_TEXT)  # also one per rate; format 2 may keep the text instead
 DRIFT_ENTRIES = tuple(f"drift.{part}" for part in CsrRows._fields)
 GROUPS = ("words", "seen", "files", *CONTEXTS)
 
@@ -59,8 +59,8 @@ class CorpusInfo:
     from_lists: bool = False
     tokenizer_version: int = TOKENIZER_VERSION
     longer_phrase_list: list[list[str]] = field(default_factory=list)  # pairs joined after the first
-    separate_rates: int = 0  # that have a matrix each; in format 1 they have only their mean
-    pruned: dict[str, int] = field(default_factory=dict)  # for a matrix, how often its pairs met at least
+    separate_rates: int = 0  # rates with a matrix each; format 1 has only their mean
+    pruned: dict[str, int] = field(default_factory=dict)  # each pruned matrix's minimum pair count
 
     @property
     def phrase_rounds(self) -> list[list[list[str]]]:
@@ -81,11 +81,8 @@ class CorpusInfo:
         settings, requested = replace(self.settings, rho=rho), {**self.requested, "rho": rho}
         return replace(self, settings=settings, requested=requested, separate_rates=0)
 
-    def noting(self, notes: Notes) -> Self:
-        return replace(self, notes=self.notes | notes)
-
     def _without_paths(self, choices: GivenSettings) -> GivenSettings:
-        """With what each side file held, in place of its path."""
+        """The settings, with each file's path replaced by its contents."""
         held = {"stopwords": tuple(self.stopword_list), "word_rho": self.word_rho}
         found = {name: held[name] for name in held if str(choices.get(name)).startswith("file:")}
         if isinstance(choices.get("vocabulary"), str):
@@ -103,9 +100,21 @@ class CorpusInfo:
 class CooccurrenceCounts:
     corpus_info: CorpusInfo
     arrays: Arrays  # `seen`, `files`, and the CONTEXTS
-    slim: bool = False  # most of them were left out on saving
+    slim: bool = False  # most arrays were left out on saving
     index: InvertedIndex | None = None  # of the text, just after it was read
     format_version: int = FORMAT_VERSION  # of the folder that it came from
+
+    @property
+    def settings(self) -> Settings:
+        return self.settings
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.vocabulary
+
+    @property
+    def size(self) -> int:
+        return self.size
 
     @classmethod
     def of(cls, stored: StoredData) -> Self:
@@ -123,69 +132,62 @@ class CooccurrenceCounts:
         return cls.of(folders.read(path, "counts", "model"))
 
     def stored(self) -> StoredData:
-        arrays = self.arrays | flattened(words=self.corpus_info.vocabulary.frequencies)
-        return StoredData(
-            "counts", self.corpus_info.as_json() | ({"slim": True} if self.slim else {}), arrays
-        )
+        arrays = self.arrays | flattened(words=self.vocabulary.frequencies)
+        meta = self.corpus_info.as_json() | ({"slim": True} if self.slim else {})
+        return StoredData("counts", meta, arrays)
 
     def reading(self, corpus: EncodedCorpus, run: Run) -> Self:
-        """Of this corpus: with its index and its margins, but no pairs yet."""
+        """A copy with the index and margins of `corpus`, but no pairs yet."""
         with run.progress.stage("count"):
             index, drifts = InvertedIndex(corpus, run.pool), self.corpus_info.drifts
             margins = {f"{name}.margins": margins_of(index, drifts[name], run.pool) for name in MATRICES}
         return replace(self, arrays=self.arrays.without(CONTEXTS) | margins, index=index)
 
     def counter(self, known: Mapping[str, CsrRows] | None = None) -> PairCounter:
-        """For the pairs that are kept. The `known` ones are counted however seldom they meet."""
+        """A counter of the pairs to keep. Pairs in `known` are kept however rare they are."""
         assert self.index
-        filters = (
-            PairFilter(self.corpus_info.pruned.get(name, 1), (known or {}).get(name)) for name in MATRICES
-        )
+        min_counts, known = self.corpus_info.pruned, known or {}
+        filters = (PairFilter(min_counts.get(name, 1), known.get(name)) for name in MATRICES)
         return PairCounter(self.index, self.corpus_info.drift, *filters)
 
     def with_pairs(self, found: PairCounts, run: Run) -> Self:
-        """Those that its `counter` found, and a matrix for each of several rates."""
+        """A copy with the pairs that `counter` found, and a matrix for each separate rate."""
         assert self.index
         arrays = flattened(drift=found.weighted, adjacent=found.adjacent)
-        arrays |= {"drift.meetings": found.meetings} if self.corpus_info.settings.keep_counts else {}
+        arrays |= {"drift.meetings": found.meetings} if self.settings.keep_counts else {}
         for rate in range(self.corpus_info.separate_rates):
             own = count_pairs(PairCounter(self.index, self.corpus_info.at_rate(rate).drift), run)
             arrays |= flattened(**{f"rates.{rate}": own.weighted})
         return replace(self, arrays=self.arrays | arrays)
 
     def counting(self, run: Run, known: Mapping[str, CsrRows] | None = None) -> Self:
-        """With the pairs of the corpus that it is `reading`."""
-        return self.with_pairs(
-            count_pairs(self.counter(known), run, self.corpus_info.settings.keep_counts), run
-        )
+        """A copy with the pairs of the indexed corpus counted."""
+        pairs = count_pairs(self.counter(known), run, self.settings.keep_counts)
+        return self.with_pairs(pairs, run)
 
     def with_increments(self, arrays: Arrays) -> Self:
         """The online model may store `drift` only in blocks. They are added up when it is first needed."""
         if "increments" not in arrays.groups or "drift.indptr" in self.arrays:
             return self
-        size = self.corpus_info.vocabulary.size
 
         @cache
         def total() -> CsrRows:
-            stacked = arrays.matrix("increments", len(arrays["increments.margins"]) * size, size)
-            blocks = [stacked.block(rows) for rows in slices(stacked.size, size)]
+            stacked = arrays.matrix("increments", len(arrays["increments.margins"]) * self.size, self.size)
+            blocks = [stacked.block(rows) for rows in slices(stacked.size, self.size)]
             with running() as run:
-                return add_alike(
-                    blocks, count_type(self.corpus_info.vocabulary.counts), run.pool, run.scratch
-                )
+                return add_alike(blocks, count_type(self.vocabulary.counts), run.pool, run.scratch)
 
         lazy = {name: partial(lambda part: total()[part], part) for part, name in enumerate(DRIFT_ENTRIES)}
         return replace(self, arrays=self.arrays | lazy)
 
     @property
-    def has_drift_at_hand(self) -> bool:
+    def has_summed_drift(self) -> bool:
         return isinstance(self.arrays.sources.get("drift.indptr"), np.ndarray)
 
     def at_rate(self, number: int) -> Self:
-        """As if only one of several rates had been asked for."""
-        own = {
-            f"drift.{name}": array for name, array in self.arrays.within(f"rates.{number}").sources.items()
-        }
+        """The counts as if only this one of several rates had been asked for."""
+        sources = self.arrays.within(f"rates.{number}").sources
+        own = {f"drift.{name}": array for name, array in sources.items()}
         arrays = self.arrays.without(("drift", "rates")) | own
         return replace(self, corpus_info=self.corpus_info.at_rate(number), arrays=arrays)
 
@@ -204,11 +206,9 @@ class CooccurrenceCounts:
     @property
     def seen(self) -> WordFrequencies:
         """The words of the text with their frequencies. Full counts have the dropped ones too."""
-        return (
-            self.arrays.group("seen", WordFrequencies)
-            if "seen.text" in self.arrays
-            else self.corpus_info.vocabulary.frequencies
-        )
+        if "seen.text" in self.arrays:
+            return self.arrays.group("seen", WordFrequencies)
+        return self.vocabulary.frequencies
 
     @property
     def files(self) -> np.ndarray:
@@ -220,17 +220,17 @@ class CooccurrenceCounts:
         if KEPT_TEXT not in self.arrays.groups:
             return self.arrays
         with running(bars=True) as run:
-            corpus = kept_text(self.arrays, self.corpus_info.vocabulary.size, run.scratch)
+            corpus = kept_text(self.arrays, self.size, run.scratch)
             return self.reading(corpus, run).counting(run).arrays
 
     def with_matrices(self) -> Self:
-        """A large model of format 2 has its text in their place."""
+        """A copy with its matrices, which a large model of format 2 must recount from its stored text."""
         return replace(self, arrays=self._matrices)
 
     def matrix(self, name: str) -> CsrRows:
         if f"{name}.indptr" not in self._matrices:
             self.require_not_slim()
-        return self._matrices.matrix(name, self.corpus_info.vocabulary.size)
+        return self._matrices.matrix(name, self.size)
 
     def meetings(self, name: str) -> CsrRows | None:
         """How often each pair of a matrix met, if that was kept."""
@@ -245,20 +245,20 @@ class CooccurrenceCounts:
         if f"{name}.margins" not in self._matrices:
             return self.matrix(name).margins()
         margins = self._matrices[f"{name}.margins"]
-        self.arrays.require(margins.shape == (2, self.corpus_info.vocabulary.size), f"{name}.margins")
+        self.arrays.require(margins.shape == (2, self.size), f"{name}.margins")
         return margins
 
     def pruned_margins(self, name: str) -> np.ndarray:
-        """Those of the pruned pairs alone."""
+        """The row sums and the column sums of the pruned pairs alone."""
         if name not in self.corpus_info.pruned:
-            return np.zeros((2, self.corpus_info.vocabulary.size))
+            return np.zeros((2, self.size))
         margins = self.margins(name)
         rest = margins - self.matrix(name).margins()
         return np.where(rest > 1e-6 * margins, rest, 0)  # entries are rounded to float32
 
     def info(self, stored: StoredData, report: Mapping[str, Json]) -> dict[str, Json]:
-        """Of the counts, model or groups that are `stored` so."""
-        meta, words = self.corpus_info.as_json(), self.corpus_info.vocabulary
+        """The summary that `info()` shows for stored counts, a model or groups."""
+        meta, words = self.corpus_info.as_json(), self.vocabulary
         meta["notes"] = list(self.corpus_info.notes)
         summary: dict[str, Json] = {"kind": stored.kind, "holds": contents(*stored).summary}
         summary |= {"format_version": self.format_version, "method": meta["settings"]["method"]}

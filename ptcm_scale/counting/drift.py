@@ -12,13 +12,13 @@ from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.runtime import Progress
 from ptcm_scale.settings import Settings
 
-_NEGLIGIBLE = 2.0**-53  # with tail = 0, a word leaves once it can't change a float64 context's sum
-_COMMON_SHARE = 3e-4  # under word_rho="frequency", words commoner than this move the context less
+_MIN_TAIL = 2.0**-53  # with tail = 0, a word leaves once it can't change a float64 context's sum
+_SUBSAMPLING_THRESHOLD = 3e-4  # under word_rho="frequency", words commoner than this move the context less
 
 
 @dataclass(frozen=True)
 class ContextDrift:
-    """With several rates, the mean of their contexts. A boundary is like a word that adds nothing."""
+    """The decay of the context. Several rates give their mean context. A boundary decays it by `carry`."""
 
     rates: tuple[float, ...]
     tail: float
@@ -29,12 +29,11 @@ class ContextDrift:
     def of(cls, settings: Settings, word_rho: Mapping[str, float], words: Sequence[str]) -> Self:
         rates = settings.rho if isinstance(settings.rho, tuple) else (settings.rho,)
         by_word = [word_rho.get(word, rates[0]) for word in words] if word_rho else []
-        return cls(
-            rates, max(settings.tail, _NEGLIGIBLE), np.array(by_word, np.float64), settings.carry or 0.0
-        )
+        tail = max(settings.tail, _MIN_TAIL)
+        return cls(rates, tail, np.array(by_word, np.float64), settings.carry or 0.0)
 
     def lags(self, tokens: int) -> int:
-        """At least as many words as a context can hold."""
+        """An upper bound on the number of words in a context."""
         slowest = max(*self.rates, self.carry, self.by_word.max(initial=0))
         return max(1, min(tokens, 2 + int(math.log(self.tail) / math.log(slowest)))) if slowest else 1
 
@@ -48,11 +47,11 @@ class ContextDrift:
 
     @property
     def newest_weight(self) -> float:
-        """Of the word just before; the least, if words differ in it."""
+        """The weight of the previous word, 1 - rho; the smallest, if rho differs by word."""
         return float(1 - (self.by_word.max() if len(self.by_word) else np.mean(self.rates)))
 
     def for_kernels(self, tokens: int, size: int) -> tuple[np.ndarray, np.ndarray, float, float]:
-        """The weights by lag; each word's rho, where those don't serve; the tail; and the carry."""
+        """The weights by lag, each word's rho (empty if the weights suffice), the tail and the carry."""
         by_word = self.table(size)[0] if self.carry else self.by_word
         return self.weights(tokens), by_word, float(self.tail), float(self.carry)
 
@@ -65,7 +64,7 @@ ADJACENT = ContextDrift((0.0,), 1.0, np.zeros(0), 0.0)
 
 
 def rho_by_frequency(rho: float, words: Sequence[str], counts: np.ndarray) -> dict[str, float]:
-    pace = np.sqrt(_COMMON_SHARE * counts.sum() / counts)
+    pace = np.sqrt(_SUBSAMPLING_THRESHOLD * counts.sum() / counts)
     slowed = zip(words, pace[pace < 1].tolist(), strict=False)
     return {word: min(round(1 - (1 - rho) * share, 6), 1 - 1e-6) for word, share in slowed}
 
@@ -88,7 +87,6 @@ def _read_rates(path: str, progress: Progress) -> dict[str, float]:
             except ValueError:
                 word, rates[line] = line, math.nan
             if not 0 <= rates[word] < 1:
-                raise PtcmError(
-                    f"{path}, line {number}: {option('word_rho')} expects a word and a number below 1"
-                )
+                where = f"{path}, line {number}"
+                raise PtcmError(f"{where}: {option('word_rho')} expects a word and a number below 1")
     return rates

@@ -12,12 +12,12 @@ from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Pool, Run, Scratch, balanced_slices, release_pages, slices
 
 _STEP = 1 << 20  # ids in one kernel call
-_MOST_PARTS = 8  # of a corpus, indexed side by side; each has a tally of the vocabulary
+_MAX_PARTS = 8  # indexed in parallel; each needs a count for every word
 _MOST_ADDITIONS = 1 << 26  # in one kernel call
 
 
 class Occurrences(NamedTuple):
-    """Of consecutive words. Word i stands at `positions[starts[i] : starts[i + 1]]` of `ids`."""
+    """The positions of a range of words. Word i is at `positions[starts[i] : starts[i + 1]]` of `ids`."""
 
     ids: np.ndarray
     positions: np.ndarray
@@ -36,11 +36,11 @@ class Occurrences(NamedTuple):
 
 
 class InvertedIndex:
-    """It holds only tallies. Positions are found when they are needed, as many as the budget allows."""
+    """Word counts for each part of a corpus. Positions are found on demand, within the memory budget."""
 
     def __init__(self, corpus: EncodedCorpus, pool: Pool) -> None:
         self.corpus, steps = corpus, slices(len(corpus), _STEP)
-        per_part = max(1, -(-len(steps) // min(pool.threads, _MOST_PARTS)))
+        per_part = max(1, -(-len(steps) // min(pool.threads, _MAX_PARTS)))
         self._parts = [steps[span] for span in slices(len(steps), per_part)]
         self._tallies = np.zeros((len(self._parts), corpus.vocabulary_size), np.int64)
 
@@ -60,17 +60,16 @@ class InvertedIndex:
         return self.starts[words] - self.starts[words.start] + np.cumsum(tallies, 0) - tallies
 
     def positions(self, words: slice, pool: Pool, scratch: Scratch) -> np.ndarray:
-        """Of each of these words in turn."""
+        """The positions of these words in the corpus, grouped by word."""
         ids, cursors = self.corpus.ids, self._cursors(words)
+        first = words.start
         positions = scratch.empty((self._uses(words),), np.uint32 if len(ids) < 1 << 32 else np.int64)
 
-        def file(part: int) -> None:
+        def fill(part: int) -> None:
             for step in self._parts[part]:
-                kernels.occurrences.file_positions(
-                    ids[step], step.start, words.start, cursors[part], positions
-                )
+                kernels.occurrences.file_positions(ids[step], step.start, first, cursors[part], positions)
 
-        pool.each(file, range(len(self._parts)))
+        pool.each(fill, range(len(self._parts)))
         return positions
 
     def _excerpts(self, words: slice, before: int, after: int, run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -78,35 +77,33 @@ class InvertedIndex:
         ids, cursors = self.corpus.ids, self._cursors(words)
         windows = run.scratch.empty((self._uses(words), before + 1 + after), np.int32)
 
-        def file(part: int) -> None:
+        def fill(part: int) -> None:
             for at in self._parts[part]:
                 kernels.occurrences.file_windows(
                     ids, at.start, at.stop, words.start, cursors[part], before, windows
                 )
 
-        run.pool.each(file, range(len(self._parts)))
+        run.pool.each(fill, range(len(self._parts)))
         return windows.ravel(), np.arange(before, windows.size, windows.shape[1], dtype=np.uint32)
 
     def occurrences(self, spans: Sequence[slice], before: int, after: int, run: Run) -> Iterator[Occurrences]:
-        """For consecutive ranges of words, with so many ids at hand on each side of a use.
+        """The occurrences of each range of words, with `before` and `after` ids readable around each.
 
         A corpus that does not fit in the budget is only ever read in order. A very common word's uses lie
         close together, and those of the others are copied out first.
         """
         room = min(run.scratch.working_memory // 5, 1 << 32)
         fits, window = self.corpus.ids.nbytes <= 0.75 * run.scratch.budget, 4 * (before + 1 + after)
-        for copied, run_of_spans in itertools.groupby(
-            spans, lambda s: not fits and self._uses(s) * window <= room
-        ):
-            alike = list(run_of_spans)
-            sizes = np.array([self._uses(span) for span in alike]) * (window if copied else 4)
+        for copied, group in itertools.groupby(spans, lambda s: not fits and self._uses(s) * window <= room):
+            group_spans = list(group)
+            sizes = np.array([self._uses(span) for span in group_spans]) * (window if copied else 4)
             for batch in balanced_slices(sizes, room):
-                words = slice(alike[batch][0].start, alike[batch][-1].stop)
+                words = slice(group_spans[batch][0].start, group_spans[batch][-1].stop)
                 if copied:
                     ids, positions = self._excerpts(words, before, after, run)
                 else:
                     ids, positions = self.corpus.ids, self.positions(words, run.pool, run.scratch)
-                for rows in alike[batch]:
+                for rows in group_spans[batch]:
                     starts = self.starts[rows.start : rows.stop + 1] - self.starts[words.start]
                     yield Occurrences(ids, positions, starts)
                 del ids, positions

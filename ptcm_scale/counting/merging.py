@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from ptcm_scale.corpora import Vocabulary, combine, with_counts
 from ptcm_scale.counting.cooccurrence_counts import MATRICES, CooccurrenceCounts
 from ptcm_scale.counting.pair_counting import count_type
-from ptcm_scale.counting.vocabulary_rules import recounted
+from ptcm_scale.counting.vocabulary_rules import without_matrices
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.linalg import CsrRows, sums
 from ptcm_scale.runtime import Run
@@ -19,28 +19,28 @@ from ptcm_scale.store import flattened
 
 
 def renumbered(cooccurrences: CooccurrenceCounts, name: str, vocabulary: Vocabulary, run: Run) -> CsrRows:
-    """One of its matrices, in another vocabulary."""
-    matrix, ids = cooccurrences.matrix(name), vocabulary.ids_of(cooccurrences.corpus_info.vocabulary)
+    """One of the count matrices, in the ids of another vocabulary."""
+    matrix, ids = cooccurrences.matrix(name), vocabulary.ids_of(cooccurrences.vocabulary)
     return sums.add([(matrix, ids)], vocabulary.size, matrix.data.dtype, run.pool, run.scratch)
 
 
 def summed(
     parts: Sequence[CooccurrenceCounts], total: CooccurrenceCounts, run: Run, with_drift: bool = True
 ) -> CooccurrenceCounts:
-    """`total`, whose vocabulary stays, with the sums of the parts' matrices."""
+    """A copy of `total` whose matrices are the sums of the parts', in its own vocabulary."""
     words = total.corpus_info.vocabulary
     drifts = [name for name in total.corpus_info.drifts if with_drift or name != "drift"]
-    names, dtype = [words.ids_of(part.corpus_info.vocabulary) for part in parts], count_type(words.counts)
+    part_ids, dtype = [words.ids_of(part.vocabulary) for part in parts], count_type(words.counts)
 
     def add(matrices: Iterable[CsrRows], dtype: DTypeLike) -> CsrRows:
-        return sums.add(list(zip(matrices, names, strict=True)), words.size, dtype, run.pool, run.scratch)
+        return sums.add(list(zip(matrices, part_ids, strict=True)), words.size, dtype, run.pool, run.scratch)
 
     arrays = {"files": np.unique(np.vstack([part.files for part in parts]), axis=0)}
     for name in run.progress.track("merge", drifts, len(drifts)):
         arrays |= flattened(**{name: add((part.matrix(name) for part in parts), dtype)})
     for name in MATRICES:
         arrays[f"{name}.margins"] = margins = np.zeros((2, words.size))
-        for part, ids in zip(parts, names, strict=True):
+        for part, ids in zip(parts, part_ids, strict=True):
             margins[:, ids[ids >= 0]] += part.margins(name)[:, ids >= 0]
     if with_drift and all(meetings := [part.meetings("drift") for part in parts]):
         arrays["drift.meetings"] = add(filter(None, meetings), np.uint16).data
@@ -50,15 +50,12 @@ def summed(
 def _check_alike(first: CooccurrenceCounts, other: CooccurrenceCounts) -> None:
     lists = {"stopwords": "stopword_list", "word_rho": "word_rho", "phrases": "phrase_rounds"}
     failure = f"cannot merge {first.arrays.origin} and {other.arrays.origin}"
-    ours, theirs = (
-        vars(c.corpus_info.settings) | {k: getattr(c.corpus_info, lists[k]) for k in lists}
-        for c in (first, other)
-    )
+    ours = vars(first.settings) | {name: getattr(first.corpus_info, field) for name, field in lists.items()}
+    theirs = vars(other.settings) | {name: getattr(other.corpus_info, field) for name, field in lists.items()}
     for name in COUNTING:
         if ours[name] != theirs[name]:
-            shown = (
-                "different lists" if name in (*lists, "vocabulary") else f"{ours[name]} and {theirs[name]}"
-            )
+            is_list = name in (*lists, "vocabulary")
+            shown = "different lists" if is_list else f"{ours[name]} and {theirs[name]}"
             raise PtcmError(f"{failure}: {option(name)} differs ({shown})")
 
 
@@ -90,16 +87,14 @@ def merge_counts(parts: Sequence[CooccurrenceCounts], run: Run) -> CooccurrenceC
             f"text that is counted with {option('vocabulary')} of earlier counts is split as they were"
         )
     seen = combine([part.seen for part in parts], run.pool, run.scratch)
-    words = with_counts(
-        (word for part in parts for word in part.corpus_info.vocabulary.frequencies.words()), seen
-    )
+    words = with_counts((word for part in parts for word in part.vocabulary.frequencies.words()), seen)
     notes = {note: saved for part in parts for note, saved in part.corpus_info.notes.items()}
     corpus_info = replace(
-        parts[0].corpus_info.noting(notes | run.progress.notes),
-        settings=replace(parts[0].corpus_info.settings, keep_counts=True),
+        parts[0].corpus_info,
+        notes=notes | run.progress.notes,
+        settings=replace(parts[0].settings, keep_counts=True),
         separate_rates=min(part.corpus_info.separate_rates for part in parts),
     )
     kept = words.take(np.arange(words.size)[: corpus_info.settings.max_vocab])
-    return summed(
-        parts, recounted(corpus_info, kept, seen, sum(part.corpus_info.tokens for part in parts)), run
-    )
+    tokens = sum(part.corpus_info.tokens for part in parts)
+    return summed(parts, without_matrices(corpus_info, kept, seen, tokens), run)

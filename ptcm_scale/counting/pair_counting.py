@@ -1,7 +1,7 @@
 """M-bar-0 (eq. 5 at phi = 0) from a corpus, a block of rows at a time."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,25 +14,25 @@ from ptcm_scale.counting.inverted_index import InvertedIndex, Occurrences
 from ptcm_scale.linalg import BLOCK_ENTRIES, CsrRows, CsrSpool
 from ptcm_scale.runtime import DaskWorkers, Pool, Run, Scratch, balanced_slices, running, slices
 
-_MOST_SPANS = 32  # in a worker's task, which must search the whole text for their words
-_MOST_ROWS = 1 << 13  # in one too, since it may hold a dense row for each
-_SURVEYED_AT_ONCE = 1 << 22  # ids
+_MAX_SPANS_PER_TASK = 32  # a worker must search the whole text for their words
+_MAX_ROWS_PER_TASK = 1 << 13  # a worker may hold a dense row for each
+_IDS_PER_MARGIN_TASK = 1 << 22
 
 
 def count_type(counts: np.ndarray) -> DTypeLike:
-    """Sums are made in float64. They are kept in float32 only while adding 1 to one would show."""
+    """The type in which float64 sums are stored: float32 while it can still represent adding 1."""
     return np.float32 if counts.max(initial=0) < 1 << 24 else np.float64
 
 
 class PairFilter(NamedTuple):
-    """Keeps the pairs that met at least `least` times, and those that `known` has."""
+    """Keeps the pairs that met at least `min_count` times, and those that `known` has."""
 
-    least: int = 1
+    min_count: int = 1
     known: CsrRows | None = None
 
     def applied(self, block: CsrRows, rows: slice) -> CsrRows:
-        """To some rows of a matrix whose entries are numbers of meetings."""
-        kept = block.data >= self.least
+        """Filter some rows of a matrix of pair counts."""
+        kept = block.data >= self.min_count
         if self.known:
             rare = np.flatnonzero(~kept & (block.data > 0))
             owners = rows.start + np.searchsorted(block.indptr, rare, "right") - 1
@@ -44,7 +44,7 @@ _ALL = PairFilter()
 
 
 class PairCounts(NamedTuple):
-    """Row w is for the contexts before word w."""
+    """Count matrices in which row w holds the contexts before word w."""
 
     weighted: CsrRows  # by the drift
     adjacent: CsrRows  # the same at rho = 0
@@ -52,7 +52,7 @@ class PairCounts(NamedTuple):
 
 
 class PairCounter:
-    """Each row is summed in the order of the text, wherever that is done, so the sums never differ."""
+    """Counts pairs. Each row is summed in text order, so results don't depend on threads or workers."""
 
     def __init__(
         self, index: InvertedIndex, drift: ContextDrift, pairs: PairFilter = _ALL, adjacent: PairFilter = _ALL
@@ -68,21 +68,20 @@ class PairCounter:
     def count(
         self, rows: slice, found: Occurrences, widths: Sequence[int] = (0, 0, 0), taken_out: float = 0.0
     ) -> tuple[PairCounts, list[CsrRows]]:
-        """Any thread may call it. With `widths`, the same pass gives the three channels of `count_rows`."""
-        size, uses, (least, known) = len(self.index.counts), np.diff(found.starts), self.pairs
+        """The pairs of these rows and, with `widths`, the three channels of ptcm-mi. Thread-safe."""
+        size, uses, (min_count, known) = len(self.index.counts), np.diff(found.starts), self.pairs
         known = known.block(rows) if known else CsrRows.blank(len(uses), 0)
-        room = int(np.minimum(uses * self.lags // least + known.lengths, size).sum())
+        room = int(np.minimum(uses * self.lags // min_count + known.lengths, size).sum())
         block = CsrRows.blank(len(uses), room, self.dtype)
-        reaches = zip((2 * self.lags, 1, 1), widths, strict=True)
+        per_use = (2 * self.lags, 1, 1)
+        max_entries = [np.minimum(uses * n, width).sum() for n, width in zip(per_use, widths, strict=True)]
         pairs = (*block, np.empty(room, np.uint16), np.empty(room, self.dtype))
-        channels = [
-            CsrRows.blank(len(uses), np.minimum(uses * each, width).sum() + 1) for each, width in reaches
-        ]
+        channels = [CsrRows.blank(len(uses), entries + 1) for entries in max_entries]
         try:
             row = self._spare_rows.pop()
         except IndexError:
             row = kernels.counting.scratch_row(size)
-        settings = (self._drift, float(least), known[:2], np.array(widths), float(taken_out))
+        settings = (self._drift, float(min_count), known[:2], np.array(widths), float(taken_out))
         for occurrences, last in found.calls(self.lags):
             kernels.counting.count_rows(occurrences, *settings, row, last, pairs, tuple(map(tuple, channels)))
         self._spare_rows.append(row)
@@ -97,16 +96,17 @@ class PairCounter:
 
 
 class PairCountSpool:
-    """Takes them a block of rows at a time."""
+    """Collects PairCounts a block of rows at a time."""
 
     def __init__(self, dtype: DTypeLike, with_meetings: bool, scratch: Scratch) -> None:
         self._weighted, self._adjacent = (CsrSpool(dtype, scratch, lasting=True) for _ in range(2))
         self._meetings, self._with_meetings = scratch.spool(np.uint16, lasting=True), with_meetings
 
-    def append(self, block: PairCounts) -> None:
-        self._weighted.append(block.weighted)
-        self._adjacent.append(block.adjacent)
-        self._meetings.append(block.meetings[: None if self._with_meetings else 0])
+    def extend(self, blocks: Iterable[PairCounts]) -> None:
+        for block in blocks:
+            self._weighted.append(block.weighted)
+            self._adjacent.append(block.adjacent)
+            self._meetings.append(block.meetings[: None if self._with_meetings else 0])
 
     def finish(self) -> PairCounts:
         return PairCounts(self._weighted.finish(), self._adjacent.finish(), self._meetings.finish())
@@ -114,8 +114,8 @@ class PairCountSpool:
 
 def worker_batches(spans: list[slice], workers: DaskWorkers) -> list[list[slice]]:
     """Consecutive ranges of rows, grouped into a cluster's tasks."""
-    size = max(1, min(_MOST_SPANS, len(spans) // (2 * workers.threads)))
-    costs = np.array([max(1 / size, (span.stop - span.start) / _MOST_ROWS) for span in spans])
+    size = max(1, min(_MAX_SPANS_PER_TASK, len(spans) // (2 * workers.threads)))
+    costs = np.array([max(1 / size, (span.stop - span.start) / _MAX_ROWS_PER_TASK) for span in spans])
     return [spans[batch] for batch in balanced_slices(costs, 1)]
 
 
@@ -136,10 +136,9 @@ def _blocks(counter: PairCounter, spans: list[slice], run: Run) -> Iterator[Pair
 def count_pairs(counter: PairCounter, run: Run, with_meetings: bool = False) -> PairCounts:
     additions = counter.index.counts * counter.lags
     spool = PairCountSpool(counter.dtype, with_meetings, run.scratch)
-    entries = np.minimum(additions // counter.pairs.least, len(additions))
+    entries = np.minimum(additions // counter.pairs.min_count, len(additions))
     spans = balanced_slices(entries + additions // 4 + 1, 2 * BLOCK_ENTRIES)
-    for block in run.progress.track("count", _blocks(counter, spans, run), len(spans)):
-        spool.append(block)
+    spool.extend(run.progress.track("count", _blocks(counter, spans, run), len(spans)))
     return spool.finish()
 
 
@@ -149,7 +148,7 @@ def margins_of(index: InvertedIndex, drift: ContextDrift, pool: Pool) -> np.ndar
     weights, word_rho, tail, carry = drift.for_kernels(len(ids), size)
     beyond = np.cumsum(weights[::-1])[::-1].copy()
 
-    def survey(span: slice) -> np.ndarray:
+    def span_margins(span: slice) -> np.ndarray:
         found = np.zeros((2, size))
         if len(word_rho):
             kernels.occurrences.add_context_margins(ids, span.start, span.stop, word_rho, tail, carry, found)
@@ -158,8 +157,8 @@ def margins_of(index: InvertedIndex, drift: ContextDrift, pool: Pool) -> np.ndar
             kernels.occurrences.cut_by_boundaries(ids, start, stop, beyond, found)
         return found
 
-    step = max(1, _SURVEYED_AT_ONCE * 16 // len(weights)) if len(word_rho) else _SURVEYED_AT_ONCE
-    total = sum(pool.map(survey, slices(len(ids), step)), np.zeros((2, size)))
+    step = max(1, _IDS_PER_MARGIN_TASK * 16 // len(weights)) if len(word_rho) else _IDS_PER_MARGIN_TASK
+    total = sum(pool.map(span_margins, slices(len(ids), step)), np.zeros((2, size)))
     if len(word_rho):
         return total
     margins = beyond[0] * index.counts - total

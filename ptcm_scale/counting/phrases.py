@@ -15,28 +15,27 @@ from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Run, Scratch
 
 Pairs = list[list[str]]
-Rule = int | list[Pairs]  # the least count of the pairs to find, or each round's pairs
+Rule = int | list[Pairs]  # the minimum count of the pairs to find, or each round's pairs
 
 _ROUNDS = 2
-_LEAST_COUNT = 10  # below this, chance gives any two rare words a high score
-_LEAST_SCORE = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
+_MIN_COUNT = 10  # below this, chance gives any two rare words a high score
+_MIN_NPMI = 0.5  # mutual information over -log p(pair): 0 is chance, 1 is never apart
 
 
-def _find(tokens: TokenizedText, least: int, run: Run) -> Pairs:
+def _find(tokens: TokenizedText, min_count: int, run: Run) -> Pairs:
     seen = combine(tokens.frequency_tables, run.pool, run.scratch)
-    common = vocabulary.commonest(seen, least, None, (), run.scratch)
+    common = vocabulary.commonest(seen, min_count, None, (), run.scratch)
     words, counts = common.words(), common.counts
     corpus, total = tokens.encoded(common, run.pool, run.scratch, keep_gaps=True), seen.counts.sum()
     if not words:
         return []
-    after = count_pairs(
-        PairCounter(InvertedIndex(corpus, run.pool), ADJACENT, PairFilter(least)), run
-    ).weighted
+    counter = PairCounter(InvertedIndex(corpus, run.pool), ADJACENT, PairFilter(min_count))
+    after = count_pairs(counter, run).weighted
     frequent = np.flatnonzero(after.indices < len(words))
     frequent = frequent[frequent < after.indptr[len(words)]]
     first, second = after.indices[frequent], np.searchsorted(after.indptr, frequent, "right") - 1
     share = after.data[frequent].astype(np.float64) / total
-    chosen = np.log(share / (counts[first] / total * counts[second] / total)) > -_LEAST_SCORE * np.log(share)
+    chosen = np.log(share / (counts[first] / total * counts[second] / total)) > -_MIN_NPMI * np.log(share)
     return sorted([words[a], words[b]] for a, b in zip(first[chosen], second[chosen], strict=True) if a != b)
 
 
@@ -83,7 +82,7 @@ def apply(rule: Rule, tokens: TokenizedText, run: Run) -> tuple[TokenizedText, l
     rounds: list[Pairs] = []
     for number in range(_ROUNDS if isinstance(rule, int) else len(rule)):
         with run.progress.stage("phrases"):
-            pairs = _find(tokens, max(rule, _LEAST_COUNT), run) if isinstance(rule, int) else rule[number]
+            pairs = _find(tokens, max(rule, _MIN_COUNT), run) if isinstance(rule, int) else rule[number]
             if not pairs:
                 break
             tokens = _join(tokens, pairs, run.scratch)

@@ -26,32 +26,32 @@ def _single_boundaries(corpus: EncodedCorpus, scratch: Scratch) -> EncodedCorpus
     return replace(corpus, ids=scratch.joined(map(piece, slices(len(corpus), 1 << 22)), np.int32, True))
 
 
-def _encode_here(
+def _encode_locally(
     text: TextSource, rules: VocabularyRules, run: Run
 ) -> tuple[CooccurrenceCounts, EncodedCorpus]:
     tokens = text.tokens(rules.tokenizer, run, known=rules.known)
     joined, rounds = phrases.apply(rules.phrases, tokens, run)
     with run.progress.stage("vocabulary"):
-        cooccurrences = rules.take(joined.frequency_tables, tokens.name, run)
-        corpus = joined.encoded(cooccurrences.corpus_info.vocabulary.frequencies, run.pool, run.scratch)
+        counts = rules.take(joined.frequency_tables, tokens.name, run)
+        corpus = joined.encoded(counts.vocabulary.frequencies, run.pool, run.scratch)
     from_lists = rules.corpus_info.from_lists if rules.corpus_info.tokens else tokens.from_lists
     pairs, longer = (rounds + [[], []])[:2]
-    corpus_info = replace(
-        cooccurrences.corpus_info, phrase_list=pairs, longer_phrase_list=longer, from_lists=from_lists
-    )
-    return replace(cooccurrences, corpus_info=corpus_info), corpus
+    corpus_info = replace(counts.corpus_info, from_lists=from_lists)
+    corpus_info = replace(corpus_info, phrase_list=pairs, longer_phrase_list=longer)
+    return replace(counts, corpus_info=corpus_info), corpus
 
 
 def _encode(text: TextSource, rules: VocabularyRules, run: Run) -> tuple[CooccurrenceCounts, EncodedCorpus]:
     if rules.earlier:
         text.inputs = not_yet_learned(text.inputs, rules.earlier.files, text.options.field, run.progress)
     digests = run.pool.submit(partial(digests_of, field=text.options.field), text.inputs)
-    cooccurrences, corpus = (
-        encode_on_cluster(text, rules, run.workers, run) if run.workers else _encode_here(text, rules, run)
-    )
-    if cooccurrences.corpus_info.settings.carry:
+    if run.workers:
+        counts, corpus = encode_on_cluster(text, rules, run.workers, run)
+    else:
+        counts, corpus = _encode_locally(text, rules, run)
+    if counts.settings.carry:
         corpus = _single_boundaries(corpus, run.scratch)
-    return replace(cooccurrences, arrays=cooccurrences.arrays | {"files": digests.result()}), corpus
+    return replace(counts, arrays=counts.arrays | {"files": digests.result()}), corpus
 
 
 def read_corpus(
@@ -60,49 +60,40 @@ def read_corpus(
     """Counts that have the corpus and its margins, but no pairs yet."""
 
     def encode() -> StoredData:
-        cooccurrences, corpus = _encode(text, rules, run)
-        kind, meta, arrays = cooccurrences.stored()
+        counts, corpus = _encode(text, rules, run)
+        kind, meta, arrays = counts.stored()
         return StoredData(kind, meta | {"run_notes": run.progress.notes}, arrays | {"text": corpus.ids})
 
     encoded = checkpoints.once("corpus", encode)
     for note in encoded.meta["run_notes"].items():
         run.progress.note(*note)
-    cooccurrences = CooccurrenceCounts.of(encoded)
-    corpus_info = replace(cooccurrences.corpus_info, notes=rules.corpus_info.notes | run.progress.notes)
-    return replace(cooccurrences, corpus_info=corpus_info).reading(
-        EncodedCorpus(encoded.arrays["text"], corpus_info.vocabulary.size), run
-    )
+    counts = CooccurrenceCounts.of(encoded)
+    corpus_info = replace(counts.corpus_info, notes=rules.corpus_info.notes | run.progress.notes)
+    corpus = EncodedCorpus(encoded.arrays["text"], counts.size)
+    return replace(counts, corpus_info=corpus_info).reading(corpus, run)
 
 
 def count_corpus(
-    cooccurrences: CooccurrenceCounts,
+    counts: CooccurrenceCounts,
     run: Run,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
     earlier: CooccurrenceCounts | None = None,
 ) -> CooccurrenceCounts:
-    """With its pairs. Those that `earlier` counts have are kept however seldom they meet here."""
+    """Count the pairs of an indexed corpus. Pairs in `earlier` are kept however rare they are here."""
 
     def count() -> StoredData:
-        corpus_info = cooccurrences.corpus_info
-        known = {
-            name: renumbered(earlier, name, corpus_info.vocabulary, run)
-            for name in corpus_info.pruned
-            if earlier
-        }
-        return cooccurrences.counting(run, known).stored()
+        words, pruned = counts.vocabulary, counts.corpus_info.pruned
+        known = {name: renumbered(earlier, name, words, run) for name in pruned if earlier}
+        return counts.counting(run, known).stored()
 
-    return replace(cooccurrences, arrays=CooccurrenceCounts.of(checkpoints.once("counts", count)).arrays)
+    return replace(counts, arrays=CooccurrenceCounts.of(checkpoints.once("counts", count)).arrays)
 
 
 def run_fingerprint(text: TextSource, rules: VocabularyRules, *more: object) -> str | None:
-    """A run is known by its inputs, its settings, what its side files held, and anything `more`."""
+    """A hash of a run's inputs, settings, word lists and `more`; None with a tokenizer function."""
     corpus_info = rules.corpus_info
-    choices = [
-        vars(text.options),
-        Settings.as_json(corpus_info.requested),
-        corpus_info.tokenizer_version,
-        *more,
-    ]
+    requested = Settings.as_json(corpus_info.requested)
+    choices = [vars(text.options), requested, corpus_info.tokenizer_version, *more]
     choices += [corpus_info.stopword_list, corpus_info.word_rho, corpus_info.settings.vocabulary]
     choices += [rules.min_count] if isinstance(rules, UpdateVocabularyRules) else []
     return None if rules.tokenizer.function else fingerprint(text.inputs, choices)

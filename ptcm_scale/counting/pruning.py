@@ -13,49 +13,50 @@ from ptcm_scale.kernels import MOST_MEETINGS
 from ptcm_scale.linalg import CsrRows
 from ptcm_scale.runtime import Scratch
 from ptcm_scale.settings import Settings
+from ptcm_scale.store import flattened
 
 
 def pair_min_count(corpus_info: CorpusInfo) -> int:
-    """A fixed vocabulary keeps its words whatever their count, but not their pairs."""
+    """The minimum count of a stored pair. A fixed vocabulary exempts words from it, but not pairs."""
     fixed = corpus_info.settings.vocabulary is not None
     return Settings.of(corpus_info.requested).min_count if fixed else corpus_info.settings.min_count
 
 
-def with_thresholds(corpus_info: CorpusInfo, keeps_m0: bool) -> CorpusInfo:
-    """A model of the paper's `keeps_m0` whole, since its M is made of it."""
+def with_pair_min_counts(corpus_info: CorpusInfo, keeps_m0: bool) -> CorpusInfo:
+    """Record which matrices to prune. With `keeps_m0`, M-bar-0 stays whole, since M is made of it."""
     if corpus_info.settings.keep_counts:
         return replace(corpus_info, pruned={})
-    least, names = pair_min_count(corpus_info), ("adjacent",) if keeps_m0 else MATRICES
-    pruned = dict.fromkeys(names, least) if least > 1 else {}
+    min_count, names = pair_min_count(corpus_info), ("adjacent",) if keeps_m0 else MATRICES
+    pruned = dict.fromkeys(names, min_count) if min_count > 1 else {}
     return replace(corpus_info, pruned=pruned, separate_rates=corpus_info.separate_rates * keeps_m0)
 
 
-def frequent_pairs(cooccurrences: CooccurrenceCounts, name: str, least: int, scratch: Scratch) -> CsrRows:
-    """The entries of a matrix whose words met at least `least` times."""
+def frequent_pairs(cooccurrences: CooccurrenceCounts, name: str, min_count: int, scratch: Scratch) -> CsrRows:
+    """The entries of a matrix whose words met at least `min_count` times."""
     matrix, drift = cooccurrences.matrix(name), cooccurrences.corpus_info.drifts[name]
-    if least <= cooccurrences.corpus_info.pruned.get(name, 1):
+    if min_count <= cooccurrences.corpus_info.pruned.get(name, 1):
         return matrix
-    meetings = cooccurrences.meetings(name) if least <= MOST_MEETINGS else None
-    heaviest = 1 - min(*drift.rates, drift.by_word.min(initial=1))
+    meetings = cooccurrences.meetings(name) if min_count <= MOST_MEETINGS else None
+    max_weight = 1 - min(*drift.rates, drift.by_word.min(initial=1))
 
     def block(rows: slice) -> CsrRows:
         if meetings:
-            return matrix.block(rows).where(meetings.block(rows).trimmed().data >= least)
+            return matrix.block(rows).where(meetings.block(rows).trimmed().data >= min_count)
         # Only the weights are known, and fewer meetings could not have added up to these.
-        return matrix.block(rows).where(matrix.block(rows).trimmed().data > (least - 0.99) * heaviest)
+        return matrix.block(rows).where(matrix.block(rows).trimmed().data > (min_count - 0.99) * max_weight)
 
     return CsrRows.stacked(map(block, matrix.slices()), matrix.data.dtype, scratch, lasting=True)
 
 
 def pruned(cooccurrences: CooccurrenceCounts, keeps_m0: bool, scratch: Scratch) -> CooccurrenceCounts:
-    """Counts that were made for another purpose, as a model keeps them."""
-    corpus_info = with_thresholds(cooccurrences.corpus_info, keeps_m0)
+    """Prune full counts down to what a model stores."""
+    corpus_info = with_pair_min_counts(cooccurrences.corpus_info, keeps_m0)
     if corpus_info.settings.keep_counts:
         return cooccurrences
     arrays: dict[str, np.ndarray] = {}
     for name in corpus_info.drifts:
         matrix = frequent_pairs(cooccurrences, name, corpus_info.pruned.get(name, 1), scratch)
-        arrays |= {f"{name}.{part}": array for part, array in matrix._asdict().items()}
+        arrays |= flattened(**{name: matrix})
     arrays |= {f"{name}.margins": cooccurrences.margins(name) for name in MATRICES}
     rest = cooccurrences.arrays.without(("seen", "rates", *MATRICES))
     return replace(cooccurrences, corpus_info=corpus_info, arrays=rest | arrays)

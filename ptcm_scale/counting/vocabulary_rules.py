@@ -29,19 +29,18 @@ from ptcm_scale.store import Arrays, flattened
 _AUTO_STOPWORDS = 100
 
 
-def recounted(
+def without_matrices(
     corpus_info: CorpusInfo, chosen: WordFrequencies, seen: WordFrequencies, tokens: int
 ) -> CooccurrenceCounts:
-    """Counts of these words that have everything but their matrices."""
+    """CooccurrenceCounts for the `chosen` vocabulary, with everything but the matrices."""
     types = max(corpus_info.types, seen.size)  # at least: the dropped words of earlier text may be unknown
     corpus_info = replace(corpus_info, vocabulary=Vocabulary(chosen), tokens=tokens, types=types)
-    return CooccurrenceCounts(
-        corpus_info, Arrays(flattened(seen=seen) if corpus_info.settings.keep_counts else {})
-    )
+    arrays = flattened(seen=seen) if corpus_info.settings.keep_counts else {}
+    return CooccurrenceCounts(corpus_info, Arrays(arrays))
 
 
 class NewVocabularyRules:
-    """Side files are read on construction, so that a bad one fails before the text is read."""
+    """Chooses a new model's vocabulary. Word lists are read at once, so that a bad one fails early."""
 
     def __init__(
         self,
@@ -55,10 +54,9 @@ class NewVocabularyRules:
         self.phrases: phrases.Rule = settings.min_count if settings.phrases else []
         shared = settings.vocabulary
         if isinstance(shared, str) and os.path.isdir(shared):
-            model = CooccurrenceCounts.read(
-                shared
-            ).corpus_info  # whose words are found only as it tokenized them
+            model = CooccurrenceCounts.read(shared).corpus_info
             shared = tuple(sorted(model.vocabulary.words))
+            # Its words are found only if the text is tokenized as it was then.
             tokenizer = replace(tokenizer, version=model.tokenizer_version)
         elif shared is not None:
             words = read_vocabulary(shared, progress) if isinstance(shared, str) else shared
@@ -73,7 +71,7 @@ class NewVocabularyRules:
         self.known, self.earlier = list[WordFrequencies](), cast(CooccurrenceCounts | None, None)
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
 
-    def _stop_rule(self, seen: WordFrequencies, note: Note) -> Words:
+    def _stopword_rule(self, seen: WordFrequencies, note: Note) -> Words:
         settings = self.corpus_info.settings
         if settings.stopwords != "auto":
             return settings.stopwords
@@ -88,7 +86,7 @@ class NewVocabularyRules:
 
     def take(self, frequency_tables: Sequence[WordFrequencies], name: str, run: Run) -> CooccurrenceCounts:
         seen, corpus_info = combine(frequency_tables, run.pool, run.scratch), self.corpus_info
-        settings = replace(corpus_info.settings, stopwords=self._stop_rule(seen, run.progress.note))
+        settings = replace(corpus_info.settings, stopwords=self._stopword_rule(seen, run.progress.note))
         stopwords, rates = set(corpus_info.stopword_list), corpus_info.word_rho
         if isinstance(settings.stopwords, str) and settings.stopwords.startswith("top:"):
             stopwords = set(commonest(seen, 1, int(settings.stopwords[4:]), (), run.scratch).words())
@@ -100,15 +98,14 @@ class NewVocabularyRules:
         if settings.word_rho == "frequency":
             rates = rho_by_frequency(cast(float, settings.rho), chosen.words(), chosen.counts)
         corpus_info = replace(corpus_info, settings=settings, stopword_list=sorted(stopwords), word_rho=rates)
-        return recounted(corpus_info, chosen, seen, int(seen.counts.sum()))
+        return without_matrices(corpus_info, chosen, seen, int(seen.counts.sum()))
 
 
 class UpdateVocabularyRules:
-    """Known words stay. Others join once their count reaches the model's min_count.
+    """Extends a vocabulary. Known words stay, and others join once they reach the model's min_count.
 
-    Their uses in earlier text count only if the model kept its counts. The words of the new text join
-    sooner, at the `min_count` given here. Where a method is meant to learn
-    `from_one_use`, those of a short text join at once.
+    Uses in earlier text count only if the model kept its counts. The `min_count` given here admits the new
+    text's words sooner. With `learns_from_one_use`, all the words of a short text join.
     """
 
     def __init__(
@@ -116,29 +113,26 @@ class UpdateVocabularyRules:
         earlier: CooccurrenceCounts,
         function: TokenizerFunction | None,
         min_count: int | None = None,
-        from_one_use: bool = False,
+        learns_from_one_use: bool = False,
     ) -> None:
         self.min_count = None if min_count is None else whole("min_count", min_count)
-        self._from_one_use = from_one_use
-        if min_count and earlier.corpus_info.settings.vocabulary is not None:
+        self._learns_from_one_use = learns_from_one_use
+        if min_count and earlier.settings.vocabulary is not None:
             raise PtcmError(
                 f"{option('min_count')} cannot add words to a model with a fixed {option('vocabulary')}"
             )
         self.corpus_info, self.known, self.earlier = earlier.corpus_info, [earlier.seen], earlier
-        self.tokenizer = self.corpus_info.settings.make_tokenizer(
-            function, self.corpus_info.tokenizer_version
-        )
+        self.tokenizer = earlier.settings.make_tokenizer(function, self.corpus_info.tokenizer_version)
         self.phrases: phrases.Rule = self.corpus_info.phrase_rounds
 
-    def _joining(
-        self, text: WordFrequencies, seen: WordFrequencies, settled: set[str], run: Run
-    ) -> list[str]:
+    def _new_words(self, text: WordFrequencies, seen: WordFrequencies, skip: set[str], run: Run) -> list[str]:
         settings, short = self.corpus_info.settings, text.counts.sum() <= thresholds.SHORT_UPDATE_TOKENS
         room = settings.max_vocab and max(0, settings.max_vocab - self.corpus_info.vocabulary.size)
-        least = self.min_count or (1 if short and self._from_one_use else settings.min_count)
-        candidates = with_counts(text.words(), seen) if self.min_count or least < settings.min_count else seen
-        new = commonest(candidates, least, room, settled, run.scratch).words()
-        if short and room != 0 and (left := sorted(set(text.words()) - settled - set(new))):
+        min_count = self.min_count or (1 if short and self._learns_from_one_use else settings.min_count)
+        admits_sooner = self.min_count or min_count < settings.min_count
+        candidates = with_counts(text.words(), seen) if admits_sooner else seen
+        new = commonest(candidates, min_count, room, skip, run.scratch).words()
+        if short and room != 0 and (left := sorted(set(text.words()) - skip - set(new))):
             run.progress.note(
                 f"left out as too rare: {', '.join(left[:5])}{', ...' * (len(left) > 5)}; "
                 f"set {option('min_count')} to 1 to learn every new word",
@@ -155,13 +149,10 @@ class UpdateVocabularyRules:
         if settings.vocabulary is not None:
             new = [word for word in settings.vocabulary if word not in stopwords]
         else:
-            new = self._joining(
-                combine(frequency_tables, run.pool, run.scratch), seen, stopwords | set(known), run
-            )
-        tokens = self.corpus_info.tokens + sum(
-            int(frequencies.counts.sum()) for frequencies in frequency_tables
-        )
-        return recounted(self.corpus_info, with_counts([*known, *new], seen), seen, tokens)
+            text = combine(frequency_tables, run.pool, run.scratch)
+            new = self._new_words(text, seen, stopwords | set(known), run)
+        tokens = self.corpus_info.tokens + sum(int(table.counts.sum()) for table in frequency_tables)
+        return without_matrices(self.corpus_info, with_counts([*known, *new], seen), seen, tokens)
 
 
 VocabularyRules = NewVocabularyRules | UpdateVocabularyRules

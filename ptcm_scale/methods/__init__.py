@@ -1,4 +1,4 @@
-"""Counted to Fitted: the `protocol`, the `table` of methods, and a folder for each family. See `stage`."""
+"""Turn CooccurrenceCounts into a ModelState, by one of the registered methods. Start at `pipeline`."""
 
 from ptcm_scale.methods.association import responses
 from ptcm_scale.methods.base import Callback, Method, TrainingContext

@@ -1,4 +1,4 @@
-"""The table of methods: the one place where a method is looked up by its name."""
+"""The registry in which methods are looked up by name."""
 
 from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.methods.base import Method

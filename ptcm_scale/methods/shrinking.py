@@ -12,7 +12,7 @@ from ptcm_scale.methods.vector_packing import PACKED, pack
 from ptcm_scale.runtime import Pool
 from ptcm_scale.store import Arrays
 
-SHRUNK = "shrunk_to"  # in a report: the type of number
+SHRUNK = "shrunk_to"  # the report's key for the number type
 _FITTED_WORDS = 30_000  # the commonest, whose principal axes are kept
 
 
@@ -26,14 +26,14 @@ class ShrunkState(ModelState):
 
 def shrunk(state: ModelState, words: int, dim: int, dtype: str, pool: Pool) -> ShrunkState:
     directions = state.directions[:words]
-    (words, whole), corpus_info = directions.shape, state.corpus_info
+    (words, full_dim), corpus_info = directions.shape, state.corpus_info
     axes = None
-    if dim < whole:
+    if dim < full_dim:
         axes = subspaces.principal_axes(state.directions[:_FITTED_WORDS], pool)[1][:, :dim].astype(np.float32)
     blocks = (directions[rows] for rows in products.dense_slices(directions))
     packed = np.vstack(list(pool.map(lambda b: pack(b if axes is None else b @ axes, dtype), blocks)))
     vocabulary = Vocabulary(corpus_info.vocabulary.frequencies.take(np.arange(words)))
-    settings = replace(corpus_info.settings, dim=min(dim, whole))
+    settings = replace(corpus_info.settings, dim=min(dim, full_dim))
     corpus_info = replace(corpus_info, vocabulary=vocabulary, settings=settings, notes={})
-    cooccurrences = CooccurrenceCounts(corpus_info, Arrays({}, state.arrays.origin), slim=True)
-    return ShrunkState(cooccurrences, {PACKED: packed}, {SHRUNK: dtype})
+    counts = CooccurrenceCounts(corpus_info, Arrays({}, state.arrays.origin), slim=True)
+    return ShrunkState(counts, {PACKED: packed}, {SHRUNK: dtype})

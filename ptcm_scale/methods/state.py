@@ -1,4 +1,4 @@
-"""Fitted: what a method gives. This class serves one that has only vectors, and predicts from M0."""
+"""ModelState: the arrays that a method produces. The base class has only vectors, and predicts from M0."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,62 +12,53 @@ from ptcm_scale.methods.vector_packing import PACKED, unpack
 from ptcm_scale.store import Arrays, Json, Lazy, StoredData
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
+Report = Mapping[str, Json]  # what a method records of its fit, which `info` shows
 IMPORTED = "imported"  # in place of a method, for another tool's vectors
 CALIBRATION = "calibration"  # in a report: the weights that make a prediction a probability
 
 
 class ModelState:
-    """In the paper's orientation: rows of M, and columns of S, belong to words and sum to one."""
+    """A trained model. As in the paper, rows of M and columns of S belong to words and sum to one."""
 
     measures: tuple[str, ...] = ("cosine", "association")  # of similarity; the first is the default
+    likeness = "cosine"  # the measure from -1 to 1 that best reflects meaning
     not_in_slim: tuple[str, ...] = CONTEXTS
-    phi = 0.0  # of the feedback into the context
+    phi = 0.0  # the weight of feedback in the context
     predicts_from_counts = True  # M is M0
     association_exponents = (9.0, 1.0)  # of the cosine of meaning, and of contiguity
     sums_own_drift = False  # it keeps M-bar-0 in a form of its own, and adds to it in an update
     keeps_coordinates = False  # the update that made it left the axes of the vectors as they were
 
     def __init__(
-        self,
-        cooccurrences: CooccurrenceCounts,
-        arrays: Mapping[str, Lazy],
-        report: Mapping[str, Json] | None = None,
+        self, counts: CooccurrenceCounts, arrays: Mapping[str, Lazy], report: Report | None = None
     ) -> None:
-        """`arrays` holds at least "vectors", or PACKED. `report` is stored too, and shown by `info`."""
-        self.cooccurrences, self.corpus_info = replace(cooccurrences, index=None), cooccurrences.corpus_info
+        """`arrays` holds at least "vectors", or PACKED."""
+        self.cooccurrences, self.corpus_info = replace(counts, index=None), counts.corpus_info
         self.report = dict(report or {})
-        self.arrays = Arrays(arrays, cooccurrences.arrays.origin)
-        self.size = cooccurrences.corpus_info.vocabulary.size
+        self.arrays = Arrays(arrays, counts.arrays.origin)
+        self.settings, self.vocabulary = counts.settings, counts.vocabulary
+        self.size = counts.size
         if PACKED in self.arrays:
-            self.arrays |= {"vectors": partial(unpack, self.arrays, self.size, self.corpus_info.settings.dim)}
-
-    @property
-    def _lasting(self) -> Arrays:
-        return self.arrays.without(["vectors"]) if PACKED in self.arrays else self.arrays
+            self.arrays |= {"vectors": partial(unpack, self.arrays, self.size, self.settings.dim)}
 
     @property
     def stored_vectors(self) -> np.ndarray:
-        """Their directions, unless it was shrunk, without the memory that unpacking takes."""
+        """The vectors as stored, without unpacking. Their directions are right unless it was shrunk."""
         return self.arrays[PACKED if PACKED in self.arrays else "vectors"]
 
     def stored(self, slim: bool = False) -> StoredData:
         """All that is ever saved or pickled of a model."""
         slim = slim or self.cooccurrences.slim
         _, meta, arrays = replace(self.cooccurrences, slim=slim).stored()
-        arrays |= self._lasting
+        arrays |= self.arrays.without(["vectors"]) if PACKED in self.arrays else self.arrays
         if slim:
             meta |= {"notes": []}
             arrays = arrays.without(("seen", "files", "drift.meetings", *self.not_in_slim))
         return StoredData("model", meta | {"fit": self.report}, arrays)
 
     @property
-    def likeness(self) -> str:
-        """The measure from -1 to 1 that best tells meaning."""
-        return "cosine"
-
-    @property
     def parts(self) -> list["ModelState"]:
-        """The models whose mean it is: one for each rate that has matrices of its own."""
+        """The models that this one averages: one for each rate that has its own matrices."""
         return [self]
 
     @cached_property
@@ -90,9 +81,8 @@ class ModelState:
             factors = [(rows * reciprocal(self.weights))[:, None], summing_to_one(columns)[:, None]]
         direct = 1 - self.phi * (self.weights > 0)  # a word with no column in S feeds back itself
         direct = self.arrays.get("m.direct", direct)
-        return SparsePlusLowRank(
-            reciprocal(self.weights), [self.cooccurrences.matrix("drift")], direct, *factors
-        )
+        drift = self.cooccurrences.matrix("drift")
+        return SparsePlusLowRank(reciprocal(self.weights), [drift], direct, *factors)
 
     def context_input(self, x: np.ndarray) -> np.ndarray:
         """What words add to the context (eq. 27)."""
@@ -119,8 +109,8 @@ class ModelState:
         return directions @ directions.T
 
     def likeness_to(self, meaning: np.ndarray) -> np.ndarray:
-        """Every word's `likeness` to a new one with this column of S."""
-        raise AttributeError(f"S belongs to method ptcm-a or ptcm, not {self.corpus_info.settings.method}")
+        """Every word's `likeness` to a new word whose column of S is `meaning`."""
+        raise AttributeError(f"S belongs to method ptcm-a or ptcm, not {self.settings.method}")
 
     def contributions(self, words: Sequence[int]) -> np.ndarray:
         """What each context (column) on each of SIDES (row) adds to one word, or to the likeness of two."""
@@ -132,12 +122,12 @@ class ModelState:
         terms = own * other if len(words) > 1 else own * np.log(np.maximum(own * reciprocal(other), 1))
         return np.array([np.zeros(self.size), terms])
 
-    def cosines_of_meaning(self, words: Sequence[int]) -> np.ndarray:
-        """Every word's (row) with each of `words` (column)."""
+    def semantic_cosines(self, words: Sequence[int]) -> np.ndarray:
+        """The cosine of meaning between every word (row) and each of `words` (column)."""
         return self.scores(words, self.likeness)
 
-    def meetings_with(self, cues: Sequence[int]) -> np.ndarray:
-        """M-bar-0 plus its transpose: the columns of these words."""
+    def symmetric_counts(self, cues: Sequence[int]) -> np.ndarray:
+        """The cues' columns of M-bar-0 plus its transpose."""
         matrix, everyone = self.cooccurrences.matrix("drift"), np.arange(self.size)
         together = np.empty((self.size, len(cues)))
         for place, cue in enumerate(cues):
@@ -148,10 +138,8 @@ class ModelState:
 
     def operator(self, name: str) -> Operator:
         """M or S."""
-        raise AttributeError(
-            f"{name} belongs to method ptcm-a or ptcm, not {self.corpus_info.settings.method}"
-        )
+        raise AttributeError(f"{name} belongs to method ptcm-a or ptcm, not {self.settings.method}")
 
     def accumulator(self, name: str) -> Csr:
         """M_bar or S_bar."""
-        raise AttributeError(f"{name} belongs to method ptcm, not {self.corpus_info.settings.method}")
+        raise AttributeError(f"{name} belongs to method ptcm, not {self.settings.method}")

@@ -7,7 +7,8 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.linalg import unit
-from ptcm_scale.methods.paper.online import increments, query_arrays
+from ptcm_scale.methods.paper.online import increments
+from ptcm_scale.methods.paper.online.method import OnlineMethod
 from ptcm_scale.store import folders
 from tests import dense
 from tests.samples import full, zipf_tokens
@@ -47,8 +48,8 @@ def assert_is_a_model(model):
         ({"carry": 0.6}, 0.7, 0.4),
     ],
 )
-def test_it_stays_close_to_the_equations(options, rho, phi, monkeypatch):
-    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 5)
+def test_it_stays_close_to_the_equations(options, rho, phi, register):
+    register(OnlineMethod(max_exact_words=5))
     written_out, model = train(keep=None, **options), train(**options)
     m, s = errors(written_out, rho, phi, carry=options.get("carry", 0))
     assert not written_out.info()["exact"] and m < 0.025 and s < 0.06
@@ -71,8 +72,8 @@ def test_on_topics_that_share_no_word_it_is_rougher_and_says_so(caplog):
     assert m < 0.12 and s < 0.33 and "rough approximations" in caplog.text
 
 
-def test_low_rank_feedback_reports_its_error(monkeypatch):
-    monkeypatch.setattr(query_arrays, "_MOST_RANK", 64)
+def test_low_rank_feedback_reports_its_error(register):
+    register(OnlineMethod(max_rank=64))
     model = train()
     copy = model._state.m.dot(np.eye(len(model)))
     error = np.abs(copy - full(model.M)).sum(1).mean()
@@ -121,9 +122,8 @@ def test_updates_have_the_blocks_of_one_run(cuts, keep_counts, tmp_path):
         assert np.abs(full(getattr(model, name) - getattr(whole, name))).sum(axis).mean() < 0.01
 
 
-def test_a_small_update_renews_only_what_changed_and_stays_close(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.thresholds.ALWAYS_REFIT_MAX_ENTRIES", 0)
-    monkeypatch.setattr(query_arrays, "_MOST_RANK", 64)
+def test_a_small_update_renews_only_what_changed_and_stays_close(register):
+    register(OnlineMethod(max_rank=64, always_refit_max_entries=0))
     more = [*RECORDS[190:], ["w0", "w1", "floob", "w2"] * 9]
     model, whole = train(RECORDS[:190], keep=8, dim=20), train([*RECORDS[:190], *more], keep=8, dim=20)
     words, before = model.words, model.vectors.copy()
@@ -142,9 +142,8 @@ def test_a_small_update_renews_only_what_changed_and_stays_close(monkeypatch):
     assert model.update(RECORDS[:60]).info()["fitted_at"] == model.info()["tokens"]
 
 
-def test_by_default_it_goes_from_exact_to_written_out_to_blocks_and_stays_close(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 60)
-    monkeypatch.setattr("ptcm_scale.thresholds.MAX_DENSE_WORDS", 130)
+def test_by_default_it_goes_from_exact_to_written_out_to_blocks_and_stays_close(register):
+    register(OnlineMethod(max_exact_words=60, max_dense_words=130))
     parts = [[zipf_tokens(1200, size, size, topics=1)] for size in (60, 100, 120, 200, 240)]
     model, kinds = train(parts[0], keep=None), []
     for end in range(1, 6):
@@ -156,8 +155,8 @@ def test_by_default_it_goes_from_exact_to_written_out_to_blocks_and_stays_close(
     assert kinds == [(True, False), (False, False), (False, False), (False, True), (False, True)]
 
 
-def test_a_vocabulary_of_middle_size_has_its_accumulators_whole(monkeypatch):
-    monkeypatch.setattr("ptcm_scale.thresholds.MAX_EXACT_WORDS", 60)
+def test_a_vocabulary_of_middle_size_has_its_accumulators_whole(register):
+    register(OnlineMethod(max_exact_words=60))
     model = train(keep=None)
     m_bar, s_bar = dense.online(RECORDS, model.words, 0.7, 0.4)
     assert not model.info()["exact"] and np.abs(model.M_bar - m_bar).sum() < 0.02 * m_bar.sum()

@@ -8,7 +8,7 @@ from ptcm_scale.linalg.csr import CsrRows
 from ptcm_scale.linalg.scaling import unit
 from ptcm_scale.methods import rules_for
 from ptcm_scale.methods.mi import recipe
-from ptcm_scale.methods.mi.method import weighted_matrix, weighted_row
+from ptcm_scale.methods.mi.method import PpmiMethod, weighted_matrix, weighted_row
 from ptcm_scale.methods.registry import METHODS
 from ptcm_scale.runtime import running, slices
 from ptcm_scale.runtime.scratch import Scratch
@@ -32,9 +32,10 @@ def dense_information(model, contexts, order_contexts):
 
 
 @pytest.mark.parametrize("from_text", [False, True])
-def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch):
+def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch, register):
     monkeypatch.setattr("ptcm_scale.counting.inverted_index._MOST_ADDITIONS", 500)
-    monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(50, 90, 40, 0, 2, 0))
+    recipes = {"default": recipe.Recipe(50, 90, 40, 0, 2, 0)}
+    register(PpmiMethod(recipes))
     tokens = zipf_tokens(6000, 120)
     records = [tokens[:7], [], tokens[7:8], tokens[8:900], tokens[900:]]
     model = ptcm_scale.train(records, min_count=1, dim=20)
@@ -42,7 +43,7 @@ def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypa
         text = TextSource(records, None, ReadingOptions(), run.progress)
         rules = rules_for({"min_count": 1}, None, run.progress)
         source = read_corpus(text, rules, run) if from_text else model._cooccurrences
-        information, spans = weighted_matrix(source, 6000, run).information, slices(120, 17)
+        information, spans = weighted_matrix(source, 6000, run, recipes).information, slices(120, 17)
         blocks = [make().rows for some in (spans[:3], spans[3:]) for make in information.blocks(some, run)]
     found = CsrRows.stacked(blocks, np.float32, Scratch()).to_scipy(170).toarray()
     np.testing.assert_allclose(found, dense_information(model, 90, 40), atol=1e-5)
@@ -51,8 +52,8 @@ def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypa
     np.testing.assert_allclose(row / np.linalg.norm(row) ** PLAN.evenness, found[100], atol=1e-5)
 
 
-def test_the_vectors_equal_a_dense_svd(monkeypatch):
-    monkeypatch.setitem(recipe.RECIPES, "default", recipe.RECIPES["default"]._replace(itself=0, passes=12))
+def test_the_vectors_equal_a_dense_svd(register):
+    register(PpmiMethod({"default": PLAN._replace(itself=0, passes=12)}))
     model = ptcm_scale.train([zipf_tokens(30_000, 240)], phi=0, spelling=0, dim=11, keep_counts=True)
     left, sigma, _ = np.linalg.svd(dense_information(model, 999, 999), full_matrices=False)
     expected = unit(left[:, :11] * sigma[:11] ** PLAN.sigma_power)
@@ -70,18 +71,18 @@ def test_presets_find_the_topics_and_honour_phi(preset, story_file):
 
 def test_automatic_phi_falls():
     def automatic_phi(tokens):
-        return METHODS["ptcm-mi"].settled(Settings(), tokens).phi
+        return METHODS["ptcm-mi"].with_auto_phi(Settings(), tokens).phi
 
     assert automatic_phi(10**5) == 0.4 > automatic_phi(5 * 10**6) > automatic_phi(10**8) == 0
 
 
-def test_caps_and_dimensions_grow_with_the_text(monkeypatch, zipf_file):
+def test_caps_and_dimensions_grow_with_the_text(register, zipf_file):
     assert PLAN.grown(10**6) == PLAN._replace(least=PLAN.least / 10) and PLAN.grown(10**7) == PLAN
     assert PLAN.grown(64 * 10**6)[:3] == tuple(2 * cap for cap in PLAN[:3])
     assert PLAN.grown(10**10)[:3] == (3 * PLAN.fitted, 65_534, 3 * PLAN.order_contexts)
     counts = ptcm_scale.count(zipf_file, max_vocab=520)
     tokens = counts.info()["tokens"]
-    monkeypatch.setattr("ptcm_scale.thresholds.MORE_DIMENSIONS_FROM_TOKENS", (tokens, tokens + 1))
+    register(PpmiMethod(more_dimensions_from_tokens=(tokens, tokens + 1)))
     model = ptcm_scale.derive(counts, keep_counts=True)
     assert (model.vectors.shape[1], ptcm_scale.derive(counts, dim=300).vectors.shape[1]) == (440, 300)
     assert model.update(texts=["w1 w2 w3"]).vectors.shape[1] == 440

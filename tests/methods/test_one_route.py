@@ -7,11 +7,13 @@ import ptcm_scale
 from ptcm_scale.counting import InvertedIndex, inverted_index
 from ptcm_scale.linalg.subspaces import onto_fixed_frame, signs_by_rule
 from ptcm_scale.methods import recipe
+from ptcm_scale.methods.mi.method import PpmiMethod
 from ptcm_scale.runtime import Scratch
 from tests.samples import zipf_tokens
 
 TOKENS = zipf_tokens(30_000, 1200)
 RECORDS = [TOKENS[:5], [], TOKENS[5:6], TOKENS[6:9000], TOKENS[9000:]]
+RECIPES = {"default": recipe.Recipe(200, 333, 130, 0.5, 1, 0.45)}
 SETTINGS = [
     {},
     {"rho": 0.6, "tail": 0.001},
@@ -22,8 +24,8 @@ SETTINGS = [
 
 
 @pytest.fixture(autouse=True)
-def caps_below_the_vocabulary(monkeypatch):
-    monkeypatch.setitem(recipe.RECIPES, "default", recipe.Recipe(200, 333, 130, 0.5, 1, 0.45))
+def caps_below_the_vocabulary(register):
+    register(PpmiMethod(RECIPES))
 
 
 def assert_same_arrays(first, second):
@@ -62,9 +64,9 @@ def test_a_corpus_that_does_not_fit_in_memory_gives_the_same_arrays(settings, mo
     assert len(calls) > 1
 
 
-def test_vectors_have_one_stored_precision(monkeypatch):
+def test_vectors_have_one_stored_precision(register):
     for least in (0, 10**9):
-        monkeypatch.setattr("ptcm_scale.thresholds.MORE_DIMENSIONS_FROM_TOKENS", (least, least))
+        register(PpmiMethod(RECIPES, more_dimensions_from_tokens=(least, least)))
         model = ptcm_scale.train(RECORDS, max_vocab=40)
         assert model._state.stored().arrays["packed"].dtype == np.int8 and model.vectors.dtype == np.float32
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
+from ptcm_scale.methods.paper.analytic import AnalyticMethod
 from tests import dense
 from tests.samples import full, random_records, zipf_tokens
 
@@ -76,9 +77,9 @@ def test_low_rank_feedback_stays_close_to_the_dense_iteration():
     np.testing.assert_allclose(model.M @ np.ones(len(model)), m.sum(1), atol=1e-4)
 
 
-def test_stopping_short_of_the_fixed_point_is_reported(monkeypatch, caplog):
+def test_stopping_short_of_the_fixed_point_is_reported(register, caplog):
     assert train(random_records(0), "ptcm-a").info()["converged"] and "converged" not in caplog.text
-    monkeypatch.setattr("ptcm_scale.methods.paper.analytic._MOST_ROUNDS", 1)
+    register(AnalyticMethod(max_rounds=1))
     records = [zipf_tokens(20_000, 800)]
     assert not train(records, "ptcm-a").info()["converged"] and "not converged" in caplog.text
 

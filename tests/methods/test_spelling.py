@@ -58,7 +58,7 @@ def test_forms_equal_those_found_by_comparing_all_words(words, random):
     words = list({*words, *(w + "b" for w in words[::2]), *("a" + w for w in words[::3])})
     random.shuffle(words)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(word_forms, "_PARTNERS", 1000)
+        patch.setattr(word_forms, "_MAX_PARTNERS", 1000)
         assert found_rules(words) == by_rule(words)
 
 
@@ -73,7 +73,8 @@ def test_the_blend_equals_its_formula(verbs):
     cosine, few = {(a, b): verbs[a] @ verbs[b] for a, b in pairs}, 12 + spelling._SHRINKAGE
     agreement = {pair: (cosine[pair] + sum(map(cosine.get, rule[pair])) / few) / 2 for pair in pairs}
     trust = {
-        p: np.interp(agreement[p], [spelling._DOUBTFUL, spelling._CERTAIN], [0, 12 / few]) for p in pairs
+        p: np.interp(agreement[p], [spelling._NO_TRUST_COSINE, spelling._FULL_TRUST_COSINE], [0, 12 / few])
+        for p in pairs
     }
     counts, expected = np.arange(36) * 20, []
     for word, count in enumerate(counts):

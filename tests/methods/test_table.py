@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.methods import Method, ModelState, register
+from ptcm_scale.methods import Method, ModelState
 from ptcm_scale.methods.registry import METHODS
 from tests.samples import TOPICS
 
@@ -14,16 +14,14 @@ class WordBefore(Method):
 
     name, defaults = "word-before", {"min_count": 2}
 
-    def fit(self, counted, run, history):
-        before = counted.matrix("adjacent").to_scipy(counted.corpus_info.vocabulary.size)
-        return ModelState(counted, {"vectors": before.toarray()}, {"pairs": before.nnz})
+    def fit(self, cooccurrences, run, training):
+        before = cooccurrences.matrix("adjacent").to_scipy(cooccurrences.corpus_info.vocabulary.size)
+        return ModelState(cooccurrences, {"vectors": before.toarray()}, {"pairs": before.nnz})
 
 
 @pytest.fixture(autouse=True)
-def registered():
+def registered(register):
     register(WordBefore())
-    yield
-    METHODS.pop(WordBefore.name, None)
 
 
 def test_a_method_from_outside_trains_saves_loads_and_answers(story_file, tmp_path):

@@ -1,9 +1,9 @@
-"""What stands around each word: nearby on both sides, just before it, and just after it.
+"""The three channels of context counts: nearby words on both sides, the previous word and the next.
 
 It is read straight off the text, or from counts when the text is gone. Both give the very same numbers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -17,7 +17,7 @@ from ptcm_scale.runtime import Run
 
 class ContextBlock(NamedTuple):
     channels: list[tuple[CsrRows, ...]]  # for each, the one or two matrices whose sum it is
-    pairs: list[PairCounts]  # that were counted on the way
+    pairs: list[PairCounts]  # counted in the same pass
 
 
 Block = Callable[[], ContextBlock]  # any thread may call it
@@ -25,12 +25,10 @@ Block = Callable[[], ContextBlock]  # any thread may call it
 
 class ContextCounts(Protocol):
     def costs(self, width: int) -> np.ndarray:
-        """Of making each row, in entries."""
+        """The cost of making each row, in entries."""
 
-    def blocks(
-        self, spans: Sequence[slice], widths: list[int], taken_out: float, run: Run
-    ) -> Iterator[Block]:
-        """For consecutive ranges of words. Adjacent words weigh `taken_out` less in the first channel."""
+    def blocks(self, spans: list[slice], widths: list[int], taken_out: float, run: Run) -> Iterator[Block]:
+        """A task for each range of words. Adjacent words weigh `taken_out` less in the first channel."""
 
 
 class StoredContextCounts(NamedTuple):
@@ -40,15 +38,10 @@ class StoredContextCounts(NamedTuple):
     def costs(self, width: int) -> np.ndarray:
         return np.minimum(self.drift.lengths, width)
 
-    def blocks(
-        self, spans: Sequence[slice], widths: list[int], taken_out: float, run: Run
-    ) -> Iterator[Block]:
+    def blocks(self, spans: list[slice], widths: list[int], taken_out: float, run: Run) -> Iterator[Block]:
         def make(rows: slice, later: products.ColumnStrip, following: products.ColumnStrip) -> ContextBlock:
-            own = (
-                *(matrix.block(rows).trimmed() for matrix in self),
-                later.transposed(),
-                following.transposed(),
-            )
+            own = [matrix.block(rows).trimmed() for matrix in self]
+            own += [later.transposed(), following.transposed()]
             earlier, before, ahead, after = (each._replace(data=each.data.astype(np.float32)) for each in own)
             for nearby, adjacent in ((earlier, before), (ahead, after)):
                 kernels.weighting.take_out(tuple(nearby), tuple(adjacent), taken_out)
@@ -59,7 +52,7 @@ class StoredContextCounts(NamedTuple):
 
 
 class CorpusContextCounts(NamedTuple):
-    """It counts the pairs that a model keeps in the same pass."""
+    """Counts contexts from the text, and in the same pass the pairs that the model stores."""
 
     counter: PairCounter
 
@@ -71,8 +64,6 @@ class CorpusContextCounts(NamedTuple):
         pairs, channels = self.counter.count(rows, found, widths, taken_out)
         return ContextBlock([(channel,) for channel in channels], [pairs])
 
-    def blocks(
-        self, spans: Sequence[slice], widths: list[int], taken_out: float, run: Run
-    ) -> Iterator[Block]:
+    def blocks(self, spans: list[slice], widths: list[int], taken_out: float, run: Run) -> Iterator[Block]:
         occurrences = self.counter.index.occurrences(spans, self.counter.lags, self.counter.lags, run)
         return map(partial(partial, self._gathered, widths, taken_out), spans, occurrences)

@@ -18,58 +18,54 @@ from ptcm_scale.linalg import (
 from ptcm_scale.methods.mi.weighting import PpmiWeighting, WeightedRows
 from ptcm_scale.runtime import DaskWorkers, Run, running
 
-Projected = tuple[np.ndarray, np.ndarray]  # of some rows with a dense matrix; and the rows' norms
-Keep = Callable[[PairCounts], object]
+Projected = tuple[np.ndarray, np.ndarray]  # some rows times a dense matrix, and the rows' norms
+Keep = Callable[[list[PairCounts]], object]
 
 
 class LocalExecutor:
-    """The pairs that are counted on the way go to `keep`, in the order of their rows."""
+    """Makes weighted rows in this process, and passes the pairs it counts to `keep` in row order."""
 
-    def __init__(self, information: PpmiWeighting, run: Run, keep: Keep = lambda _: None) -> None:
-        self.information, self._run, self._keep = information, run, keep
-
-    def _kept(self, pairs: list[PairCounts]) -> None:
-        for block in pairs:
-            self._keep(block)
+    def __init__(self, weighting: PpmiWeighting, run: Run, keep: Keep = lambda _: None) -> None:
+        self.weighting, self._run, self._keep = weighting, run, keep
 
     def stacked(self, spans: list[slice]) -> tuple[CsrRows, np.ndarray]:
         rows, lengths = CsrSpool(np.float32, self._run.scratch), []
-        for block in self._run.pool.map(operator.call, self.information.blocks(spans, self._run)):
+        for block in self._run.pool.map(operator.call, self.weighting.blocks(spans, self._run)):
             rows.append(block.rows)
             lengths.append(block.lengths)
-            self._kept(block.pairs)
+            self._keep(block.pairs)
             self._run.progress.advance()
         return rows.finish(), np.concatenate(lengths)
 
-    def held(self, spans: list[slice]) -> tuple[RowBlocks, np.ndarray]:
+    def row_blocks(self, spans: list[slice]) -> tuple[RowBlocks, np.ndarray]:
         """These rows, and their norms."""
         rows, lengths = self.stacked(spans)
         return LocalRowBlocks(rows, self._run.pool, self._run.scratch), lengths
 
     def products(self, spans: list[slice], operand: QuantizedMatrix) -> Iterator[Projected]:
-        """The rows are not kept."""
+        """Each range of rows times `operand`. The rows themselves are not kept."""
 
         def times(make: Callable[[], WeightedRows]) -> tuple[Projected, list[PairCounts]]:
             block = make()
             return (operand.times(block.rows), block.lengths), block.pairs
 
-        for product, pairs in self._run.pool.map(times, self.information.blocks(spans, self._run)):
-            self._kept(pairs)
+        for product, pairs in self._run.pool.map(times, self.weighting.blocks(spans, self._run)):
+            self._keep(pairs)
             yield product
 
 
-def _rows_there(information: PpmiWeighting, spans: list[slice]) -> WeightedRows:
+def _rows_on_worker(weighting: PpmiWeighting, spans: list[slice]) -> WeightedRows:
     pairs: list[PairCounts] = []
     with running(1) as run:
-        return WeightedRows(*LocalExecutor(information, run, pairs.append).stacked(spans), pairs)
+        return WeightedRows(*LocalExecutor(weighting, run, pairs.extend).stacked(spans), pairs)
 
 
-def _products_there(
-    information: PpmiWeighting, operand: QuantizedMatrix, spans: list[slice]
+def _products_on_worker(
+    weighting: PpmiWeighting, operand: QuantizedMatrix, spans: list[slice]
 ) -> tuple[list[Projected], list[PairCounts]]:
     pairs: list[PairCounts] = []
     with running(1) as run:
-        return list(LocalExecutor(information, run, pairs.append).products(spans, operand)), pairs
+        return list(LocalExecutor(weighting, run, pairs.extend).products(spans, operand)), pairs
 
 
 def _summary(block: WeightedRows) -> tuple[int, np.ndarray, list[PairCounts]]:
@@ -77,25 +73,26 @@ def _summary(block: WeightedRows) -> tuple[int, np.ndarray, list[PairCounts]]:
 
 
 class ClusterExecutor(LocalExecutor):
-    def __init__(self, information: PpmiWeighting, workers: DaskWorkers, run: Run, keep: Keep) -> None:
-        super().__init__(information, run, keep)
-        self._workers, self._shared = workers, workers.share(information)
+    def __init__(self, weighting: PpmiWeighting, workers: DaskWorkers, run: Run, keep: Keep) -> None:
+        super().__init__(weighting, run, keep)
+        self._workers, self._shared = workers, workers.share(weighting)
 
-    def held(self, spans: list[slice]) -> tuple[RowBlocks, np.ndarray]:
+    def row_blocks(self, spans: list[slice]) -> tuple[RowBlocks, np.ndarray]:
         submit, batches, entries, lengths = self._workers.submit, worker_batches(spans, self._workers), 0, []
-        made = [submit(_rows_there, self._shared, spans=batch) for batch in batches]
+        made = [submit(_rows_on_worker, self._shared, spans=batch) for batch in batches]
         for batch, summary in zip(batches, [submit(_summary, block) for block in made], strict=True):
             more, norms, pairs = self._workers.result(summary)
             entries += more
             lengths.append(norms)
-            self._kept(pairs)
+            self._keep(pairs)
             self._run.progress.advance(len(batch))
         blocks = list(map(partial(submit, operator.attrgetter("rows")), made))
         return DistributedRowBlocks(self._workers, blocks, spans[-1].stop, entries), np.concatenate(lengths)
 
     def products(self, spans: list[slice], operand: QuantizedMatrix) -> Iterator[Projected]:
-        submit = partial(self._workers.submit, _products_there, self._shared, self._workers.share(operand))
+        shared_operand = self._workers.share(operand)
+        submit = partial(self._workers.submit, _products_on_worker, self._shared, shared_operand)
         batches = worker_batches(spans, self._workers)
         for products, pairs in self._workers.results(submit(spans=batch) for batch in batches):
-            self._kept(pairs)
+            self._keep(pairs)
             yield from products

@@ -1,9 +1,9 @@
-"""The last step of `ptcm-mi`: what spelling adds to the vectors.
+"""The last step of `ptcm-mi`: blend each vector with those of the word's other forms.
 
 Spelling alone would fill neighbour lists with look-alikes (bread, breadth). So a pair of possible forms
-counts only as far as contexts agree: its own, and those of all the pairs with its rule. A word then leans
-on its other forms, and takes the step that its rules take on average (walk to walked, as jump to jumped).
-Both fade as its own evidence grows.
+counts only as far as its vectors agree, and those of all pairs with the same affix rule. A word's vector then
+moves towards its other forms, and by the mean offset of their rules (walk to walked, as jump to jumped). Both
+effects fade as the word's count grows.
 """
 
 from collections.abc import Callable
@@ -19,57 +19,55 @@ from ptcm_scale.runtime import Pool, slices
 
 class _Pull(NamedTuple):
     weight: float  # for a word that was never seen, times the `spelling` setting
-    fading: int  # the count at which its square has halved
+    half_count: int  # the count at which its square has halved
 
     def on(self, counts: np.ndarray, spelling: float) -> np.ndarray:
-        return (spelling * self.weight * np.sqrt(self.fading / (self.fading + counts))).astype(np.float32)
+        fading = np.sqrt(self.half_count / (self.half_count + counts))
+        return (spelling * self.weight * fading).astype(np.float32)
 
 
 _FORMS, _STEPS, _CHARACTERS = _Pull(1.6, 70), _Pull(4.6, 600), _Pull(0.9, 100)
-_DOUBTFUL, _CERTAIN = 0.02, 0.13  # cosines between which a look-alike comes to count as a form
+_NO_TRUST_COSINE, _FULL_TRUST_COSINE = 0.02, 0.13  # between these, a look-alike becomes a form
 _SHRINKAGE = 5  # imagined zeros in each mean over a rule or a character, so that a rare one counts for little
-_SURE = 50  # a word of this count has half a say in what its characters mean
-_COMMON, _COMMON_SHRINKAGE = 20_000, 30  # the same for the words whose mean direction is taken out
+_HALF_WEIGHT_COUNT = 50  # a word of this count has half weight in its characters' vectors
+_MEAN_WORDS, _MEAN_SHRINKAGE = 20_000, 30  # for the mean direction that `centre` subtracts
 
 
 def centre(vectors: np.ndarray, pool: Pool) -> None:
-    """Make unit vectors of them, with what all words share taken out."""
-    common = vectors[:_COMMON]
+    """Normalise the vectors in place, and subtract the direction that all words share."""
+    common = vectors[:_MEAN_WORDS]
     total = sum(pool.map(lambda rows: unit(common[rows]).sum(0), products.dense_slices(common)))
-    mean = np.asarray(total / (len(common) + _COMMON_SHRINKAGE), np.float32)
+    mean = np.asarray(total / (len(common) + _MEAN_SHRINKAGE), np.float32)
     pool.each(lambda rows: kernels.word_forms.centre(vectors[rows], mean), products.dense_slices(vectors))
 
 
 def _matrix(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> CsrRows:
     order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
-    return CsrRows(
-        offsets_of(np.bincount(rows, minlength=size)), columns[order], values[order].astype(np.float32)
-    )
+    indptr = offsets_of(np.bincount(rows, minlength=size))
+    return CsrRows(indptr, columns[order], values[order].astype(np.float32))
 
 
 def _product(matrix: CsrRows, dense: np.ndarray, pool: Pool) -> np.ndarray:
     out = np.zeros((matrix.size, dense.shape[1]), np.float32)
-    pool.each(
-        lambda rows: kernels.word_forms.add_rows(*matrix.block(rows), dense, out[rows]),
-        matrix.slices(1 << 16),
-    )
+    spans = matrix.slices(1 << 16)
+    pool.each(lambda rows: kernels.word_forms.add_rows(*matrix.block(rows), dense, out[rows]), spans)
     return out
 
 
 def _trust(vectors: np.ndarray, forms: WordForms, pool: Pool) -> np.ndarray:
-    """From 0 to 1, for each pair."""
+    """The confidence, from 0 to 1, that each pair are forms of one word."""
     cosines = np.empty(len(forms.rules), np.float32)
-    pool.each(
-        lambda part: kernels.word_forms.dots(vectors, forms.first[part], forms.second[part], cosines[part]),
-        slices(len(cosines), 1 << 15),
-    )
+    spans = slices(len(cosines), 1 << 15)
+    first, second = forms.first, forms.second
+    pool.each(lambda at: kernels.word_forms.dots(vectors, first[at], second[at], cosines[at]), spans)
     sizes = np.bincount(forms.rules)
     typical, sure = np.array([np.bincount(forms.rules, cosines), sizes]) / (sizes + _SHRINKAGE)
     agreement = (cosines + typical[forms.rules]) / 2
-    return np.clip((agreement - _DOUBTFUL) / (_CERTAIN - _DOUBTFUL), 0, 1) * sure[forms.rules]
+    trust = (agreement - _NO_TRUST_COSINE) / (_FULL_TRUST_COSINE - _NO_TRUST_COSINE)
+    return np.clip(trust, 0, 1) * sure[forms.rules]
 
 
-class _Kin(NamedTuple):
+class _RelatedForms(NamedTuple):
     """Each word's (row's) other forms, and the mean of the steps that lead from them to it."""
 
     forms: CsrRows
@@ -93,22 +91,22 @@ def blending(
     vectors: np.ndarray, forms: WordForms, counts: np.ndarray, spelling: float, pool: Pool
 ) -> Callable[[slice], np.ndarray]:
     """A function that gives the blended unit vectors of a range of words. Any thread may call it."""
-    kin, size = _Kin.of(vectors, forms, pool), len(vectors)
+    related, size = _RelatedForms.of(vectors, forms, pool), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
-    sums = _product(
-        _matrix(characters, words, counts[words] / (counts[words] + _SURE), len(sharers)), vectors, pool
-    )
+    reliability = counts[words] / (counts[words] + _HALF_WEIGHT_COUNT)
+    sums = _product(_matrix(characters, words, reliability, len(sharers)), vectors, pool)
     shares = (sharers[characters] > 1) / np.sqrt(sharers[characters] + _SHRINKAGE)
     by_character = _matrix(words, characters, shares, size)
-    own_shares = np.bincount(words, shares, size) * counts / (counts + _SURE)
-    to_forms = _FORMS.on(counts, spelling) * np.minimum(kin.evidence, 1, dtype=np.float32)
+    own_shares = np.bincount(words, shares, size) * counts / (counts + _HALF_WEIGHT_COUNT)
+    to_forms = _FORMS.on(counts, spelling) * np.minimum(related.evidence, 1, dtype=np.float32)
     to_steps, to_characters = _STEPS.on(counts, spelling), _CHARACTERS.on(counts, spelling)
 
     def blend(rows: slice) -> np.ndarray:
-        given = (tuple(kin.forms.block(rows)), to_forms[rows], tuple(kin.rules.block(rows)), to_steps[rows])
+        form_terms = (tuple(related.forms.block(rows)), to_forms[rows])
+        rule_terms = (tuple(related.rules.block(rows)), to_steps[rows])
         block = np.empty_like(vectors[rows])
-        kernels.word_forms.blend(vectors, rows.start, *given, kin.steps, block)
+        kernels.word_forms.blend(vectors, rows.start, *form_terms, *rule_terms, related.steps, block)
         if by_character.block(rows).entries:
             alike = -own_shares[rows, None].astype(np.float32) * vectors[rows]
             kernels.word_forms.add_rows(*by_character.block(rows), sums, alike)

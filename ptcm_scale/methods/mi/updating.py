@@ -16,19 +16,17 @@ from ptcm_scale.runtime import Pool, Run
 _STEPS = 3
 _WHITENING = 0.43  # the exponent on the variances that undoes the sigma^2 of X X'
 _PRIOR_WORDS = 300  # imagined words without a mean or a main axis, so that a short text is hardly whitened
-_NOISY_BELOW = (
-    100  # uses; below this a vector's weight grows as the root of its count, and above as the count
-)
+_NOISY_BELOW_COUNT = 100  # a vector's weight grows as the root of its count below this, and linearly above
 
 
 def _weights(counts: np.ndarray) -> np.ndarray:
-    return np.sqrt(counts * (counts + float(_NOISY_BELOW))).astype(np.float32)[:, None]
+    return np.sqrt(counts * (counts + float(_NOISY_BELOW_COUNT))).astype(np.float32)[:, None]
 
 
 def average(
     old: np.ndarray, before: np.ndarray, new: np.ndarray, added: np.ndarray, pool: Pool
 ) -> np.ndarray:
-    """Of each word's two unit vectors, by its counts `before` and `added`, in the memory of `new`."""
+    """Each word's two unit vectors, averaged by its counts `before` and `added`. Overwrites `new`."""
 
     def mean(rows: slice) -> None:
         new[rows] = unit(_weights(before[rows]) * old[rows] + _weights(added[rows]) * unit(new[rows]))
@@ -62,15 +60,14 @@ def updated(
     start: np.ndarray,
     run: Run,
 ) -> np.ndarray:
-    """`matrix` is the new text's. `old` has zeros for new words, and the steps begin at `start`."""
-    state, vectors = matrix.fitted_rows.size, start
+    """The vectors after iterating from `start` on the new text's `matrix`. `old` is zero for new words."""
+    fitted, vectors = matrix.fitted_rows.size, start
     backward = product_with(transposed(matrix.fitted_rows, matrix.information.widths), run)
     for _ in range(_STEPS):
-        left = np.multiply(
-            vectors[:state], matrix.lengths[:, None], out=run.scratch.empty((state, old.shape[1]))
-        )
+        left = run.scratch.empty((fitted, old.shape[1]))
+        np.multiply(vectors[:fitted], matrix.lengths[:, None], out=left)
         del vectors
         vectors = matrix.projected(partial(backward, left))
-        _whiten(vectors, state, run.pool)
+        _whiten(vectors, fitted, run.pool)
         average(old, before, vectors, added, run.pool)
     return vectors

@@ -15,32 +15,31 @@ from ptcm_scale import kernels
 from ptcm_scale.corpora import WordFrequencies
 from ptcm_scale.linalg import offsets_of
 
-_MOST_WORDS, _MOST_RULES = 500_000, 20_000  # the commonest
-_LONGEST_AFFIX, _SHORTEST_STEM = 4, 3
-_PARTNERS = 12  # the commonest words with a stem, to which each of its others is paired
-_LEAST_PAIRS = 3  # of a rule
+_MAX_WORDS, _MAX_RULES = 500_000, 20_000  # the commonest
+_MAX_AFFIX_LETTERS, _MIN_STEM_LETTERS = 4, 3
+_MAX_PARTNERS = 12  # the commonest words with a stem, to which each of its others is paired
+_MIN_PAIRS_PER_RULE = 3
 _DIGIT = re.compile(r"\d")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 
 
-def _pairs(letters: np.ndarray, offsets: np.ndarray, beginnings: bool) -> list[np.ndarray]:
+def _pairs(letters: np.ndarray, offsets: np.ndarray, prefixes: bool) -> list[np.ndarray]:
     """The first words, the second words, and a code for each rule."""
-    hashes = np.empty((2, len(offsets) - 1, _LONGEST_AFFIX + 1), np.uint64)
+    hashes = np.empty((2, len(offsets) - 1, _MAX_AFFIX_LETTERS + 1), np.uint64)
     initials = np.empty(hashes.shape[1:], np.uint32)
-    kernels.word_forms.cut(
-        letters, offsets, beginnings, _SHORTEST_STEM + beginnings, hashes[0], hashes[1], initials
-    )
+    min_stem = _MIN_STEM_LETTERS + prefixes
+    kernels.word_forms.cut(letters, offsets, prefixes, min_stem, hashes[0], hashes[1], initials)
     stems, affixes = hashes.reshape(2, -1)
     cuts = np.flatnonzero(stems)
     # One plain sort, with each cut's number in the low bits, is several times faster than a stable one.
     keys = np.sort(stems[cuts] >> 24 << 24 | cuts.astype(np.uint64))
     cuts, stems = (keys & 0xFFFFFF).astype(np.int32), keys >> 24
-    given = (stems, affixes[cuts], initials.ravel()[cuts], _PARTNERS, beginnings)
+    given = (stems, affixes[cuts], initials.ravel()[cuts], _MAX_PARTNERS, prefixes)
     found = np.empty((2, 0), np.int32)
     found = np.empty((2, kernels.word_forms.pair_up(*given, found)), np.int32)
     kernels.word_forms.pair_up(*given, found)
     first, second = cuts[found]
-    codes = affixes[first] * np.uint64(3) + affixes[second] + np.uint64(beginnings)
+    codes = affixes[first] * np.uint64(3) + affixes[second] + np.uint64(prefixes)
     return [first // hashes.shape[2], second // hashes.shape[2], codes]
 
 
@@ -55,16 +54,16 @@ class WordForms(NamedTuple):
 
     @classmethod
     def of(cls, frequencies: WordFrequencies) -> Self:
-        words = frequencies.take(np.arange(min(frequencies.size, _MOST_WORDS))).words()
+        words = frequencies.take(np.arange(min(frequencies.size, _MAX_WORDS))).words()
         # Decomposed, Korean syllables are letters like any others.
         spelled = ["" if _DIGIT.search(word) else unicodedata.normalize("NFD", word) for word in words]
         text, offsets = "".join(spelled), offsets_of(list(map(len, spelled)))
         letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-        sides = [_pairs(letters, offsets, beginnings) for beginnings in (False, True)]
+        sides = [_pairs(letters, offsets, prefixes) for prefixes in (False, True)]
         first, second, codes = map(np.concatenate, zip(*sides, strict=True))
         order = np.argsort(codes, kind="stable")
         sizes = np.unique_counts(codes).counts
-        kept = sizes >= max(_LEAST_PAIRS, np.sort(sizes)[:-_MOST_RULES].max(initial=0) + 1)
+        kept = sizes >= max(_MIN_PAIRS_PER_RULE, np.sort(sizes)[:-_MAX_RULES].max(initial=0) + 1)
         order = order[np.repeat(kept, sizes)]
         rules = np.repeat(np.arange(kept.sum(), dtype=np.int32), sizes[kept])
         places = np.array([match.start() for match in _HAN.finditer(text)], np.int64)

@@ -1,7 +1,6 @@
 """`ptcm-a`: the paper's pTCM_A. M0 stays sparse and exact, and the feedback M0 S' is kept at low rank."""
 
 import bisect
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,17 +17,13 @@ from ptcm_scale.linalg import (
     summing_to_one,
 )
 from ptcm_scale.methods.base import TrainingContext
-from ptcm_scale.methods.paper.multi_rate import PaperMethod, Stage
+from ptcm_scale.methods.paper.multi_rate import PaperMethod, Snapshots
 from ptcm_scale.methods.paper.semantic_profiles import landmarks
-from ptcm_scale.methods.paper.state import (
-    DEFAULTS,
-    PaperModelState,
-    gram_sums,
-)
+from ptcm_scale.methods.paper.state import DEFAULTS, PaperModelState, gram_sums
 from ptcm_scale.methods.paper.vectors import low_rank_vectors
 from ptcm_scale.runtime import Run
 
-_MOST_ROUNDS = 200
+_MAX_ROUNDS = 200
 _FULL_RANK_TOLERANCE, _TOLERANCE = 1e-9, 1e-4  # mean L1 change of a row of M in one round
 _SAMPLED_ROWS = 64
 _BASIS_ROUNDS = 3  # after these, refining the basis only trades one minor direction for another
@@ -39,14 +34,16 @@ def direct_part(m0: np.ndarray, phi: float) -> np.ndarray:
     return m0 * np.expand_dims(1 - phi * m0.any(-1), -2)
 
 
-def full_rank_feedback(m0: np.ndarray, phi: float) -> tuple[np.ndarray, int, float]:
+def full_rank_feedback(
+    m0: np.ndarray, phi: float, max_rounds: int = _MAX_ROUNDS
+) -> tuple[np.ndarray, int, float]:
     """phi M0 S' at the fixed point of eqs. 18 and 26, for a small dense M0 or a stack of them.
 
     Also returns the number of rounds, and the last change.
     """
     direct = direct_part(m0, phi)
     m, feedback, rounds, change = m0, np.zeros_like(m0), 0, np.inf if phi else 0.0
-    while change > _FULL_RANK_TOLERANCE and rounds < 5 * _MOST_ROUNDS:
+    while change > _FULL_RANK_TOLERANCE and rounds < 5 * max_rounds:
         feedback = phi * m0 @ summing_to_one(m @ m.swapaxes(-1, -2))
         change = float(np.abs(direct + feedback - m).sum(-1).mean())
         m, rounds = direct + feedback, rounds + 1
@@ -118,35 +115,33 @@ class _LowRankIteration:
 class AnalyticMethod(PaperMethod):
     name, defaults = "ptcm-a", DEFAULTS
 
-    def stages(
-        self, cooccurrences: CooccurrenceCounts, run: Run, history: TrainingContext
-    ) -> Iterator[Stage]:
-        (pool, scratch, progress, _) = run
-        matrix = cooccurrences.matrix("drift")
-        settings = cooccurrences.corpus_info.settings
-        size, phi, rounds, change, rank_error = matrix.size, float(settings.phi), 0, 0.0, 0.0
+    def __init__(self, max_rounds: int = _MAX_ROUNDS) -> None:
+        self.max_rounds = max_rounds
+
+    def snapshots(self, counts: CooccurrenceCounts, run: Run, training: TrainingContext) -> Snapshots:
+        pool, scratch, progress, _ = run
+        matrix = counts.matrix("drift")
+        size, phi, rounds, change, rank_error = matrix.size, float(counts.settings.phi), 0, 0.0, 0.0
         with progress.stage("feedback"):
             weights, sparse = products.margins(matrix, size, pool)[0], SparseMultiplier(matrix, pool, scratch)
-            m = SparsePlusLowRank(
-                reciprocal(weights), [matrix], np.ones(size), *np.zeros((2, size, 0), np.float32)
-            )
+            no_feedback = np.zeros((2, size, 0), np.float32)
+            m = SparsePlusLowRank(reciprocal(weights), [matrix], np.ones(size), *no_feedback)
             if phi and matrix.entries and size <= thresholds.MAX_FULL_RANK_WORDS:
-                left, rounds, change = full_rank_feedback(m.dot(np.eye(size)), phi)
+                left, rounds, change = full_rank_feedback(m.dot(np.eye(size)), phi, self.max_rounds)
                 m = replace(m, column_scales=1 - phi * (weights > 0), left=left, right=np.eye(size))
             elif phi and matrix.entries:
                 iteration, change = _LowRankIteration(m, sparse, phi), np.inf
-                while change > _TOLERANCE and rounds < _MOST_ROUNDS:
+                while change > _TOLERANCE and rounds < self.max_rounds:
                     change, rounds = iteration.step(), rounds + 1
                     progress.advance()
                 m, rank_error = iteration.m, iteration.rank_error()
         if change > _TOLERANCE:
             progress.note(f"ptcm-a has not converged after {rounds} rounds: rows of M move by {change:.2g}")
         arrays = {"m.sums": weights, "m.left": m.left, "m.right": m.right, "gram.sums": gram_sums(m, pool)}
-        arrays["vectors"] = low_rank_vectors(m, weights, settings.dim, run)
+        arrays["vectors"] = low_rank_vectors(m, weights, counts.settings.dim, run)
         report = {"rounds": rounds, "residual": change, "converged": change <= _TOLERANCE}
-        model = PaperModelState(
-            cooccurrences, arrays, report | {"rank": m.left.shape[1], "rank_error": rank_error}
-        )
+        report |= {"rank": m.left.shape[1], "rank_error": rank_error}
+        model = PaperModelState(counts, arrays, report)
         with progress.stage("profiles"):
             rows = sparse.dot(m, sparse.transposed_dot(m, one_hot(size, landmarks(size), np.float32)))
             rows *= reciprocal(arrays["gram.sums"])[:, None]

@@ -19,7 +19,7 @@ from ptcm_scale.linalg import (
 from ptcm_scale.runtime import Run, release_pages
 
 
-def _within(block: CsrRows, columns: int) -> CsrRows:
+def _first_columns(block: CsrRows, columns: int) -> CsrRows:
     indices = block.trimmed().indices
     return block.where(indices < columns)
 
@@ -35,17 +35,16 @@ class FrequentWordsSubmatrix:
 
     def _cut(self, term: CsrRows, run: Run) -> CsrRows:
         top = term.block(slice(0, self.size))
-        blocks = run.pool.map(lambda rows: _within(top.block(rows), self.size), top.slices())
+        blocks = run.pool.map(lambda rows: _first_columns(top.block(rows), self.size), top.slices())
         cut = CsrRows.stacked(blocks, np.float32, run.scratch)
         release_pages(term.indices, term.data)
         return cut
 
     def of(self, m: SparsePlusLowRank) -> SparsePlusLowRank:
-        """That part of a matrix whose sparse terms these are."""
+        """The same rows and columns of `m`, whose sparse terms must be those given at construction."""
         parts = ("row_scales", "column_scales", "left", "right", "left_scales")
-        return replace(
-            m, sparse=[self.sparse.matrix], **{part: getattr(m, part)[: self.size] for part in parts}
-        )
+        cut = {part: getattr(m, part)[: self.size] for part in parts}
+        return replace(m, sparse=[self.sparse.matrix], **cut)
 
 
 def projected(m: SparsePlusLowRank, axes: np.ndarray, run: Run) -> np.ndarray:
@@ -56,10 +55,10 @@ def projected(m: SparsePlusLowRank, axes: np.ndarray, run: Run) -> np.ndarray:
     out[:] = 0
     for term in m.sparse:
         start = 0
-        for part in LocalRowBlocks(term, pool, scratch).each(
-            lambda block: operand.times(_within(block, contexts))
-        ):
-            out[start : (start := start + len(part))] += part
+        blocks = LocalRowBlocks(term, pool, scratch)
+        for part in blocks.each(lambda block: operand.times(_first_columns(block, contexts))):
+            out[start : start + len(part)] += part
+            start += len(part)
     core = (m.right[:contexts].T @ axes).astype(np.float32)
     left_scales = np.broadcast_to(m.left_scales, len(out))
 
@@ -72,12 +71,12 @@ def projected(m: SparsePlusLowRank, axes: np.ndarray, run: Run) -> np.ndarray:
 
 
 def leading_axes(
-    m: SparsePlusLowRank, corner: FrequentWordsSubmatrix, weights: np.ndarray, dim: int, run: Run
+    m: SparsePlusLowRank, submatrix: FrequentWordsSubmatrix, weights: np.ndarray, dim: int, run: Run
 ) -> np.ndarray:
-    """By subspace iteration, with a row for each word of the corner."""
-    (pool, scratch, progress, _), sparse = run, corner.sparse
-    weighted = corner.of(m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300))))
-    basis = subspaces.random_start(corner.size, min(products.padded(dim), corner.size), pool, scratch)
+    """The leading right singular vectors of sqrt(W) M within the submatrix, by subspace iteration."""
+    (pool, scratch, progress, _), sparse = run, submatrix.sparse
+    weighted = submatrix.of(m.rows_scaled(np.sqrt(weights / max(weights.max(), 1e-300))))
+    basis = subspaces.random_start(submatrix.size, min(products.padded(dim), submatrix.size), pool, scratch)
     for product in (sparse.transposed_dot, sparse.dot, sparse.transposed_dot):
         basis = subspaces.orthonormal(product(weighted, basis), pool)
         progress.advance()

@@ -26,7 +26,7 @@ def _sparse(dense: np.ndarray, scratch: Scratch) -> CsrRows:
 
 
 class Accumulators(NamedTuple):
-    """Only the bounded loop of 0.2.0 and earlier left a `fed` part, or mass that is `cut` to a background."""
+    """M-bar and S-bar. Only models of 0.2.0 and earlier have a `fed` part or mass `cut` to a background."""
 
     arrays: Arrays
     size: int
@@ -40,9 +40,8 @@ class Accumulators(NamedTuple):
         arrays = dict.fromkeys(_VECTORS, np.zeros(size := len(m_bar)))
         arrays |= {"m.sums": m_bar.sum(1, dtype=float), "s.sums": s_bar_transposed.sum(1, dtype=float)}
         direct, semantic = _sparse(m_bar, scratch), _sparse(s_bar_transposed, scratch)
-        return cls(
-            Arrays(arrays | flattened(direct=direct, fed=CsrRows.blank(size, 0), semantic=semantic)), size
-        )
+        arrays |= flattened(direct=direct, fed=CsrRows.blank(size, 0), semantic=semantic)
+        return cls(Arrays(arrays), size)
 
     def _factored(self, name: str, *parts: str) -> SparsePlusLowRank:
         sparse, ones = [self.arrays.matrix(part, self.size) for part in parts], np.ones(self.size)
@@ -58,7 +57,7 @@ class Accumulators(NamedTuple):
         return self._factored("s", "semantic")
 
     def renumbered(self, ids: np.ndarray, size: int) -> Self:
-        """In a vocabulary of this size, where the words have these ids."""
+        """A copy in a vocabulary of `size` words, in which its words have these ids."""
         arrays = {name: np.bincount(ids, self.arrays[name], size) for name in _VECTORS}
         for name in _MATRICES:
             arrays |= flattened(**{name: sums.renumbered(self.arrays.matrix(name, self.size), ids, size)})
@@ -88,7 +87,6 @@ class AccumulatorState(OnlineState):
         return self._s_transposed.dot(x)
 
     def accumulator(self, name: str) -> Csr:
-        direct, fed, semantic = (
-            self.arrays.matrix(part, self.size).to_scipy(self.size, np.float64) for part in _MATRICES
-        )
+        matrices = (self.arrays.matrix(part, self.size) for part in _MATRICES)
+        direct, fed, semantic = (matrix.to_scipy(self.size, np.float64) for matrix in matrices)
         return direct + fed if name == "M_bar" else semantic.T.tocsr()

@@ -19,9 +19,9 @@ from ptcm_scale.methods.paper.online.accumulators import Accumulators
 from ptcm_scale.methods.paper.online.increments import BlockMargins, Increments
 from ptcm_scale.runtime import SERIAL, Pool, Scratch, slices
 
-_MOST_USES_WITH_RECENCY = 128  # a commoner word's row is hardly changed by one use
-_ROWS_TOGETHER = 64  # that go to one thread, so that it reads on in memory
-_MOST_SINGLE_COLUMNS = 3  # of an operand that is quicker taken a column at a time
+_MAX_USES_WITH_RECENCY = 128  # a commoner word's row is hardly changed by one use
+_ROWS_PER_CHUNK = 64  # given to one thread, so that it reads memory in sequence
+_MAX_SINGLE_COLUMNS = 3  # an operand this narrow is faster a column at a time
 
 
 class _Step(NamedTuple):
@@ -38,7 +38,7 @@ class _Step(NamedTuple):
 
 
 def _recency(block: BlockMargins, words: np.ndarray, scales: np.ndarray, rho: float) -> np.ndarray:
-    """Within a block, a token predicts by half of its words' rows, whether they come before or after it.
+    """Corrections for a token predicting by half of each row in its block, whatever the order.
 
     That errs most for neighbours, whose contexts overlap by rho / (1 + rho) times their weight in M-bar-0. So
     these are, for each word's row: the factors of M-bar-0 that it adds too little to the words after it and
@@ -47,7 +47,7 @@ def _recency(block: BlockMargins, words: np.ndarray, scales: np.ndarray, rho: fl
     tokens, uses, mass = max(1.0, float(block.uses.sum())), block.uses[words], block.rows[words]
     in_one_block = 1 - (1 - rho**tokens) / (tokens * (1 - rho))  # the share of such pairs, by weight
     half = scales * (1 - block.fed_rows[words] * reciprocal(mass)) ** 2 / (2 + 2 * rho)
-    half *= scales > 1 / _MOST_USES_WITH_RECENCY
+    half *= scales > 1 / _MAX_USES_WITH_RECENCY
     pairs = half * rho * in_one_block
     return np.column_stack([pairs * mass / uses, pairs, half * (1 - rho) * uses])
 
@@ -63,9 +63,9 @@ def _direct_entries(increments: Increments) -> np.ndarray:
 
 
 def _steps(margins: np.ndarray, rho: float, mean_shares: bool) -> Iterator[_Step]:
-    """With `mean_shares`, a word's direct share in M is taken to be the same for all its uses so far."""
+    """Each block's kernel arguments. With `mean_shares`, all of a word's uses have one direct share in M."""
     size, short = margins.shape[2], margins[:, 0].sum() <= thresholds.FINE_RENEWAL_MAX_TOKENS
-    least_growth, steady_from = (1 / 16, 2048) if short else (1 / 4, 128)  # common words' rows hardly move
+    min_growth, steady_from = (1 / 16, 2048) if short else (1 / 4, 128)  # common words' rows hardly move
     so_far, (scales, fed, shares, due) = np.zeros(margins.shape[1:]), np.zeros((4, size))
     last, met = np.full(size, -1), 0
     for number, own in enumerate(margins):
@@ -77,12 +77,11 @@ def _steps(margins: np.ndarray, rho: float, mean_shares: bool) -> Iterator[_Step
         new_scales, count = 1 / total.rows[rows], total.uses[rows]
         more_fed = total.fed_rows[rows] * new_scales - fed[rows]
         changes = np.column_stack([new_scales, scales[rows], more_fed, (last[rows] < 0) - more_fed])
-        changes = np.hstack(
-            [changes, _recency(block, rows, new_scales, rho) * bool(number)], dtype=np.float32
-        )
+        recency = _recency(block, rows, new_scales, rho) * bool(number)
+        changes = np.hstack([changes, recency], dtype=np.float32)
         renewed = (rows, last[rows], changes)
         last[rows], scales[rows], fed[rows] = number, new_scales, fed[rows] + more_fed
-        due[rows] = count + np.maximum(1, np.floor(count * np.clip(count / steady_from, least_growth, 1)))
+        due[rows] = count + np.maximum(1, np.floor(count * np.clip(count / steady_from, min_growth, 1)))
 
         shares[words] = block.fed_uses[words] / uses
         direct = 1 - shares[contexts]
@@ -111,8 +110,9 @@ class BlockLoop:
     """Products are in float32 if the operand is. Their results do not depend on the threads."""
 
     def __init__(self, increments: Increments, first: Accumulators | None, corpus_info: CorpusInfo) -> None:
-        """`first` is what block 0 stands for."""
-        self._increments, self._first = increments, first
+        """`first` holds the accumulators of block 0: the text learned before the model had blocks."""
+        self._first = first
+        self._matrix = (*increments.matrix[:2], increments.matrix.data)  # Numba takes a plain tuple
         by_word, counts = corpus_info.drift.by_word, corpus_info.vocabulary.counts
         rho = float(by_word @ summing_to_one(counts) if len(by_word) else np.mean(corpus_info.drift.rates))
         copied = increments.matrix.entries <= thresholds.BLOCK_SHARES_MAX_ENTRIES
@@ -128,7 +128,7 @@ class BlockLoop:
         m_operand: np.ndarray | None = None,
         s_sums: list[np.ndarray] | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel's `out`, and what became of `m_operand`."""
+        """Run the kernel over all blocks. Returns its `out`, and the updated copy of `m_operand`."""
         width, first = x.shape[1], self._first
         x, m_rows = _padded(x), _padded(x[:0] if m_operand is None else m_operand)
         out, inputs, used = np.zeros_like(x), np.zeros_like(m_rows), np.asarray(x.any(1))
@@ -138,21 +138,10 @@ class BlockLoop:
             out += first.s_bar_transposed.dot(x, SERIAL)
             m_rows += first.m_bar.dot(x, SERIAL) if len(m_rows) else 0
         kernel = kernels.block_loop.forwards if forwards else kernels.block_loop.backwards
-        matrix = self._increments.matrix
         for number in range(len(self._steps))[:: 1 if forwards else -1]:
             feedback = (m_rows, inputs, s_sums[number] if s_sums else np.zeros(0))
-            kernel(
-                (*matrix[:2], matrix.data),
-                self._direct,
-                number,
-                *self._steps[number],
-                x,
-                used,
-                wanted,
-                tables,
-                out,
-                feedback,
-            )
+            step = self._steps[number]
+            kernel(self._matrix, self._direct, number, *step, x, used, wanted, tables, out, feedback)
         if first and not forwards:
             out += first.s_bar_transposed.transposed_dot(x)
             out += first.m_bar.transposed_dot(m_rows) if len(m_rows) else 0
@@ -161,27 +150,26 @@ class BlockLoop:
     @cached_property
     def _s_sums(self) -> tuple[np.ndarray, list[np.ndarray]]:
         """The sums of S-bar's columns at the end, and for each block's words as they feed back."""
-        on_the_way = [np.zeros(len(step.words[0])) for step in self._steps]
-        sums = self._pass(np.ones((self.size, 1)), True, np.ones(self.size, bool), None, on_the_way)[0][:, 0]
-        return np.where(sums > 1e-9, sums, 0), on_the_way
+        by_block = [np.zeros(len(step.words[0])) for step in self._steps]
+        sums = self._pass(np.ones((self.size, 1)), True, np.ones(self.size, bool), None, by_block)[0][:, 0]
+        return np.where(sums > 1e-9, sums, 0), by_block
 
     @property
     def s_sums(self) -> np.ndarray:
         return self._s_sums[0]
 
     def _panels(self, x: np.ndarray) -> tuple[np.ndarray, list[slice]]:
-        wide = x.reshape(self.size, -1).astype(
-            np.float32 if x.dtype == np.float32 else np.float64, copy=False
-        )
-        return wide, slices(wide.shape[1], 1 if wide.shape[1] <= _MOST_SINGLE_COLUMNS else PANEL)
+        dtype = np.float32 if x.dtype == np.float32 else np.float64
+        wide = x.reshape(self.size, -1).astype(dtype, copy=False)
+        return wide, slices(wide.shape[1], 1 if wide.shape[1] <= _MAX_SINGLE_COLUMNS else PANEL)
 
     def s_bar(
         self, x: np.ndarray, pool: Pool = SERIAL, transposed: bool = False, rows: np.ndarray | None = None
     ) -> np.ndarray:
-        """Only `rows` of the product are filled in, if they are given."""
+        """S-bar x, or S-bar' x. If `rows` is given, only those rows are filled in."""
         (wide, panels), rows = self._panels(x), np.arange(self.size) if rows is None else rows
         out, parts = np.zeros(wide.shape, wide.dtype), max(1, pool.threads // max(1, len(panels)))
-        owners = rows // _ROWS_TOGETHER % parts
+        owners = rows // _ROWS_PER_CHUNK % parts
 
         def fill(task: tuple[slice, np.ndarray]) -> None:
             (columns, own), wanted = task, np.zeros(self.size, bool)
@@ -192,16 +180,15 @@ class BlockLoop:
         return out.reshape(x.shape)
 
     def both(self, x: np.ndarray, pool: Pool, width: int = PANEL) -> tuple[np.ndarray, np.ndarray]:
-        """M-bar x and S-bar' x, so many columns to a thread."""
+        """M-bar x and S-bar' x, with `width` columns for each thread."""
         (wide, _), everyone = self._panels(x), np.ones(self.size, bool)
         m_out, s_out = np.empty((2, *wide.shape), wide.dtype)
         s_sums = self._s_sums[1]
 
         def fill(columns: slice) -> None:
             part = wide[:, columns]
-            s_out[:, columns], m_out[:, columns] = self._pass(
-                part, True, everyone, np.zeros(part.shape, part.dtype), s_sums
-            )
+            zeros = np.zeros(part.shape, part.dtype)
+            s_out[:, columns], m_out[:, columns] = self._pass(part, True, everyone, zeros, s_sums)
 
         pool.each(fill, slices(wide.shape[1], width))
         return m_out.reshape(x.shape), s_out.reshape(x.shape)

@@ -29,27 +29,26 @@ from ptcm_scale.methods.paper.online.accumulators import Accumulators
 from ptcm_scale.methods.paper.online.block_loop import BlockLoop
 from ptcm_scale.methods.paper.online.increments import Increments
 from ptcm_scale.methods.paper.state import OnlineState
+from ptcm_scale.methods.state import Report
 from ptcm_scale.runtime import Pool, slices
-from ptcm_scale.store import Json, Lazy, StoredData
+from ptcm_scale.store import Lazy, StoredData
 
 _THREADED_FROM_ENTRIES = 1 << 20
-_MOST_FLOAT64_CUES = 16
+_MAX_FLOAT64_CUES = 16
 _ENTRIES_PER_WORD = 256  # that `M_bar` and `S_bar` give
 
 
 class BlockState(OnlineState):
-    def __init__(
-        self, cooccurrences: CooccurrenceCounts, arrays: Mapping[str, Lazy], report: Mapping[str, Json]
-    ) -> None:
-        super().__init__(cooccurrences, arrays, report)
+    def __init__(self, counts: CooccurrenceCounts, arrays: Mapping[str, Lazy], report: Report) -> None:
+        super().__init__(counts, arrays, report)
         self.cooccurrences = self.cooccurrences.with_increments(self.arrays)
-        self.sums_own_drift = not self.corpus_info.settings.keep_counts
+        self.sums_own_drift = not self.settings.keep_counts
 
     def stored(self, slim: bool = False) -> StoredData:
         kind, meta, arrays = super().stored(slim)
-        return StoredData(
-            kind, meta, arrays.without(DRIFT_ENTRIES) if self.sums_own_drift or slim else arrays
-        )
+        if self.sums_own_drift or slim:
+            arrays = arrays.without(DRIFT_ENTRIES)
+        return StoredData(kind, meta, arrays)
 
     @cached_property
     def increments(self) -> Increments:
@@ -57,7 +56,7 @@ class BlockState(OnlineState):
 
     @cached_property
     def first(self) -> Accumulators | None:
-        """What it had learned before it had blocks."""
+        """The accumulators of the text that was learned before the model had blocks."""
         return Accumulators(self.arrays.within("first"), self.size) if "first" in self.arrays.groups else None
 
     @cached_property
@@ -100,27 +99,27 @@ class BlockState(OnlineState):
             return self._per_column_sum(self.loop.s_bar(x, pool, True, rows))
 
     def _s_cues(self, words: Sequence[int] | np.ndarray) -> np.ndarray:
-        return one_hot(self.size, words, np.float32 if len(words) > _MOST_FLOAT64_CUES else np.float64)
+        return one_hot(self.size, words, np.float32 if len(words) > _MAX_FLOAT64_CUES else np.float64)
 
     def s_among(self, words: np.ndarray) -> np.ndarray:
         batches = (self._s_cues(words[at]) for at in slices(len(words), 4 * PANEL))
         return np.vstack([self.s_transposed(cues, np.unique(words))[words].T for cues in batches])
 
-    def _through(self, outer: str, inner: str, x: np.ndarray) -> np.ndarray:
-        """At the rank that the copy of M has, which saves a pass over the blocks."""
+    def _low_rank_input(self, outer: str, inner: str, x: np.ndarray) -> np.ndarray:
+        """Eq. 27 with S at the rank of the copy of M, which saves a pass over the blocks."""
         fed = self.arrays[outer] @ (self.arrays[inner].T @ x) if self.phi else 0
         return scaled(self._direct_share, x) + self.phi * fed
 
     def context_input(self, x: np.ndarray) -> np.ndarray:
-        return self._through("m.right", "s.left", x)
+        return self._low_rank_input("m.right", "s.left", x)
 
     def context_input_transposed(self, x: np.ndarray) -> np.ndarray:
-        return self._through("s.left", "m.right", x)
+        return self._low_rank_input("s.left", "m.right", x)
 
     def background(self) -> np.ndarray:
         return summing_to_one(np.maximum(super().background(), 0))
 
-    def meetings_with(self, cues: Sequence[int]) -> np.ndarray:
+    def symmetric_counts(self, cues: Sequence[int]) -> np.ndarray:
         distinct, columns = np.unique(cues, return_inverse=True)
         places, together = np.full(self.size, -1, np.int32), np.zeros((self.size, len(distinct)))
         places[distinct] = np.arange(len(distinct))
@@ -138,14 +137,14 @@ class BlockState(OnlineState):
         return together[:, columns]
 
     def accumulator(self, name: str) -> Csr:
-        """The true ones are dense, so these have each word's largest entries."""
+        """Each word's largest entries of M_bar or S_bar, since the whole matrices are dense."""
         from scipy.sparse import csr_matrix, vstack
 
         def largest(words: slice) -> Csr:
             cues = one_hot(self.size, np.arange(self.size)[words], np.float32)
             whole = (self.loop.m_bar_transposed if name == "M_bar" else self.loop.s_bar)(cues, Pool(1)).T
-            least = np.sort(whole, 1)[:, -min(self.size, _ENTRIES_PER_WORD), None]
-            return csr_matrix(np.where(whole >= least, whole, 0), dtype=np.float64)
+            cutoff = np.sort(whole, 1)[:, -min(self.size, _ENTRIES_PER_WORD), None]
+            return csr_matrix(np.where(whole >= cutoff, whole, 0), dtype=np.float64)
 
         with self._pool() as pool:
             by_word = vstack(list(pool.map(largest, slices(self.size, PANEL))), "csr")

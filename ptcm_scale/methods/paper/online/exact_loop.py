@@ -18,7 +18,7 @@ _MULTIPLICATIONS_PER_CALL = 1 << 27
 
 
 class ExactLoop:
-    """It can pause anywhere, and go on to the same result."""
+    """The paper's loop. It can pause at any token, and resume to the same result."""
 
     def __init__(
         self,
@@ -28,16 +28,15 @@ class ExactLoop:
         earlier: Accumulators | None,
         learned: int,
     ) -> None:
-        """`earlier` is in this vocabulary's ids, and has `learned` so many tokens."""
+        """`earlier` holds the accumulators after `learned` tokens, in this vocabulary's ids."""
         self._corpus_info = corpus_info
         self._stream = stream
         self._run = run
         self.learned = learned
         self.at = 0
         size, ring = corpus_info.vocabulary.size, corpus_info.drift.lags(len(stream)) + 1
-        run.scratch.require(
-            8 * size * (5 * size + ring), f"the online loop with {option('keep')} all on {size:,} words"
-        )
+        purpose = f"the online loop with {option('keep')} all on {size:,} words"
+        run.scratch.require(8 * size * (5 * size + ring), purpose)
         self._first_context = (corpus_info.settings.start == "uniform") / size
         m_bar, s_bar = np.full((2, size, size), self._first_context)
         if earlier:
@@ -54,21 +53,16 @@ class ExactLoop:
         m_bar, s_bar_transposed = self._state["m_bar_transposed"].T, self._state["s_bar_transposed"]
         return Accumulators.of(m_bar, s_bar_transposed, self._run.scratch)
 
-    def _learn(self, most_tokens: int) -> None:
+    def _learn(self, max_tokens: int) -> None:
         (ring, size), drift = self._state["inputs"].shape, self._corpus_info.drift
-        step = max(1, min(_MULTIPLICATIONS_PER_CALL // (size * (size + ring)), 1 << 20, most_tokens))
+        step = max(1, min(_MULTIPLICATIONS_PER_CALL // (size * (size + ring)), 1 << 20, max_tokens))
         words = self._stream[self.at : self.at + step] >= 0
         phis = phi_after(self._corpus_info.settings, self.learned + np.cumsum(words) - words)
-        text = (
-            self._stream,
-            self.at,
-            self.at + len(words),
-            drift.table(size).copy(),
-            drift.tail,
-            drift.carry,
-        )
+        stop = self.at + len(words)
+        text = (self._stream, self.at, stop, drift.table(size).copy(), drift.tail, drift.carry)
         kernels.exact_loop.learn_exactly(*text, phis, self._first_context, *self._state.values())
-        self.at, self.learned = self.at + len(words), self.learned + int(words.sum())
+        self.at = stop
+        self.learned += int(words.sum())
         self._run.progress.advance(len(words))
 
     def run(self, checkpoints: Checkpoints, every: int | None) -> Iterator[None]:
@@ -76,7 +70,7 @@ class ExactLoop:
         if checkpoint := checkpoints.restore("exact"):
             self._state = {name: np.array(checkpoint.arrays[name]) for name in self._state}
             self.at, self.learned = checkpoint.meta["at"], checkpoint.meta["learned"]
-        kept_at, pause = time.monotonic(), _CHECKPOINT_SECONDS
+        saved_at, pause = time.monotonic(), _CHECKPOINT_SECONDS
         with self._run.progress.stage("learn", len(self._stream), " tokens"):
             self._run.progress.advance(self.at)
             while self.at < len(self._stream):
@@ -84,8 +78,8 @@ class ExactLoop:
                 self._learn(every - before % every if every else len(self._stream))
                 if every and self.learned > before and not self.learned % every:
                     yield
-                if checkpoints.active and (now := time.monotonic()) > kept_at + pause:
+                if checkpoints.active and (now := time.monotonic()) > saved_at + pause:
                     place = {"at": self.at, "learned": self.learned}
                     checkpoints.keep("exact", StoredData("checkpoint", place, Arrays(self._state)))
-                    kept_at = time.monotonic()
-                    pause = max(pause, int(10 * (kept_at - now)))
+                    saved_at = time.monotonic()
+                    pause = max(pause, int(10 * (saved_at - now)))

@@ -31,7 +31,11 @@ class BlockMargins(NamedTuple):
 
 class Block(NamedTuple):
     matrix: CsrRows
-    margins: np.ndarray  # a row for each of Margins
+    margins: np.ndarray  # a row for each field of BlockMargins
+
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        return cls(CsrRows.blank(size, 0), np.zeros((len(BlockMargins._fields), size), np.float32))
 
     def renumbered(self, ids: np.ndarray, size: int) -> Self:
         margins = np.zeros((len(self.margins), size), np.float32)
@@ -39,22 +43,17 @@ class Block(NamedTuple):
         return type(self)(sums.renumbered(self.matrix, ids, size), margins)
 
 
-def whole_text_block(cooccurrences: CooccurrenceCounts, phi: float) -> Block:
-    """All the text that was `counted`."""
-    uses, (rows, columns) = cooccurrences.corpus_info.vocabulary.counts, cooccurrences.margins("drift")
+def whole_text_block(counts: CooccurrenceCounts, phi: float) -> Block:
+    """All the counted text as one block."""
+    uses, (rows, columns) = counts.vocabulary.counts, counts.margins("drift")
     fed_uses = phi * np.maximum(uses - 1, 0)
     fed_rows = rows * fed_uses.sum() / max(1, uses.sum())
-    return Block(
-        cooccurrences.matrix("drift"), np.array(BlockMargins(uses, fed_uses, rows, fed_rows, columns))
-    )
+    margins = BlockMargins(uses, fed_uses, rows, fed_rows, columns)
+    return Block(counts.matrix("drift"), np.array(margins))
 
 
-def empty_block(size: int) -> Block:
-    return Block(CsrRows.blank(size, 0), np.zeros((len(BlockMargins._fields), size), np.float32))
-
-
-def tokens_per_block(tokens: int, least_blocks: int) -> int:
-    return 1 << max(0, (tokens // least_blocks).bit_length() - 1)
+def tokens_per_block(tokens: int, min_blocks: int) -> int:
+    return 1 << max(0, (tokens // min_blocks).bit_length() - 1)
 
 
 def token_spans(stream: np.ndarray, before: int, every: int) -> list[slice]:
@@ -70,7 +69,7 @@ def token_spans(stream: np.ndarray, before: int, every: int) -> list[slice]:
 
 
 def _counted_block(counter: PairCounter, task: tuple[slice, np.ndarray, np.ndarray]) -> Block:
-    """Of the tokens in a span, whose contexts may begin before it."""
+    """Count the tokens of one span. Their contexts may begin before it."""
     (span, fed_uses, shares), ids, size = task, counter.index.corpus.ids, len(counter.index.counts)
     index = InvertedIndex(EncodedCorpus(ids[span], size), SERIAL)
     positions = index.positions(slice(0, size), SERIAL, Scratch()).astype(np.int64) + span.start
@@ -87,7 +86,7 @@ def _counted_block(counter: PairCounter, task: tuple[slice, np.ndarray, np.ndarr
 def counted_blocks(
     corpus_info: CorpusInfo, stream: np.ndarray, spans: list[slice], earlier_uses: np.ndarray, run: Run
 ) -> Iterator[Block]:
-    """One for each span of the stream."""
+    """A Block for each span of the stream."""
     size = len(earlier_uses)
 
     def with_feedback() -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
@@ -107,7 +106,7 @@ def counted_blocks(
 
 
 class Increments(NamedTuple):
-    """Block 0 is for the text that was learned before the model had blocks, and is empty if there is none."""
+    """The blocks of M-bar-0. Block 0 holds any text that was learned before the model had blocks."""
 
     matrix: CsrRows  # the blocks' rows, one block after another
     margins: np.ndarray  # each block's
@@ -120,13 +119,13 @@ class Increments(NamedTuple):
 
     @classmethod
     def summed(cls, numbered: Iterator[tuple[int, Block]], run: Run) -> Self:
-        """Of blocks that come in order, where those of one number are added up."""
+        """Stack blocks that come in order, adding up those with the same number."""
         spool, margins = CsrSpool(np.float32, run.scratch, lasting=True), []
         for _, alike in itertools.groupby(numbered, lambda item: item[0]):
             matrices, own = zip(*(block for _, block in alike), strict=True)
-            spool.append(
-                sums.add_alike(matrices, np.float32, run.pool, Scratch()) if own[1:] else matrices[0]
-            )
+            if len(matrices) > 1:
+                matrices = (sums.add_alike(matrices, np.float32, run.pool, Scratch()),)
+            spool.append(matrices[0])
             margins.append(np.sum(own, 0, dtype=np.float32))
         return cls(spool.finish(), np.array(margins))
 

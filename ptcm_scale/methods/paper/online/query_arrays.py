@@ -1,7 +1,7 @@
 """What a blockwise model keeps beside its increments, so that queries are quick.
 
-That is the copy of M whose feedback has low rank, the vectors and the profiles. `summarised` fits them all.
-After a small update, `brought_up_to_date` keeps their axes, and renews the rows that have changed.
+That is the copy of M whose feedback has low rank, the vectors and the profiles. `fit_query_arrays` fits them.
+After a small update, `update_query_arrays` keeps their axes, and renews the rows that have changed.
 """
 
 from dataclasses import replace
@@ -33,11 +33,11 @@ from ptcm_scale.runtime import Run
 from ptcm_scale.store import Json, flattened
 
 FEEDBACK = ("m.sums", "m.direct", "m.left", "m.right", "s.sums", "s.left")
-_LEAST_RANK, _MOST_RANK, _PROBES = 32, 256, 32
-_MOST_RANK_TIMES_ENTRIES = 1 << 31
+_MIN_RANK, MAX_RANK, _PROBES = 32, 256, 32
+_MAX_RANK_TIMES_ENTRIES = 1 << 31
 _RENEWED_GROWTH = 17 / 16  # of a word's count, at which an update renews its vector and profile
 
-Found = dict[str, np.ndarray]
+NamedArrays = dict[str, np.ndarray]
 
 
 def unevenness(s_bar_rows: np.ndarray, s_sums: np.ndarray, weights: np.ndarray) -> float:
@@ -47,14 +47,14 @@ def unevenness(s_bar_rows: np.ndarray, s_sums: np.ndarray, weights: np.ndarray) 
     return float((shares @ np.abs(rows - mean)).sum() / max(mean.sum(), 1e-300))
 
 
-def _basis(m0: SparsePlusLowRank, corner: FrequentWordsSubmatrix, rank: int, run: Run) -> np.ndarray:
+def _basis(m0: SparsePlusLowRank, submatrix: FrequentWordsSubmatrix, rank: int, run: Run) -> np.ndarray:
     """The constant vector, which keeps the sums of M's rows exact, and the range of M0 M0' M0'."""
     size, pool = len(m0.row_scales), run.pool
     if rank == size:
         return np.eye(size, dtype=np.float32)
-    basis = subspaces.random_start(corner.size, rank, pool, run.scratch)
+    basis = subspaces.random_start(submatrix.size, rank, pool, run.scratch)
     for _ in range(2):
-        basis = corner.sparse.transposed_dot(corner.of(m0), basis)
+        basis = submatrix.sparse.transposed_dot(submatrix.of(m0), basis)
     basis = projected(m0, subspaces.orthonormal(basis, pool), run)
     basis -= basis.mean(0, dtype=float).astype(np.float32)
     subspaces.orthonormal(subspaces.orthonormal(basis[:, 1:], pool), pool)
@@ -68,34 +68,30 @@ def _direct_shares(model: BlockState) -> np.ndarray:
 
 
 class FeedbackFitter:
-    """What the steps of one fit share."""
+    """Fits the low-rank feedback of M. Its summed M-bar-0 and submatrix also serve to fit the vectors."""
 
     def __init__(self, model: BlockState, run: Run) -> None:
-        self.model, self.run, cooccurrences = model, run, model.cooccurrences
-        if cooccurrences.has_drift_at_hand:
-            self.drift = cooccurrences.matrix("drift")
+        self.model, self.run, counts = model, run, model.cooccurrences
+        if counts.has_summed_drift:
+            self.drift = counts.matrix("drift")
         else:
             blocks = [block.matrix for block in model.increments.blocks]
             self.drift = add_alike(blocks, np.float32, run.pool, run.scratch)
-        self.corner = FrequentWordsSubmatrix([self.drift], run)
+        self.submatrix = FrequentWordsSubmatrix([self.drift], run)
 
-    def feedback(self) -> tuple[Found, dict[str, Json]]:
+    def feedback(self, max_rank: int) -> tuple[NamedArrays, dict[str, Json]]:
         """The FEEDBACK arrays, and their rank and error."""
         model, (pool, scratch), size = self.model, self.run[:2], self.model.size
         weights, blank = model.increments.totals.rows, np.zeros((size, 0), np.float32)
         scales, direct, s_sums = reciprocal(weights), _direct_shares(model), model.loop.s_sums
         if not model.phi:
             parts = (weights, direct, blank, blank, s_sums, blank)
-            return dict(zip(FEEDBACK, parts, strict=True)), {
-                "uneven_feedback": 0.0,
-                "rank": 0,
-                "rank_error": 0.0,
-            }
-        affordable = _MOST_RANK_TIMES_ENTRIES // (model.increments.matrix.entries + 1)
-        rank = min(size, max(_LEAST_RANK, min(_MOST_RANK, affordable) // PANEL * PANEL))
-        right = _basis(
-            SparsePlusLowRank(scales, [self.drift], np.ones(size), blank, blank), self.corner, rank, self.run
-        )
+            report: dict[str, Json] = {"uneven_feedback": 0.0, "rank": 0, "rank_error": 0.0}
+            return dict(zip(FEEDBACK, parts, strict=True)), report
+        affordable = _MAX_RANK_TIMES_ENTRIES // (model.increments.matrix.entries + 1)
+        rank = min(size, max(_MIN_RANK, min(max_rank, affordable) // PANEL * PANEL))
+        m0 = SparsePlusLowRank(scales, [self.drift], np.ones(size), blank, blank)
+        right = _basis(m0, self.submatrix, rank, self.run)
         probes = np.linspace(0, size - 1, 2 * _PROBES + 1).astype(int)[1::2]
         cues = np.hstack([right, one_hot(size, probes, np.float32)])
         left, meanings = model.loop.both(cues, pool, min(PANEL, rank))
@@ -110,7 +106,7 @@ class FeedbackFitter:
 
 
 def _s_rows(loop: BlockLoop, words: np.ndarray, run: Run, columns: np.ndarray | None = None) -> np.ndarray:
-    """Those rows of S, as columns."""
+    """The rows of S for these words, transposed."""
     rows = loop.s_bar(one_hot(loop.size, words, np.float32), run.pool, True, columns)
     rows *= reciprocal(loop.s_sums)[:, None]
     return rows
@@ -121,44 +117,42 @@ def _profiles(loop: BlockLoop, run: Run) -> SemanticProfiles:
     return SemanticProfiles.of(_s_rows(loop, landmarks(loop.size), run), background)
 
 
-def summarised(model: BlockState, run: Run, history: TrainingContext) -> BlockState:
-    """`model` has only its increments so far."""
+def fit_query_arrays(model: BlockState, run: Run, training: TrainingContext, max_rank: int) -> BlockState:
+    """Add the low-rank M, the vectors and the profiles to a model that has only its increments."""
     corpus_info, progress = model.corpus_info, run.progress
     with progress.stage("learn"):
         profiles = run.pool.submit(partial(_profiles, run=run), model.loop)
-        fitting = FeedbackFitter(model, run)
-        arrays, report = fitting.feedback()
-    model = BlockState(model.cooccurrences, model.arrays | arrays, model.report | report)
-    m = replace(model.m, sparse=[fitting.drift])
+        fitter = FeedbackFitter(model, run)
+        arrays, report = fitter.feedback(max_rank)
+    model = model.extended(arrays, report)
+    m = replace(model.m, sparse=[fitter.drift])
     with progress.stage("vectors", 4):
-        axes = leading_axes(m, fitting.corner, model.weights, corpus_info.settings.dim, run)
-        del fitting
+        axes = leading_axes(m, fitter.submatrix, model.weights, corpus_info.settings.dim, run)
+        del fitter
         arrays = {"gram.sums": gram_sums(m, run.pool)} | flattened(profiles=profiles.result())
         vectors = projected(m, axes, run)
-        if earlier := history.earlier:  # the axes must stay in step with the vectors
-            places = corpus_info.vocabulary.ids_of(earlier.corpus_info.vocabulary)
-            rotation = rotation_onto(vectors, earlier.stored_vectors, places)
+        if earlier := training.earlier:  # the axes must stay in step with the vectors
+            ids = corpus_info.vocabulary.ids_of(earlier.vocabulary)
+            rotation = rotation_onto(vectors, earlier.stored_vectors, ids)
             axes, vectors = axes @ rotation, subspaces.rotate(vectors, rotation, run.pool)
     arrays |= {"vectors": vectors, "axes": axes, "axes.words": np.arange(len(axes))}
-    return BlockState(
-        model.cooccurrences, model.arrays | arrays, model.report | {"fitted_at": corpus_info.tokens}
-    )
+    return model.extended(arrays, {"fitted_at": corpus_info.tokens})
 
 
-def is_small_update(model: BlockState, earlier: BlockState) -> bool:
+def is_small_update(model: BlockState, earlier: BlockState, always_refit_max_entries: int) -> bool:
     return (
         "axes" in earlier.arrays
         and model.corpus_info.tokens < thresholds.REFIT_FROM_GROWTH * earlier.report["fitted_at"]
-        and model.corpus_info.settings.dim == earlier.corpus_info.settings.dim
+        and model.settings.dim == earlier.settings.dim
         and earlier.report["rank"] < earlier.size
-        and model.increments.matrix.entries > thresholds.ALWAYS_REFIT_MAX_ENTRIES
+        and model.increments.matrix.entries > always_refit_max_entries
     )
 
 
 def _more_feedback(
     model: BlockState, earlier: BlockState, ids: np.ndarray, added: CsrRows, run: Run
-) -> Found:
-    """With the low-rank S held still. A new word feeds back the mean column."""
+) -> NamedArrays:
+    """The feedback arrays after an update, with the low-rank S fixed. A new word gets its mean column."""
     size, weights, direct = model.size, model.increments.totals.rows, _direct_shares(model)
     direct[ids], old = earlier.arrays["m.direct"], earlier.arrays
     left, right, s_left = np.zeros((3, size, old["m.left"].shape[1]), np.float32)
@@ -179,14 +173,13 @@ def _renewed_vectors(model: BlockState, words: np.ndarray, run: Run) -> np.ndarr
     spread = np.zeros((contexts.max() + 1, axes.shape[1]), np.float32)
     spread[contexts] = axes
     terms = list(run.pool.map(lambda term: CsrRows.of(term.to_scipy(model.size)[words]), m.sparse))
-    return projected(
-        replace(m, row_scales=m.row_scales[words], sparse=terms, left=m.left[words]), spread, run
-    )
+    rows = replace(m, row_scales=m.row_scales[words], sparse=terms, left=m.left[words])
+    return projected(rows, spread, run)
 
 
-def brought_up_to_date(model: BlockState, earlier: BlockState, added: CsrRows, run: Run) -> BlockState:
-    """`added` is M-bar-0 of the new text."""
-    words, before, old = model.corpus_info.vocabulary, earlier.corpus_info.vocabulary, earlier.arrays
+def update_query_arrays(model: BlockState, earlier: BlockState, added: CsrRows, run: Run) -> BlockState:
+    """Renew the rows that have changed, on the earlier axes. `added` is M-bar-0 of the new text."""
+    words, before, old = model.vocabulary, earlier.vocabulary, earlier.arrays
     ids, loop = words.ids_of(before), model.loop
     old.require(0 <= old["axes.words"].min() <= old["axes.words"].max() < earlier.size, "axes.words")
 
@@ -205,7 +198,7 @@ def brought_up_to_date(model: BlockState, earlier: BlockState, added: CsrRows, r
         arrays = _more_feedback(model, earlier, ids, added, run) | {"s.sums": loop.s_sums}
     arrays |= {"axes": old["axes"], "axes.words": ids[old["axes.words"]], "landmarks": landmark_words}
     kept = {name: earlier.report[name] for name in ("uneven_feedback", "rank", "rank_error", "fitted_at")}
-    model = BlockState(model.cooccurrences, model.arrays | arrays, model.report | kept)
+    model = model.extended(arrays, kept)
     with run.progress.stage("vectors"):
         arrays = {"vectors": moved(old["vectors"]), "gram.sums": gram_sums(model.m, run.pool)}
         if len(changed):
@@ -215,8 +208,6 @@ def brought_up_to_date(model: BlockState, earlier: BlockState, added: CsrRows, r
         renewed = profiles.with_words(s_rows.result(), landmark_words)
         for whole, part in zip(profiles[3:], renewed[3:], strict=True):
             whole[changed] = part
-    model = BlockState(
-        model.cooccurrences, model.arrays | arrays | flattened(profiles=profiles), model.report
-    )
+    model = model.extended(arrays | flattened(profiles=profiles))
     model.keeps_coordinates = True
     return model
