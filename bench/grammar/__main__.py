@@ -3,7 +3,7 @@
 import sys
 
 from bench import harness
-from bench.grammar import LANGUAGES, Language, classes, contexts, dictionary, links, senses
+from bench.grammar import LANGUAGES, Language, classes, contexts, dictionary, links, published, senses
 from bench.harness import Bench, median, print_table
 from bench.race import run_peer
 from ptcm_scale.corpora.reader import ReadingOptions
@@ -13,7 +13,7 @@ from ptcm_scale.grammar.query.treebank import read_treebank
 from ptcm_scale.grammar.settings import GrammarSettings
 from ptcm_scale.runtime.run import Run, running
 
-PARTS = ("speed", "senses", "dictionary", "links", "loop", "classes", "methods", "contexts")
+PARTS = ("speed", "senses", "dictionary", "published", "links", "loop", "classes", "methods", "contexts")
 BY_LANGUAGE = {
     "links": links.measure,
     "loop": links.loop,
@@ -53,6 +53,9 @@ def main() -> None:
     if "dictionary" in parts:
         bench.learn(bench.corpus())
         dictionary.measure(bench, read_treebank(bench.data / LANGUAGES["en"][1])[1::2])
+    if "published" in parts:
+        for name in arguments.languages:
+            published.measure(bench, name)
     for name in arguments.languages if parts & {*BY_LANGUAGE, "contexts"} else ():
         (file, treebank), wanted = LANGUAGES[name], [part for part in BY_LANGUAGE if part in parts]
         with running(bench.threads) as run:

@@ -51,7 +51,7 @@ def measure(bench: Bench, language: Language, run: Run) -> None:
         [f"--classes {number}", each.number, cell(each.labels, language)] for number, each in found.items()
     ]
     rows.append(["k-means on the SVD of MI", 64, cell(k_means(corpus, 64), language)])
-    commonest = np.minimum(np.cumsum(corpus.vocabulary.real) - 1, 63)
+    commonest = np.minimum(np.cumsum(corpus.vocabulary.is_word) - 1, 63)
     rows.append(["The 63 commonest words, and the rest", 64, cell(commonest, language)])
     print_table([language.name, "Classes", "Many-to-one / V-measure"], rows)
     scores = scored(found[64].labels, language)
@@ -65,7 +65,7 @@ def methods(bench: Bench, language: Language, run: Run) -> None:
     corpus, features = language.corpus, {"neighbours": context_counts.neighbours(language.corpus, run)}
     parsers = {
         "": parser_and_classes(corpus, GrammarSettings(), run).parser,
-        ", --links mi": link_scores.papers("mi", corpus),
+        ", --links mi": link_scores.paper_parser("mi", corpus),
     }
     for flags, parser in parsers.items():
         parses = parse_text(corpus, parser, run)[0]
@@ -84,9 +84,9 @@ def methods(bench: Bench, language: Language, run: Run) -> None:
     print_table([f"64 classes, {language.name}", *features], rows)
     papers, rows = features["disjuncts, --links mi"]._replace(words=len(corpus.vocabulary.words)), []
     for method, single in (("agglomerative", False), ("spanning-tree", True)):
-        limits = (np.inf, agglomeration.LARGEST)
+        limits = (np.inf, agglomeration.MAX_SIZE_RATIO)
         shares = [agglomeration.agglomerate(papers, 63, single, limit) for limit in limits]
-        sizes = [largest(np.asarray(each[papers.leaders].argmax(1)).ravel()) for each in shares]
+        sizes = [largest(np.asarray(each[papers.top_words].argmax(1)).ravel()) for each in shares]
         rows.append([method, *sizes, f"{np.mean(shares[0].getnnz(1) == 0):.0%}"])
     print_table(
         [

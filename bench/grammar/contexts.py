@@ -78,7 +78,7 @@ def chain(parses: Parses) -> Parses:
 
 def measure(bench: Bench, language: str, corpus: SentenceCorpus, run: Run) -> None:
     vocabulary, rows = corpus.vocabulary, []
-    words = np.flatnonzero(vocabulary.real)[:_WORDS]
+    words = np.flatnonzero(vocabulary.is_word)[:_WORDS]
 
     names, sets = [vocabulary.words[word] for word in words], SIMILARITY[language].values()
     asked = {
@@ -107,7 +107,7 @@ def measure(bench: Bench, language: str, corpus: SentenceCorpus, run: Run) -> No
     score("window", window)
     score(_BASE, *base)
     ours = parse_text(corpus, parser_and_classes(corpus, GrammarSettings(), run).parser, run)[0]
-    papers = parse_text(corpus, link_scores.papers("mi", corpus), run)[0]
+    papers = parse_text(corpus, link_scores.paper_parser("mi", corpus), run)[0]
     for source, parses in {
         "our parses": ours,
         "the paper's parses": papers,

@@ -22,7 +22,7 @@ _GOLD = ["UD gold", "Function-head gold"]
 def parsed(parser: Parser, language: Language) -> list[Links]:
     vocabulary, found = language.corpus.vocabulary, []
     for gold in language.treebank:
-        batch = SentenceBatch.of(vocabulary.entries(gold.tokens), vocabulary.silent)
+        batch = SentenceBatch.of(vocabulary.entries(gold.tokens), vocabulary.is_punct)
         found.append(gold.links(token_heads(len(gold.tokens), batch.places, parser.heads(batch))))
     return found
 
@@ -40,10 +40,10 @@ def measure(bench: Bench, language: Language, run: Run) -> None:
     default = learned._state.parser
     without_mi = default.links._replace(weights=default.links.weights * np.array([0, 1, 1, 1]))
     parsers = {
-        "mi": link_scores.papers("mi", corpus),
-        "mi --crossing": replace(link_scores.papers("mi", corpus), crossing=True),
-        "distance": link_scores.papers("distance", corpus),
-        "function": link_scores.ours("function", default.links.groups, corpus, run.pool),
+        "mi": link_scores.paper_parser("mi", corpus),
+        "mi --crossing": replace(link_scores.paper_parser("mi", corpus), crossing=True),
+        "distance": link_scores.paper_parser("distance", corpus),
+        "function": link_scores.tuned_parser("function", default.links.groups, corpus, run.pool),
         "content without MI": replace(default, links=without_mi),
         "content without roles": replace(default, roles=None),
     }

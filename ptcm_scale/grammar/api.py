@@ -33,7 +33,7 @@ class Grammar(WordQueries, SentenceQueries):
 
     @property
     def words(self) -> list[str]:
-        """By falling count, ties by spelling. Punctuation is among them.
+        """The vocabulary, punctuation included, by falling count and then by spelling.
 
         Examples
         --------
@@ -65,20 +65,19 @@ class Grammar(WordQueries, SentenceQueries):
         folder : path
             A dictionary that was exported there is replaced.
         min_count : int
-            A class keeps the disjuncts that it took at least so often,
+            A class keeps only the disjuncts that it took at least this often.
         contrast : float
-            and over so many times as often as it would in shuffled sentences.
+            A disjunct's count must also exceed this multiple of its count in shuffled sentences.
 
         Examples
         --------
         >>> from ptcm_scale.grammar import learn
         >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
         >>> import tempfile
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> grammar.export(folder.name)
-        >>> Path(folder.name, "4.0.dict").exists()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     grammar.export(folder)
+        ...     Path(folder, "4.0.dict").exists()
         True
-        >>> folder.cleanup()
         """
         limits = whole("min_count", min_count), fraction("contrast", contrast)
         dictionary.check_folder(folder, replace=True)
@@ -124,9 +123,8 @@ class Grammar(WordQueries, SentenceQueries):
         >>> from ptcm_scale.grammar import learn
         >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
         >>> import tempfile
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> grammar.save(folder.name)
-        >>> folder.cleanup()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     grammar.save(folder)
         """
         folders.save(path, self._state.stored(slim), force=force)
 
@@ -144,11 +142,10 @@ def load(path: PathLike) -> Grammar:
     >>> from ptcm_scale.grammar import learn
     >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
     >>> import tempfile
-    >>> folder = tempfile.TemporaryDirectory()
-    >>> grammar.save(folder.name)
-    >>> load(folder.name).classes == grammar.classes
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     grammar.save(folder)
+    ...     load(folder).classes == grammar.classes
     True
-    >>> folder.cleanup()
     """
     return Grammar(GrammarState(*folders.read(path, "grammar")[1:]))
 
@@ -186,26 +183,27 @@ def learn(
     source, texts, encoding, field, plain
         The text, as for `ptcm_scale.train`. A list of tokens is one sentence.
     classes : int or "auto", optional
-        How many word classes: 64.
+        The number of word classes (64).
     method : {"exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf"}, optional
-        How they are found.
+        The clustering method for word classes.
     features : {"neighbours", "connectors", "disjuncts"}, optional
-        What they are found from.
+        The contexts that words are clustered by.
     links : {"content", "function", "mi", "distance"}, optional
         How links are scored.
     crossing : bool, optional
         Let links cross.
     rounds : int or "auto", optional
-        Of parsing again with the learned disjuncts: 0. "auto" goes on while held-out text grows likelier.
+        How often to reparse with the learned disjuncts (0). "auto" goes on while held-out likelihood rises.
     senses : int, optional
-        The most that a word gets: 3.
+        The most senses that a word gets (3).
     sense_method : {"contexts", "projection", "joint"}, optional
-        How they are told apart.
+        How senses are induced.
     window : int, optional
-        The farthest pair that is counted: 6.
+        The greatest distance at which a pair is counted (6).
     min_count : int, optional
-        Rarer words go by their shape: 5.
+        Rarer words are replaced by their shape, such as their ending (5).
     tokenizer : {"words", "whitespace"}, optional
+        How the text is split into tokens.
     keep_case : bool, optional
         Do not lower-case.
     boundary : {"auto", "sentence", "line"}, optional
@@ -235,7 +233,7 @@ def learn(
 
 
 def prepared(asked: GivenSettings) -> Callable[[TextSource, Run], GrammarState]:
-    """Import what learning needs. Do it before a pool opens: that limits only a BLAS that is loaded."""
+    """Import the learner and return it. Call this before opening a pool, which limits only a loaded BLAS."""
     settings = GrammarSettings.of(asked)
     if settings.method == "nmf":
         import_extra("sklearn.decomposition", "nmf")

@@ -11,7 +11,7 @@ from ptcm_scale.linalg import Csr
 from ptcm_scale.runtime import Pool, slices
 
 KINDS = ("disjuncts", "links")
-_ROUNDS = 20
+_MAX_ROUNDS = 20
 
 
 def _table(labels: np.ndarray, counts: Csr) -> np.ndarray:
@@ -20,21 +20,20 @@ def _table(labels: np.ndarray, counts: Csr) -> np.ndarray:
 
 
 def _clustered(counts: Csr, pool: Pool) -> np.ndarray:
-    """Section 6.7.7 with the word classes held still, from the word class that takes each most often."""
+    """Cluster disjuncts with the word classes fixed (section 6.7.7), starting from each one's top class."""
     labels = np.asarray(counts.argmax(1)).ravel()
     parts = [counts[at] for at in slices(counts.shape[0], 1 << 15)]
-    for _ in range(_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         earlier = np.unique(labels, return_inverse=True)[1]
-        labels = np.concatenate(
-            list(pool.map(partial(least_divergent, table=_table(earlier, counts)), parts))
-        )
+        reassign = partial(least_divergent, table=_table(earlier, counts))
+        labels = np.concatenate(list(pool.map(reassign, parts)))
         if (labels == earlier).all():
             break
     return np.argsort(np.argsort(-_table(labels, counts).sum(1), kind="stable"))[labels]
 
 
 class ClassPairs(NamedTuple):
-    """Counts, with a row for each word class."""
+    """Joint counts of word classes (rows) with classes of disjuncts, and with linked word classes."""
 
     labels: np.ndarray  # the class of each disjunct
     disjuncts: np.ndarray

@@ -14,7 +14,7 @@ from ptcm_scale.runtime import Pool, Run, Scratch
 
 @dataclass(frozen=True)
 class PairWindow(ContextDrift):
-    """A context that holds its last few words at full strength."""
+    """A flat window: each of the last `width` words has weight 1."""
 
     width: int
 
@@ -26,10 +26,9 @@ class PairWindow(ContextDrift):
 
 
 def count_pairs(corpus: EncodedCorpus, width: int, run: Run) -> PairCounts:
-    """How often each word (row) comes up to that far after each other (column)."""
-    return counting.count_pairs(
-        PairCounter(InvertedIndex(corpus, run.pool), PairWindow((), 0.0, np.zeros(0), 0.0, width)), run
-    )
+    """How often each word (row) comes at most `width` tokens after each other (column)."""
+    window = PairWindow((), 0.0, np.zeros(0), 0.0, width)
+    return counting.count_pairs(PairCounter(InvertedIndex(corpus, run.pool), window), run)
 
 
 class PairStatistics(NamedTuple):
@@ -42,14 +41,12 @@ class PairStatistics(NamedTuple):
         return cls(matrix, *margins(matrix, matrix.size, pool)[::-1])
 
     def pruned(self, least: int, scratch: Scratch) -> Self:
-        """Without the rarer pairs. The margins still count them."""
+        """A copy without the pairs seen under `least` times. The margins still count them."""
+        if least <= 1:
+            return self
         blocks = (self.matrix.block(rows).trimmed() for rows in self.matrix.slices())
         kept = (block.where(block.data >= least) for block in blocks)
-        return (
-            self._replace(matrix=CsrRows.stacked(kept, self.matrix.data.dtype, scratch, True))
-            if least > 1
-            else self
-        )
+        return self._replace(matrix=CsrRows.stacked(kept, self.matrix.data.dtype, scratch, True))
 
     def best(
         self, topn: int, least: float, allowed: np.ndarray, among: range | None = None

@@ -19,15 +19,15 @@ _NO_SCORES = np.zeros(0, np.int32)
 class SentenceBatch(NamedTuple):
     """Sentences without their punctuation."""
 
-    places: np.ndarray  # of the words, among the tokens
+    places: np.ndarray  # each word's position among the tokens
     words: np.ndarray
-    pauses: np.ndarray  # punctuation so far
+    pauses: np.ndarray  # the running count of punctuation and boundaries
     starts: np.ndarray  # of each sentence or piece of one, and the end of the last
     long_sentences: int = 0
 
     @classmethod
-    def of(cls, ids: np.ndarray, silent: np.ndarray) -> Self:
-        skipped = np.where(ids < 0, True, silent[ids])
+    def of(cls, ids: np.ndarray, is_punct: np.ndarray) -> Self:
+        skipped = np.where(ids < 0, True, is_punct[ids])
         places = np.flatnonzero(~skipped)
         firsts = np.flatnonzero(np.diff(np.cumsum(ids < 0)[places], prepend=-1))
         lengths = np.diff(firsts, append=len(places))
@@ -38,28 +38,28 @@ class SentenceBatch(NamedTuple):
         return cls(places, ids[places], np.cumsum(skipped)[places], starts, int((pieces > 1).sum()))
 
     def only(self, sentences: np.ndarray) -> Self:
-        """Those that the mask marks."""
+        """The batch with only the sentences that the mask selects."""
         lengths = np.diff(self.starts)
         places, words, pauses = (column[np.repeat(sentences, lengths)] for column in self[:3])
         return type(self)(places, words, pauses, offsets_of(lengths[sentences]))
 
 
 class Parses(NamedTuple):
-    """A whole text's, without its punctuation."""
+    """The dependency trees of a whole text, without its punctuation."""
 
     words: np.ndarray
-    steps: np.ndarray  # from each word to its head
+    steps: np.ndarray  # the offset from each word to its head, and 0 for a root
     starts: np.ndarray
 
     def parts(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Stretches of whole sentences, each with where they start in it."""
+        """Yield slices of whole sentences, each with the sentence starts relative to it."""
         for first in range(0, len(self.starts) - 1, _PART_SENTENCES):
             starts = self.starts[first : first + _PART_SENTENCES + 1]
             yield slice(starts[0], starts[-1]), starts - starts[0]
 
 
 def spans(stream: np.ndarray) -> Iterator[slice]:
-    """Stretches of the stream that end where a sentence does, unless it is far too long."""
+    """Yield slices of the stream that end at a sentence boundary, unless the sentence is far too long."""
     start = 0
     while start < len(stream):
         stop = start + _BATCH_TOKENS
@@ -70,17 +70,17 @@ def spans(stream: np.ndarray) -> Iterator[slice]:
 
 
 class LinkScores(NamedTuple):
-    """What `kernels.trees.score_links` adds up."""
+    """The terms of a link's score, which `kernels.trees.score_links` adds up."""
 
-    weights: np.ndarray  # of MI; its floor; the farthest distance at which it counts; the cost of a pause
-    groups: np.ndarray  # each word's
+    weights: np.ndarray  # MI's weight, floor and maximum distance; the cost of crossing punctuation
+    groups: np.ndarray  # each word's class, among the parser's own classes
     by_group: np.ndarray
     by_distance: np.ndarray
     roots: np.ndarray
 
 
 class RoleScores(NamedTuple):
-    """What `kernels.roles.add_roles` adds to them."""
+    """The terms for syntactic roles, which `kernels.roles.add_roles` adds to the link scores."""
 
     shares: np.ndarray  # of each group, in each of the five roles
     cues: np.ndarray  # its factor on the odds that a noun follows, and how far it carries on a phrase
@@ -91,12 +91,12 @@ class RoleScores(NamedTuple):
 class ValenceScores(NamedTuple):
     """A class's disjuncts as a product over their connectors, in bits: see `kernels.valence`."""
 
-    classes: np.ndarray  # each word's
+    classes: np.ndarray  # each word's class
     links: np.ndarray
     roots: np.ndarray
 
     def added(self, batch: SentenceBatch, scores: np.ndarray) -> np.ndarray:
-        """Adds to `scores`, and returns what a head's nearest dependents get besides."""
+        """Add the valence terms to `scores`, and return the extra scores of nearest dependents."""
         nearest, tables = np.empty_like(scores), (self.links, self.roots, kernels.trees.UNIT)
         kernels.valence.add_valence(self.classes[batch.words], batch.starts, *tables, scores, nearest)
         return nearest
@@ -128,7 +128,7 @@ class Parser:
         return np.log2(np.maximum(as_left, 1) / max(as_left.sum(), 1)), np.log2(np.maximum(as_right, 1))
 
     def scores(self, batch: SentenceBatch) -> tuple[np.ndarray, np.ndarray]:
-        """Of every link, and what it gets besides if it is its head's nearest."""
+        """The score of every possible link, and its extra score as its head's nearest dependent."""
         links, scores = self.links, np.empty((np.diff(batch.starts) ** 2).sum(), np.int32)
         words = (links.groups[batch.words], batch.pauses, batch.starts)
         tables = (links.weights, links.by_group, links.by_distance, links.roots)
@@ -141,7 +141,7 @@ class Parser:
         scores, nearest = self.scores(batch)
         return best_trees(scores, batch.starts, self.crossing, nearest)
 
-    def rivals(self, batch: SentenceBatch) -> np.ndarray:
+    def alternatives(self, batch: SentenceBatch) -> np.ndarray:
         """The best tree of one sentence, and the best without each of its links."""
         n, (scores, nearest) = len(batch.words), self.scores(batch)
         words = np.arange(n)
@@ -158,7 +158,7 @@ class Parser:
 def token_heads(length: int, places: np.ndarray, steps: np.ndarray) -> list[int]:
     """A sentence's heads as CoNLL-U has them: from 1, with 0 for the root.
 
-    Punctuation hangs on the word before it, or else the first word. Later pieces hang on the first's root.
+    Punctuation attaches to the word before it, or else the first word; later pieces, to the first root.
     """
     if not len(places):
         return [0, *[1] * (length - 1)][:length]

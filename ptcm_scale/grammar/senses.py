@@ -1,6 +1,6 @@
 """A word's senses, and the sense of each token (sections 6.2.1, 6.3.1 and 7.3).
 
-The cues round a token add up to a vector, and a sense is a direction among such vectors.
+A token's context vector is the sum of the `cues` of the words around it. Its sense is the nearest centroid.
 """
 
 from functools import partial
@@ -16,7 +16,7 @@ class Senses(NamedTuple):
     first: np.ndarray  # word w has the senses from first[w] up to first[w + 1], commonest first
     classes: np.ndarray  # of each sense
     centroids: np.ndarray
-    cues: np.ndarray
+    cues: np.ndarray  # four vectors a word: for just before a token, just after, nearby before, nearby after
     by_distance: np.ndarray
 
     def of(self, word: int) -> range:

@@ -7,9 +7,11 @@ from ptcm_scale.errors import plural, whole
 from ptcm_scale.settings import SettingsBase, one_of, or_word, setting, switch
 
 LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
-MOST_CLASSES, MOST_SENSES, MOST_ROUNDS = 512, 8, 100
+MAX_CLASSES, MAX_SENSES, MAX_ROUNDS = 512, 8, 100
 METHODS = ("exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf")
 FEATURES = ("neighbours", "connectors", "disjuncts")
+SENSE_METHODS = ("contexts", "projection", "joint")
+BOUNDARIES = ("auto", "sentence", "line")
 OUR_LINKS = ("content", "function")
 LINKS = (*OUR_LINKS, "mi", "distance")
 
@@ -17,7 +19,7 @@ LINKS = (*OUR_LINKS, "mi", "distance")
 @dataclass(frozen=True)
 class GrammarSettings(SettingsBase):
     classes: int | str = setting(
-        64, or_word("auto", partial(whole, most=MOST_CLASSES)), "N", "word classes (64), or auto"
+        64, or_word("auto", partial(whole, most=MAX_CLASSES)), "N", "word classes (64), or auto"
     )
     method: str = setting(METHODS[0], one_of(METHODS), "NAME", f"how classes are found: {', '.join(METHODS)}")
     features: str = setting(FEATURES[0], one_of(FEATURES), "NAME", f"what from: {', '.join(FEATURES)}")
@@ -25,23 +27,18 @@ class GrammarSettings(SettingsBase):
     crossing: bool = setting(False, switch, None, "let links cross")
     rounds: int | str = setting(
         0,
-        or_word("auto", partial(whole, least=0, most=MOST_ROUNDS)),
+        or_word("auto", partial(whole, least=0, most=MAX_ROUNDS)),
         "N",
         "parse again with the learned disjuncts so often (0); auto: while held-out text grows likelier",
     )
-    senses: int = setting(3, partial(whole, most=MOST_SENSES), "N", "most senses of a word (3)")
-    sense_method: str = setting(
-        "contexts", one_of(("contexts", "projection", "joint")), "NAME", "contexts, projection or joint"
-    )
+    senses: int = setting(3, partial(whole, most=MAX_SENSES), "N", "most senses of a word (3)")
+    sense_method: str = setting("contexts", one_of(SENSE_METHODS), "NAME", "contexts, projection or joint")
     window: int = setting(6, partial(whole, most=LONGEST_SENTENCE), "N", "farthest pair counted (6)")
     min_count: int = setting(5, partial(whole, most=1 << 62), "N", "rarer words go by their shape (5)")
     tokenizer: str = setting("words", one_of(("words", "whitespace")), "NAME", "words or whitespace")
     keep_case: bool = setting(False, switch, None, "do not lower-case")
     boundary: str = setting(
-        "auto",
-        one_of(("auto", "sentence", "line")),
-        "NAME",
-        "what ends a sentence: auto, sentence (a stop) or line",
+        "auto", one_of(BOUNDARIES), "NAME", "what ends a sentence: auto, sentence (a stop) or line"
     )
     keep_counts: bool = setting(
         False,
@@ -52,7 +49,7 @@ class GrammarSettings(SettingsBase):
 
     @property
     def pruned(self) -> dict[str, int]:
-        """How often the pairs that are kept must have met. The paper's link scores need them all."""
+        """The minimum count of a stored pair, by table. The paper's link scores need them all."""
         if self.keep_counts or self.min_count == 1:
             return {}
         return dict.fromkeys(["sense_pairs"] + ["pairs"] * (self.links in OUR_LINKS), self.min_count)

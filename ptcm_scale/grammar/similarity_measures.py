@@ -8,15 +8,13 @@ from ptcm_scale.runtime import slices
 _SMOOTHING = 1e-3  # added to counts, since the divergence is infinite on unseen pairs
 
 
-def symmetric_information(
-    products: np.ndarray, first: np.ndarray, second: np.ndarray, total: float
-) -> np.ndarray:
-    """From S(a, b), S(a, *), S(*, b) and S(*, *). It is minus infinity where they share no context."""
+def symmetric_information(dots: np.ndarray, left: np.ndarray, right: np.ndarray, total: float) -> np.ndarray:
+    """log2(S(a, b) S(*, *) / (S(a, *) S(*, b))), which is minus infinity where no context is shared."""
     with np.errstate(divide="ignore"):
-        return np.log2(products * total / (first * second))
+        return np.log2(dots * total / (left * right))
 
 
-def best_possible(rows: Csr) -> np.ndarray:
+def own_log_likelihood(rows: Csr) -> np.ndarray:
     """The log likelihood of each row of counts under its own distribution."""
     owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     shares = rows.data / np.bincount(owners, rows.data)[owners]
@@ -24,20 +22,20 @@ def best_possible(rows: Csr) -> np.ndarray:
 
 
 def least_divergent(rows: Csr, table: np.ndarray, fill: bool = False) -> np.ndarray:
-    """For each row of counts, the row of `table` from whose distribution it diverges least.
+    """The index of the row of `table` with the least KL divergence from each row of counts.
 
-    To `fill`, a class that nobody chose goes to a row that is served worst.
+    With `fill`, each class that no row chose is given to one of the worst-fitting rows.
     """
     logs = np.log(summing_to_one(table + _SMOOTHING)).T
     scores = (rows[part] @ logs for part in slices(rows.shape[0], 1 << 14))
     labels, best = map(np.concatenate, zip(*((part.argmax(1), part.max(1)) for part in scores), strict=True))
     if fill and len(empty := np.setdiff1d(np.arange(len(table)), labels)):
-        labels[np.argsort(best - best_possible(rows), kind="stable")[: len(empty)]] = empty
+        labels[np.argsort(best - own_log_likelihood(rows), kind="stable")[: len(empty)]] = empty
     return labels
 
 
 def indicator(labels: np.ndarray, width: int) -> Csr:
-    """A row for each label, with a one in that column."""
+    """The one-hot matrix of the labels."""
     from scipy.sparse import csr_matrix
 
     return csr_matrix((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (len(labels), width))

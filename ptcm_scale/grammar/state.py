@@ -22,7 +22,7 @@ from ptcm_scale.store import Arrays, Json, StoredData, notes_of, saved_notes
 
 
 class GrammarState:
-    """Each part is checked when it is first used: kernels trust their indices."""
+    """A grammar's arrays. Each part is validated on first use, because kernels do not check indices."""
 
     def __init__(self, meta: Mapping[str, Json], arrays: Arrays) -> None:
         self.meta, self.arrays, self.settings = dict(meta), arrays, GrammarSettings.of(meta["settings"])
@@ -80,7 +80,7 @@ class GrammarState:
         return np.repeat(np.arange(self.vocabulary.size), np.diff(self.senses.first))
 
     def letter(self, sense: int) -> str:
-        """Empty for a word's only sense."""
+        """The letter that names a sense, or "" for a word's only sense."""
         senses = self.senses.of(self.sense_words[sense])
         return string.ascii_lowercase[sense - senses.start] if len(senses) > 1 else ""
 
@@ -88,9 +88,8 @@ class GrammarState:
     def disjuncts(self) -> Disjuncts:
         kinds = self.arrays.group("disjunct_kinds", WordFrequencies)
         offsets = kinds.offsets
-        self.arrays.require(
-            offsets[0] == 0 and offsets[-1] == len(kinds.text) and np.diff(offsets).min() > 0, "disjuncts"
-        )
+        valid = offsets[0] == 0 and offsets[-1] == len(kinds.text) and np.diff(offsets).min() > 0
+        self.arrays.require(valid, "disjuncts")
         matrix = self.arrays.matrix("disjuncts", len(self.sense_counts), kinds.size)
         return Disjuncts(kinds, matrix, self.senses.classes)
 
@@ -98,14 +97,11 @@ class GrammarState:
     def shuffled(self) -> CsrRows:
         return self.arrays.matrix("shuffled", int(self.senses.classes.max()) + 1, self.disjuncts.kinds.size)
 
-    def count_class_pairs(self, pool: Pool) -> ClassPairs:
-        return ClassPairs.of(self.disjuncts, self.number_of_classes, pool)
-
     @cached_property
     def class_pairs(self) -> ClassPairs:
         if "class_pairs" not in self.arrays.groups:  # formats 1 and 2
             with Pool() as pool:
-                return self.count_class_pairs(pool)
+                return ClassPairs.of(self.disjuncts, self.number_of_classes, pool)
         found = self.arrays.group("class_pairs", ClassPairs)
         self.arrays.require(len(found.labels) == self.disjuncts.kinds.size, "class_pairs")
         return found
@@ -121,9 +117,8 @@ class GrammarState:
                 f"their vectors need: learn it again, without {option('slim')}"
             )
         germs, counts, offsets, connectors = found = self.arrays.group("sections", Sections)
-        self.arrays.require(
-            len(germs) == len(counts) == len(offsets) - 1 and offsets[-1] == len(connectors), "sections"
-        )
+        valid = len(germs) == len(counts) == len(offsets) - 1 and offsets[-1] == len(connectors)
+        self.arrays.require(valid, "sections")
         return found
 
     def section_margins(self, kind: str) -> np.ndarray:
@@ -165,9 +160,8 @@ class GrammarState:
             return None
         roles = self.arrays.group("roles", RoleScores)
         shapes = [array.shape for array in roles]
-        self.arrays.require(
-            shapes == [(groups, 5), (groups, 2), (2, 5, 5), (4,)] and abs(roles.weights[0]) == 1, "roles"
-        )
+        valid = shapes == [(groups, 5), (groups, 2), (2, 5, 5), (4,)] and abs(roles.weights[0]) == 1
+        self.arrays.require(valid, "roles")
         return roles
 
     def _valence(self) -> ValenceScores | None:

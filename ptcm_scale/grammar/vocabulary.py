@@ -10,20 +10,20 @@ import numpy as np
 
 from ptcm_scale.corpora import TOKENIZER_VERSION, TokenizedText, Tokenizer, WordFrequencies, combine, ranked
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.runtime import Pool, Scratch
+from ptcm_scale.runtime import Run
 from ptcm_scale.store import Arrays, flattened
 
 KINDS = ("lower", "capital", "hyphen", "number", "mixed", "symbol", "punctuation")
-_ENDING_SHARE, _ENDING_LEAST = 2e-3, 30  # of the rare tokens, for an ending to be a shape of its own
+_MIN_ENDING_SHARE, _MIN_ENDING_TOKENS = 2e-3, 30  # of the rare tokens, for an ending to be a shape of its own
 _BYTES_PER_TYPE = 300
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
 
 
 def is_punctuation(token: str) -> bool:
-    """Marks that stand for words, such as % and &, are not."""
-    return not token[:1].isalnum() and all(
-        (unicodedata.category(mark)[0] == "P" or mark == "`") and mark not in "%&#@" for mark in token
-    )
+    """Whether the token is all punctuation. Marks that stand for words, such as % and &, do not count."""
+    if token[:1].isalnum():
+        return False
+    return all((unicodedata.category(c)[0] == "P" or c == "`") and c not in "%&#@" for c in token)
 
 
 def kind_of(token: str) -> str:
@@ -36,15 +36,11 @@ def kind_of(token: str) -> str:
 
 
 def shapes_of(token: str) -> list[str]:
-    """From the most telling shape to the least."""
+    """The token's shapes, most specific first: "lower:ing", "lower:ng", "lower:g", "lower"."""
     kind = kind_of(token)
     if kind not in ("lower", "hyphen"):
         return [kind]
     return [*(f"{kind}:{token[-n:]}" for n in (3, 2, 1) if len(token) > n + 1), kind]
-
-
-def endings_of(words: Iterable[str]) -> list[str]:
-    return [word[-2:] if word[-1:].isalpha() else kind_of(word) for word in words]
 
 
 class GrammarVocabulary:
@@ -52,18 +48,18 @@ class GrammarVocabulary:
 
     def __init__(self, arrays: Arrays, keep_case: bool, version: int = TOKENIZER_VERSION) -> None:
         self.arrays, self._tokenizer = arrays, Tokenizer(keep_case=keep_case, version=version)
-        self.words, self.shapes = (
-            arrays.group(name, WordFrequencies).words() for name in ("words", "shapes")
-        )
+        self.words = arrays.group("words", WordFrequencies).words()
+        self.shapes = arrays.group("shapes", WordFrequencies).words()
         self.counts = np.concatenate([arrays["words.counts"], arrays["shapes.counts"]])
         self.size = len(self.counts)
         self.index = {word: i for i, word in enumerate(self.words)}
         self._shape_index = {shape: i for i, shape in enumerate(self.shapes, len(self.words))}
 
     @classmethod
-    def of(cls, tokens: TokenizedText, min_count: int, keep_case: bool, pool: Pool, scratch: Scratch) -> Self:
-        seen, tokenizer = combine(tokens.frequency_tables, pool, scratch), Tokenizer(keep_case=keep_case)
-        scratch.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
+    def of(cls, tokens: TokenizedText, min_count: int, keep_case: bool, run: Run) -> Self:
+        seen = combine(tokens.frequency_tables, run.pool, run.scratch)
+        tokenizer = Tokenizer(keep_case=keep_case)
+        run.scratch.require(_BYTES_PER_TYPE * seen.size, f"a text of {seen.size:,} different words")
         forms, totals, capitals = seen.words(), Counter[str](), Counter[str]()
         spelled = forms if tokens.from_lists else [_spelling(form, tokenizer) for form in forms]
         for form, word, count in zip(forms, spelled, seen.counts.tolist(), strict=True):
@@ -93,7 +89,7 @@ class GrammarVocabulary:
         return 0 if found is None else int(self.counts[found])
 
     def entry(self, token: str) -> int:
-        """The word, or else its shape."""
+        """The id of the word, or else of its most specific known shape."""
         found = self.find(token)
         if found is None:
             return next(self._shape_index[s] for s in shapes_of(token) if s in self._shape_index)
@@ -107,18 +103,18 @@ class GrammarVocabulary:
         return [*self.words, *(f"<{shape}>" for shape in self.shapes)]
 
     @cached_property
-    def silent(self) -> np.ndarray:
-        """Which entries are punctuation, and so take no part in links."""
+    def is_punct(self) -> np.ndarray:
+        """A mask of the entries that are punctuation, and so take no links."""
         return np.array([*map(is_punctuation, self.words), *(s == "punctuation" for s in self.shapes)])
 
     @cached_property
-    def real(self) -> np.ndarray:
-        """Which entries are words, and neither punctuation nor shapes."""
-        return ~self.silent & (np.arange(self.size) < len(self.words))
+    def is_word(self) -> np.ndarray:
+        """A mask of the entries that are words, and neither punctuation nor shapes."""
+        return ~self.is_punct & (np.arange(self.size) < len(self.words))
 
     def commonest(self, words: int) -> np.ndarray:
-        """Which entries are among so many of the commonest words."""
-        return self.real & (np.cumsum(self.real) <= words)
+        """A mask of that many most frequent words."""
+        return self.is_word & (np.cumsum(self.is_word) <= words)
 
 
 def _spelling(token: str, tokenizer: Tokenizer) -> str:
@@ -128,8 +124,8 @@ def _spelling(token: str, tokenizer: Tokenizer) -> str:
 
 
 def _count_shapes(rare: list[tuple[str, int]]) -> tuple[list[str], np.ndarray]:
-    """An ending with too few tokens hands them on to the next shorter one."""
-    least = max(_ENDING_LEAST, _ENDING_SHARE * sum(count for _, count in rare))
+    """The shapes of rare words, and their counts. An ending with too few tokens backs off to a shorter."""
+    least = max(_MIN_ENDING_TOKENS, _MIN_ENDING_SHARE * sum(count for _, count in rare))
     counts = Counter(dict.fromkeys(KINDS, 0))
     for form, count in rare:
         counts[shapes_of(form)[0]] += count

@@ -36,7 +36,7 @@ class Similarity(NamedTuple):
     mi: float
 
 
-def _scrambled(values: np.ndarray) -> np.ndarray:
+def _hashed(values: np.ndarray) -> np.ndarray:
     """The finaliser of SplitMix64."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         values = (values ^ values >> np.uint64(shift)) * np.uint64(factor)
@@ -44,7 +44,7 @@ def _scrambled(values: np.ndarray) -> np.ndarray:
 
 
 def _slot_term(slots: np.ndarray, values: np.ndarray | np.uint64) -> np.ndarray:
-    return _scrambled(slots.astype(np.uint64) + np.uint64(1) << np.uint64(32) | values)
+    return _hashed(slots.astype(np.uint64) + np.uint64(1) << np.uint64(32) | values)
 
 
 class _Contexts(NamedTuple):
@@ -52,36 +52,35 @@ class _Contexts(NamedTuple):
 
     words: np.ndarray
     keys: np.ndarray
-    sections: np.ndarray  # the one that each comes from
-    slots: np.ndarray  # the open one, from 1; or 0
+    sections: np.ndarray  # the section that each entry comes from
+    slots: np.ndarray  # the open slot, from 1, or 0 for none
 
 
 class Sections(NamedTuple):
-    germs: np.ndarray  # the word of each
+    germs: np.ndarray  # each section's word (the paper's germ)
     counts: np.ndarray
-    offsets: np.ndarray  # of each one's disjunct in `connectors`
+    offsets: np.ndarray  # of each section's disjunct in `connectors`
     connectors: np.ndarray  # the number of those on the left, and then their words, left and right
 
     @classmethod
     def of_tokens(cls, parses: Parses, span: slice, starts: np.ndarray) -> Self:
-        text, edges = disjuncts.cut(words := parses.words[span], parses.steps[span], starts)
+        words = parses.words[span]
+        text, edges = disjuncts.encode(words, parses.steps[span], starts)
         offsets = np.append(0, edges[1::2] // words.itemsize)
         return cls(words, np.ones(len(words), np.int64), offsets, text.view(np.int32)[: offsets[-1]])
 
     @classmethod
     def cooccurrences(cls, parses: Parses, least: int, run: Run) -> Self:
-        """Those that occur `least` times, by word."""
-        parts, shares = list(parses.parts()), len(parses.words) // _SORTED_AT_ONCE + 1
-        keys = run.scratch.joined(
-            run.pool.map(lambda part: cls.of_tokens(parses, *part)._keys(), parts), np.uint64
-        )
-        times = run.scratch.empty(keys.shape, np.int64)  # at each one's first token, and else 0
+        """Count the sections, and keep those that occur at least `least` times, sorted by word."""
+        parts, shards = list(parses.parts()), len(parses.words) // _SORTED_AT_ONCE + 1
+        keys_by_part = run.pool.map(lambda part: cls.of_tokens(parses, *part)._keys(), parts)
+        keys = run.scratch.joined(keys_by_part, np.uint64)
+        times = run.scratch.empty(keys.shape, np.int64)  # a section's count at its first token, else 0
         times[:] = 0
 
-        def count(share: int) -> None:
-            found = (
-                at.start + np.flatnonzero(keys[at] % shares == share) for at in slices(len(keys), 1 << 20)
-            )
+        def count(shard: int) -> None:
+            blocks = slices(len(keys), 1 << 20)
+            found = (at.start + np.flatnonzero(keys[at] % shards == shard) for at in blocks)
             places = np.concatenate([np.zeros(0, np.int64), *found])
             places = places[np.argsort(keys[places])]
             firsts = np.flatnonzero(np.diff(keys[places], prepend=~keys[places[:1]]))
@@ -91,29 +90,26 @@ class Sections(NamedTuple):
             own = cls.of_tokens(parses, *part)._replace(counts=times[part[0]])
             return own.take(np.flatnonzero(own.counts >= least))
 
-        run.pool.each(count, range(shares))
-        pieces = [
-            (s.germs, s.counts, np.diff(s.offsets), s.connectors) for s in run.pool.map(frequent, parts)
-        ]
+        run.pool.each(count, range(shards))
+        kept = run.pool.map(frequent, parts)
+        pieces = [(part.germs, part.counts, np.diff(part.offsets), part.connectors) for part in kept]
         germs, counts, lengths, connectors = map(np.concatenate, zip(*pieces, strict=True))
         return cls(germs, counts, offsets_of(lengths), connectors).take(np.argsort(germs, kind="stable"))
 
     def take(self, chosen: np.ndarray) -> Self:
         lengths = self.offsets[chosen + 1] - self.offsets[chosen]
-        offsets = offsets_of(lengths)
-        places = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
-        return type(self)(self.germs[chosen], self.counts[chosen], offsets, self.connectors[places])
+        connectors = self.connectors[disjuncts.ranges(self.offsets[chosen], lengths)]
+        return type(self)(self.germs[chosen], self.counts[chosen], offsets_of(lengths), connectors)
 
     def _terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each number of `connectors`: its section, its slot, and its term of the disjunct's key."""
+        """The section, the slot and the term of the disjunct's hash, for each element of `connectors`."""
         owners = np.repeat(np.arange(len(self.germs)), np.diff(self.offsets))
         slots = np.arange(len(owners)) - self.offsets[owners]
         return owners, slots, _slot_term(slots, self.connectors.astype(np.uint64))
 
     def _keys(self) -> np.ndarray:
-        return np.add.reduceat(self._terms()[2], self.offsets[:-1]) + _scrambled(
-            _GERM | self.germs.astype(np.uint64)
-        )
+        disjunct_keys = np.add.reduceat(self._terms()[2], self.offsets[:-1])
+        return disjunct_keys + _hashed(_GERM | self.germs.astype(np.uint64))
 
     def _contexts(self, kind: str) -> _Contexts:
         owners, slots, terms = self._terms()
@@ -128,9 +124,8 @@ class Sections(NamedTuple):
         if kind == "disjunct":
             own = self.take(np.flatnonzero(self.germs == word))
         else:
-            own = self.take(
-                np.unique(np.searchsorted(self.offsets, np.flatnonzero(self.connectors == word), "right") - 1)
-            )
+            places = np.flatnonzero(self.connectors == word)
+            own = self.take(np.unique(np.searchsorted(self.offsets, places, "right") - 1))
         contexts = own._contexts(kind)
         return own, _Contexts(*(part[contexts.words == word] for part in contexts))
 
@@ -141,9 +136,8 @@ class Sections(NamedTuple):
             section, open_slot = contexts.sections[entry], contexts.slots[entry]
             lefts, *linked = own.connectors[own.offsets[section] : own.offsets[section + 1]].tolist()
             words = [None if slot == open_slot else names[each] for slot, each in enumerate(linked, 1)]
-            found.append(
-                Section(names[own.germs[section]], words[:lefts], words[lefts:], int(own.counts[section]))
-            )
+            germ = names[own.germs[section]]
+            found.append(Section(germ, words[:lefts], words[lefts:], int(own.counts[section])))
         return found
 
     def margins(self, kind: str, size: int) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Text to Learned: pairs, classes, parses, senses and disjuncts. See `stage`."""
+"""The stages that learn a grammar from text. `pipeline` runs them in order."""

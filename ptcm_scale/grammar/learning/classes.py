@@ -1,4 +1,4 @@
-"""Word classes by any method, over any features."""
+"""Find word classes with any of the clustering methods, from any kind of features."""
 
 from typing import NamedTuple, Self
 
@@ -7,26 +7,19 @@ from scipy import sparse
 
 from ptcm_scale.grammar.learning import agglomeration, factorising
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
-from ptcm_scale.grammar.learning.exchange import MOST_AUTOMATIC, ExchangeClustering
+from ptcm_scale.grammar.learning.exchange import MAX_AUTO_CLASSES, ExchangeClustering
 from ptcm_scale.grammar.learning.features import ClassFeatures
 from ptcm_scale.grammar.similarity_measures import indicator, least_divergent
 from ptcm_scale.runtime import Run
 
-_METHODS = {
-    "co-clustering": factorising.co_clustering,
-    "agglomerative": agglomeration.agglomerative,
-    "spanning-tree": agglomeration.spanning_tree,
-    "nmf": factorising.factorisation,
-}
-
 
 class Classes(NamedTuple):
     labels: np.ndarray  # each word's main class. Classes are numbered by falling count.
-    shares: sparse.csr_matrix  # of each word in each class
+    shares: sparse.csr_matrix  # p(class | word), with a row for each word
 
     @classmethod
     def of(cls, shares: sparse.csr_matrix, marks: np.ndarray, corpus: SentenceCorpus) -> Self:
-        """The `marks` get a class to themselves, and words with no share go by their neighbours."""
+        """Give the punctuation `marks` their own class, and place unclassified words by their neighbours."""
         shares = sparse.hstack([sparse.diags(~marks * 1.0) @ shares, marks[:, None] * 1.0], "csr")
         shares.eliminate_zeros()
         labels = np.asarray(shares.argmax(1)).ravel()
@@ -47,36 +40,36 @@ class Classes(NamedTuple):
 
 
 def _by_neighbours(shares: sparse.csr_matrix, unplaced: np.ndarray, corpus: SentenceCorpus) -> np.ndarray:
-    """A rare word often has no disjunct in common with another. The last class is the marks'."""
-    beside = corpus.neighbours.matrix @ sparse.block_diag([shares, shares, sparse.eye(2)], "csr")
+    """The class that best fits each unplaced word's neighbours. The last class, punctuation, is excluded."""
+    adjacent = corpus.neighbours.matrix @ sparse.block_diag([shares, shares, sparse.eye(2)], "csr")
     sizes = shares.getnnz(0)[:-1]
     used = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # a tie goes to the largest
     if not len(used):
         return np.zeros(unplaced.sum(), np.int64)
-    return used[least_divergent(beside[unplaced], (shares.T @ beside).toarray()[used])]
+    return used[least_divergent(adjacent[unplaced], (shares.T @ adjacent).toarray()[used])]
 
 
 def find_classes(
     features: ClassFeatures, corpus: SentenceCorpus, number: int | str, method: str, run: Run
 ) -> Classes:
-    """With `number` "auto", the exchange algorithm's AIC chooses it for every method.
-
-    Punctuation has one of the classes to itself.
-    """
+    """Cluster the words, with one class kept for punctuation. "auto" takes the number from exchange's AIC."""
     vocabulary = corpus.vocabulary
     features = features._replace(words=len(vocabulary.words))
-    marks = vocabulary.silent & (vocabulary.counts[vocabulary.silent].any() and number != 1)
+    marks = vocabulary.is_punct & (vocabulary.counts[vocabulary.is_punct].any() and number != 1)
     with run.progress.stage("classes"):
         if isinstance(number, str):
-            labels = ExchangeClustering(features).automatic(MOST_AUTOMATIC - marks.any())
+            labels = ExchangeClustering(features).automatic(MAX_AUTO_CLASSES - marks.any())
             number = int(labels.max()) + 1
         else:
             number -= int(marks.any())
             if method == "exchange":
                 labels = ExchangeClustering(features).classes(number)
-        shares = (
-            indicator(labels, number)
-            if method == "exchange"
-            else _METHODS[method](features, number, run.pool)
-        )
+        if method == "exchange":
+            shares = indicator(labels, number)
+        elif method == "co-clustering":
+            shares = factorising.co_clustering(features, number)
+        elif method == "nmf":
+            shares = factorising.nmf(features, number, run.pool)
+        else:
+            shares = agglomeration.agglomerate(features, number, single=method == "spanning-tree")
         return Classes.of(sparse.diags((features.totals > 0) * 1.0) @ shares, marks, corpus)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale.corpora import SentenceSplitter, TextSource, Tokenizer, WordFrequencies
-from ptcm_scale.grammar.learning.features import ClassFeatures, cases_of
+from ptcm_scale.grammar.learning.features import ClassFeatures, case_counts
 from ptcm_scale.grammar.pairs import PairStatistics, count_pairs
 from ptcm_scale.grammar.settings import GrammarSettings
 from ptcm_scale.grammar.vocabulary import GrammarVocabulary
@@ -17,32 +17,29 @@ _BYTES_PER_ENTRY, _BYTES_PER_NEIGHBOUR = 3_000, 120
 
 class SentenceCorpus(NamedTuple):
     vocabulary: GrammarVocabulary
-    stream: np.ndarray  # entries, and a negative number after each sentence
+    stream: np.ndarray  # vocabulary ids, with a negative number after each sentence
     adjacent: CsrRows
     pairs: PairStatistics
     neighbours: ClassFeatures
-    cases: np.ndarray
+    cases: np.ndarray  # see `case_counts`
 
-    def beside(self, places: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """The entry at each step (column) from each place (row). It is negative off the stream's ends."""
+    def ids_around(self, places: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The id at each offset (column) from each position (row), or -1 beyond the stream's ends."""
         others = places[:, None] + steps
-        return np.where(
-            (others >= 0) & (others < len(self.stream)), self.stream.take(others, mode="clip"), -1
-        )
+        inside = (others >= 0) & (others < len(self.stream))
+        return np.where(inside, self.stream.take(others, mode="clip"), -1)
 
     def linked(self, span: slice) -> np.ndarray:
-        """Which of these tokens are in the parses."""
+        """A mask of the tokens that take links: neither punctuation nor sentence boundaries."""
         ids = self.stream[span]
-        return (ids >= 0) & ~self.vocabulary.silent[ids]
+        return (ids >= 0) & ~self.vocabulary.is_punct[ids]
 
     @classmethod
     def read(cls, text: TextSource, settings: GrammarSettings, run: Run) -> Self:
         splitter = SentenceSplitter(settings.tokenizer, settings.boundary)
         tokens = text.tokens(Tokenizer(settings.tokenizer, keep_case=True), run, splitter)
         with run.progress.stage("vocabulary"):
-            vocabulary = GrammarVocabulary.of(
-                tokens, settings.min_count, settings.keep_case, run.pool, run.scratch
-            )
+            vocabulary = GrammarVocabulary.of(tokens, settings.min_count, settings.keep_case, run)
 
             def entries(frequencies: WordFrequencies) -> np.ndarray:
                 return vocabulary.entries(word for part in frequencies.parts() for word in part.words())
@@ -53,11 +50,6 @@ class SentenceCorpus(NamedTuple):
         run.scratch.require(needed, f"a grammar of {len(vocabulary.words):,} words")
         with run.progress.stage("neighbours"):
             neighbours = ClassFeatures.of_pairs(adjacent.to_scipy(vocabulary.size), vocabulary.counts)
-            return cls(
-                vocabulary,
-                encoded.ids,
-                adjacent,
-                PairStatistics.of(nearby, run.pool),
-                neighbours,
-                cases_of(vocabulary, neighbours),
-            )
+            pairs = PairStatistics.of(nearby, run.pool)
+            cases = case_counts(vocabulary, neighbours)
+        return cls(vocabulary, encoded.ids, adjacent, pairs, neighbours, cases)

@@ -1,32 +1,33 @@
-"""Word classes as factors of the word-context matrix. Each method gives every word's share in every class."""
+"""Word classes as factors of the word-context matrix. Each method returns p(class | word)."""
 
 import numpy as np
 from scipy import sparse
 
 from ptcm_scale.errors import import_extra
 from ptcm_scale.grammar.learning.features import LEADERS, ClassFeatures
-from ptcm_scale.grammar.similarity_measures import best_possible, indicator, least_divergent
+from ptcm_scale.grammar.similarity_measures import indicator, least_divergent, own_log_likelihood
 from ptcm_scale.linalg import reciprocal, summing_to_one
 from ptcm_scale.runtime import Pool, slices
 
-_CONTEXTS = 4_000  # the commonest, where a matrix must be dense
+_MAX_DENSE_CONTEXTS = 4_000
 _ROUNDS = 15
-_LEAST_SHARE = 0.05
+_MIN_CLASS_SHARE = 0.05
 
 
 def _seeded(matrix: sparse.csr_matrix, classes: int) -> np.ndarray:
-    """Each class starts from the common row that the earlier ones serve worst."""
-    rows = ClassFeatures(matrix, 0).commonest(_CONTEXTS)
+    """Initial labels. Each class is seeded by the frequent row that the earlier seeds fit worst."""
+    rows = ClassFeatures(matrix, 0).commonest(_MAX_DENSE_CONTEXTS)
     common = rows[np.argsort(-np.asarray(rows.sum(1)).ravel(), kind="stable")[: max(classes, LEADERS)]]
-    own, losses, seeds = best_possible(common), np.full(common.shape[0], np.inf), []
+    own, losses, seeds = own_log_likelihood(common), np.full(common.shape[0], np.inf), []
     for _ in range(classes):
-        seeds.append(common[chosen := int(losses.argmax())].toarray().ravel() + 0.5)
+        chosen = int(losses.argmax())
+        seeds.append(common[chosen].toarray().ravel() + 0.5)
         losses = np.minimum(losses, own - common @ np.log(summing_to_one(seeds[-1])))
         losses[chosen] = -np.inf
     return least_divergent(rows, np.array(seeds), fill=True)
 
 
-def co_clustering(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
+def co_clustering(features: ClassFeatures, classes: int) -> sparse.csr_matrix:
     """Eqs. 9 to 11: move the words, then the contexts, to the classes that lose least information."""
     matrices = [features.commonest(200_000)]
     matrices.append(matrices[0].T.tocsr())
@@ -40,14 +41,14 @@ def co_clustering(features: ClassFeatures, classes: int, pool: Pool) -> sparse.c
     return sparse.diags((matrices[0].getnnz(1) > 0) * 1.0) @ indicator(labels[0], numbers[0])
 
 
-def factorisation(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
-    """Eq. 8, fitted to the commonest words. Every word's shares then follow by EM.
+def nmf(features: ClassFeatures, classes: int, pool: Pool) -> sparse.csr_matrix:
+    """Eq. 8, fitted to the most frequent words. Every word's shares then follow by EM.
 
     It starts from the SVD. From hard classes, an ambiguous word would keep a factor to itself.
     """
-    matrix = features.commonest(_CONTEXTS)
-    leaders = features._replace(matrix=matrix).leaders
-    dense, start = matrix[leaders].toarray().astype(np.float32) + 1e-6, dict[str, np.ndarray]()
+    matrix = features.commonest(_MAX_DENSE_CONTEXTS)
+    top_words = features._replace(matrix=matrix).top_words
+    dense, start = matrix[top_words].toarray().astype(np.float32) + 1e-6, dict[str, np.ndarray]()
     classes = min(classes, *dense.shape)
     model = import_extra("sklearn.decomposition", "nmf").NMF(
         classes, init="nndsvda", solver="mu", beta_loss="kullback-leibler", max_iter=5, tol=0, random_state=0
@@ -64,8 +65,7 @@ def factorisation(features: ClassFeatures, classes: int, pool: Pool) -> sparse.c
         for _ in range(2 * _ROUNDS):
             ratios.data = block.data * reciprocal(np.einsum("ij,ij->i", found[block.row], explaining))
             found = summing_to_one(found * (ratios @ contexts)).astype(np.float32)
-        return sparse.csr_matrix(
-            summing_to_one(found * (found >= np.minimum(_LEAST_SHARE, found.max(1))[:, None]))
-        )
+        kept = found >= np.minimum(_MIN_CLASS_SHARE, found.max(1))[:, None]
+        return sparse.csr_matrix(summing_to_one(found * kept))
 
     return sparse.vstack(list(pool.map(shares, slices(features.size, 64))), "csr")

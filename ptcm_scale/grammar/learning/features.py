@@ -1,4 +1,4 @@
-"""What word classes are found from."""
+"""The word-by-context matrices that word classes are found from."""
 
 from typing import NamedTuple, Self
 
@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from ptcm_scale.grammar.similarity_measures import indicator
-from ptcm_scale.grammar.vocabulary import GrammarVocabulary, endings_of
+from ptcm_scale.grammar.vocabulary import GrammarVocabulary, kind_of
 from ptcm_scale.linalg import reciprocal
 
 DAMPING = 0.8  # the exponent on counts, so that a few set phrases don't decide a word's class
 _ENDING_WEIGHT = 3.0  # in tokens, for each word
-_MARKS = 12
-LEADERS = 2_000  # the commonest words, which the costlier methods are fitted to
+_MAX_PUNCTUATION_CONTEXTS = 12
+LEADERS = 2_000  # the costlier methods are fitted to this many of the most frequent words
 
 
 class ExtraFeatures(NamedTuple):
@@ -23,9 +23,9 @@ class ExtraFeatures(NamedTuple):
 
 
 class ClassFeatures(NamedTuple):
-    """A row for each word. With `sides` 2, the first columns are the words before it and after it.
+    """Context counts, a row for each word. With `sides` 2, the columns are the words before, then after.
 
-    Any further columns then take turns: something before it, and something after it.
+    Any further columns alternate between a context before the word and one after it.
     """
 
     matrix: sparse.csr_matrix
@@ -51,14 +51,14 @@ class ClassFeatures(NamedTuple):
         return np.asarray(self.matrix.sum(1)).ravel()
 
     @property
-    def leaders(self) -> np.ndarray:
+    def top_words(self) -> np.ndarray:
         totals = self.totals[: self.words]
         return np.argsort(-totals, kind="stable")[: max(1, min(LEADERS, np.count_nonzero(totals)))]
 
-    def with_marks_apart(self, silent: np.ndarray) -> Self:
-        """Punctuation gets no row. Its commonest marks stay as contexts, which need no class."""
-        words, marks = sparse.diags(~silent * 1.0), np.flatnonzero(silent)[:_MARKS]
-        columns = np.r_[~silent, ~silent, np.ones(self.matrix.shape[1] - 2 * self.size)]
+    def without_punctuation(self, is_punct: np.ndarray) -> Self:
+        """Empty the rows of punctuation. Its most frequent marks stay as contexts, which need no class."""
+        words, marks = sparse.diags(~is_punct * 1.0), np.flatnonzero(is_punct)[:_MAX_PUNCTUATION_CONTEXTS]
+        columns = np.r_[~is_punct, ~is_punct, np.ones(self.matrix.shape[1] - 2 * self.size)]
         fixed = self.matrix[:, np.column_stack([marks, marks + self.size]).ravel()]
         matrix = words @ sparse.hstack([self.matrix @ sparse.diags(columns), fixed], "csr")
         matrix.eliminate_zeros()
@@ -71,8 +71,8 @@ class ClassFeatures(NamedTuple):
         return self.matrix[:, order]
 
 
-def cases_of(vocabulary: GrammarVocabulary, neighbours: ClassFeatures) -> np.ndarray:
-    """How often each word has a capital where no sentence starts, and how often none."""
+def case_counts(vocabulary: GrammarVocabulary, neighbours: ClassFeatures) -> np.ndarray:
+    """Two columns: how often each word is capitalised inside a sentence, and how often it is not."""
     inside = vocabulary.counts - neighbours.matrix[:, 2 * vocabulary.size].toarray().ravel()
     capitals = np.append(vocabulary.arrays["capitals"], [shape == "capital" for shape in vocabulary.shapes])
     capitals[len(vocabulary.words) :] *= vocabulary.counts[len(vocabulary.words) :]
@@ -83,11 +83,10 @@ def cases_of(vocabulary: GrammarVocabulary, neighbours: ClassFeatures) -> np.nda
 def spelling_hints(
     vocabulary: GrammarVocabulary, cases: np.ndarray, neighbours: ClassFeatures
 ) -> tuple[ExtraFeatures, ...]:
-    """Each word's ending, and its cases, which are damped as its neighbours are."""
+    """Each word's ending and its capitalisation as extra features. The latter is damped like neighbours."""
+    words = [word[-2:] if word[-1:].isalpha() else kind_of(word) for word in vocabulary.words]
     shapes = [shape.partition(":")[2][-2:] or shape for shape in vocabulary.shapes]
-    _, endings = np.unique(np.array([*endings_of(vocabulary.words), *shapes], object), return_inverse=True)
+    _, endings = np.unique(np.array(words + shapes, object), return_inverse=True)
     damped = np.asarray(neighbours.matrix.power(DAMPING).sum(1)).ravel() * reciprocal(2.0 * vocabulary.counts)
-    return (
-        ExtraFeatures(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5),
-        ExtraFeatures(sparse.csr_matrix(damped[:, None] * cases), 1.0),
-    )
+    by_ending = ExtraFeatures(_ENDING_WEIGHT * indicator(endings, endings.max() + 1), 0.5)
+    return by_ending, ExtraFeatures(sparse.csr_matrix(damped[:, None] * cases), 1.0)

@@ -1,4 +1,4 @@
-"""text -> pairs -> classes -> parses -> senses -> disjuncts, a function an arrow."""
+"""The stages of learning, in order: text, pairs, classes, parses, senses, disjuncts."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,6 +7,7 @@ import numpy as np
 
 from ptcm_scale.corpora import TOKENIZER_VERSION, EncodedCorpus, TextSource, WordFrequencies, WordTable
 from ptcm_scale.grammar import disjuncts
+from ptcm_scale.grammar.class_pairs import ClassPairs
 from ptcm_scale.grammar.learning import context_counts, disjunct_senses, link_scores, sense_splitting
 from ptcm_scale.grammar.learning.classes import Classes, find_classes
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
@@ -21,21 +22,19 @@ from ptcm_scale.linalg import CsrRows
 from ptcm_scale.runtime import Run, slices
 from ptcm_scale.store import Arrays, flattened
 
-LINK_CLASSES = 64  # the parser's own, so that its quality does not hang on the classes asked for
+LINK_CLASSES = 64  # the parser has its own, so that its quality does not depend on the classes asked for
 _SHUFFLED_ONE_IN, _FEW_SPANS = 3, 50
 
 
-def parse_text(
-    corpus: SentenceCorpus, parser: Parser, run: Run, hold_out: bool = False
-) -> tuple[Parses, int]:
-    """With the number of sentences that were parsed in pieces."""
+def parse_text(text: SentenceCorpus, parser: Parser, run: Run, hold_out: bool = False) -> tuple[Parses, int]:
+    """The parses of the whole text, and the number of sentences that were parsed in pieces."""
 
     def parse(span: slice) -> tuple[SentenceBatch, np.ndarray]:
-        batch = SentenceBatch.of(corpus.stream[span], corpus.vocabulary.silent)
+        batch = SentenceBatch.of(text.stream[span], text.vocabulary.is_punct)
         batch = batch.only(~is_held_out(batch)) if hold_out else batch
         return batch, parser.heads(batch)
 
-    parts, done, long = list(spans(corpus.stream)), 0, 0
+    parts, done, long = list(spans(text.stream)), 0, 0
     words, steps, starts = map(run.scratch.spool, (np.int32, np.int8, np.int64))
     starts.append(np.zeros(1, np.int64))
     for batch, found in run.progress.track("parse", run.pool.map(parse, parts), len(parts)):
@@ -62,14 +61,11 @@ def parser_and_classes(corpus: SentenceCorpus, settings: GrammarSettings, run: R
 
     if settings.links in OUR_LINKS:
         groups = by_neighbours(LINK_CLASSES, "exchange").labels
-        parser = link_scores.ours(settings.links, groups, corpus, run.pool)
+        parser = link_scores.tuned_parser(settings.links, groups, corpus, run.pool)
     else:
-        parser = link_scores.papers(settings.links, corpus)
-    parser = replace(
-        parser,
-        pairs=parser.pairs.pruned(settings.pruned.get("pairs", 1), run.scratch),
-        crossing=settings.crossing,
-    )
+        parser = link_scores.paper_parser(settings.links, corpus)
+    pairs = parser.pairs.pruned(settings.pruned.get("pairs", 1), run.scratch)
+    parser = replace(parser, pairs=pairs, crossing=settings.crossing)
     if settings.rounds:
         return reparse(parser, classify, settings.rounds, corpus, run)
     return ReparsingResult(parser, classify(parser), [])
@@ -82,7 +78,7 @@ def _disjuncts(
         parts = slices(len(tags), 1 << 20)
         owners = run.scratch.joined((tags[part][corpus.linked(part)] for part in parts), np.int32)
         classes = run.scratch.joined((senses.classes[owners[part]] for part in parts), np.uint16)
-        kinds, numbers = disjuncts.numbered(classes, parses, run)
+        kinds, numbers = disjuncts.intern(classes, parses, run)
         matrix = disjuncts.count(owners, numbers, len(senses.classes))
     matrix.resize(len(senses.classes), kinds.size)
     summary = {"disjuncts": kinds.size, "sparsity_bits": disjuncts.sparsity(matrix)}
@@ -97,29 +93,29 @@ def _shuffled(
     parts, table = list(spans(corpus.stream)), WordTable.of(kinds)
     sample = parts[:: 1 if len(parts) < _FEW_SPANS else _SHUFFLED_ONE_IN]
 
-    def cut(span: slice) -> tuple[np.ndarray, np.ndarray]:
-        batch = SentenceBatch.of(corpus.stream[span], corpus.vocabulary.silent)
+    def shuffled_disjuncts(span: slice) -> tuple[np.ndarray, np.ndarray]:
+        batch = SentenceBatch.of(corpus.stream[span], corpus.vocabulary.is_punct)
         sentences = np.repeat(np.arange(len(batch.starts) - 1), np.diff(batch.starts))
         order = np.argsort(sentences + np.random.default_rng(span.start).random(len(sentences)))
         classes = senses.classes[tags[span][batch.places[order]]]
         heads = parser.heads(batch._replace(words=batch.words[order]))
-        found = table.intern(*disjuncts.cut(classes, heads, batch.starts), adding=False)
+        found = table.intern(*disjuncts.encode(classes, heads, batch.starts), adding=False)
         return classes[found >= 0], found[found >= 0]
 
-    cuts = run.progress.track("shuffle", run.pool.map(cut, sample), len(sample))
-    counts = disjuncts.tally(cuts, int(senses.classes.max()) + 1)
+    entries = run.progress.track("shuffle", run.pool.map(shuffled_disjuncts, sample), len(sample))
+    counts = disjuncts.count_cells(entries, int(senses.classes.max()) + 1)
     return CsrRows.of(counts * (len(parts) / len(sample)))
 
 
 def _sense_pairs(tags: np.ndarray, size: int, settings: GrammarSettings, run: Run) -> dict[str, np.ndarray]:
-    counts = disjuncts.occurrences(tags, size)
+    counts = disjuncts.count_ids(tags, size)
     matrix = count_pairs(EncodedCorpus(tags, size), settings.window, run).weighted
     pairs = PairStatistics.of(matrix, run.pool).pruned(settings.pruned.get("sense_pairs", 1), run.scratch)
     return flattened(sense_pairs=pairs) | {"senses.counts": counts}
 
 
 def _sections(parses: Parses, size: int, settings: GrammarSettings, run: Run) -> dict[str, np.ndarray]:
-    """One that occurs once is a quotation."""
+    """The arrays of the words' vectors. A section that occurs once quotes the text, so it is left out."""
     with run.progress.stage("disjuncts"):
         found = Sections.cooccurrences(parses, 1 if settings.keep_counts else 2, run)
         margins = run.pool.map(lambda kind: (f"sections.{kind}_margins", found.margins(kind, size)), KINDS)
@@ -128,35 +124,30 @@ def _sections(parses: Parses, size: int, settings: GrammarSettings, run: Run) ->
 
 def learn_grammar(text: TextSource, settings: GrammarSettings, run: Run) -> GrammarState:
     corpus = SentenceCorpus.read(text, settings, run)
-    splitter = (
-        sense_splitting.SenseSplitter(corpus, settings.senses, run)
-        if settings.sense_method == "contexts"
-        else None
-    )
+    splitter = None
+    if settings.sense_method == "contexts":
+        splitter = sense_splitting.SenseSplitter(corpus, settings.senses, run)
     vocabulary = corpus.vocabulary
-    (parser, classes, held_out_bits) = parser_and_classes(corpus, settings, run)
+    parser, classes, held_out_bits = parser_and_classes(corpus, settings, run)
     if isinstance(settings.classes, int) and classes.number < settings.classes:
         run.progress.note(f"the text gave {classes.number} classes, of the {settings.classes} asked for")
     parses, long = parse_text(corpus, parser, run)
     if long:
         run.progress.note(long_sentence_note(long))
     if splitter:
-        senses, splitter = splitter.senses(classes.labels), None
+        senses = splitter.senses(classes.labels)
+        del splitter  # frees its sample of tokens
         tags = senses.tag_all(corpus.stream, run)
     else:
         senses, tags = disjunct_senses.find_senses(corpus, parses, classes.labels, settings, run)
     arrays, summary = _disjuncts(corpus, parser, parses, senses, tags, run)
     summary["long_sentences"] = long
     arrays |= _sense_pairs(tags, len(senses.classes), settings, run)
-    arrays |= flattened(
-        pairs=parser.pairs, links=parser.links, senses=senses, shares=CsrRows.of(classes.shares)
-    )
+    shares = CsrRows.of(classes.shares)
+    arrays |= flattened(pairs=parser.pairs, links=parser.links, senses=senses, shares=shares)
     arrays |= flattened(**{name: part for name in ("roles", "valence") if (part := getattr(parser, name))})
-    arrays |= {
-        **_sections(parses, vocabulary.size, settings, run),
-        **vocabulary.arrays,
-        "classes": classes.labels,
-    }
+    arrays |= _sections(parses, vocabulary.size, settings, run)
+    arrays |= {**vocabulary.arrays, "classes": classes.labels}
     meta = {
         "settings": GrammarSettings.as_json(vars(settings)),
         "tokenizer_version": TOKENIZER_VERSION,
@@ -169,5 +160,6 @@ def learn_grammar(text: TextSource, settings: GrammarSettings, run: Run) -> Gram
         "anonymous_notes": dict(run.progress.notes),
     }
     with run.progress.stage("class pairs"):
-        arrays |= flattened(class_pairs=GrammarState(meta, Arrays(arrays)).count_class_pairs(run.pool))
+        counted = GrammarState(meta, Arrays(arrays)).disjuncts
+        arrays |= flattened(class_pairs=ClassPairs.of(counted, classes.number, run.pool))
     return GrammarState(meta, Arrays(arrays, "the grammar"))

@@ -1,7 +1,7 @@
-"""Close the loop: learn the classes' disjuncts from the parses, and parse again with them.
+"""Iterative reparsing: learn the classes' disjuncts from the parses, and parse again with them.
 
 Whole disjuncts are too sparse to give new text a probability, so they are factored: on each side a word
-takes a nearest dependent or none, and then farther ones until it stops. No treebank has a part in this.
+takes a nearest dependent or none, and then farther ones until it stops. No treebank is used.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,14 +14,14 @@ from ptcm_scale import kernels
 from ptcm_scale.grammar.learning.classes import Classes
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
 from ptcm_scale.grammar.parsing import Parser, SentenceBatch, ValenceScores, spans
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, MOST_ROUNDS
+from ptcm_scale.grammar.settings import LONGEST_SENTENCE, MAX_ROUNDS
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.runtime import Run
 
 _SAMPLED_SPANS = 32
 _HELD_OUT_ONE_IN = 10
-_LEAST_GAIN = 0.002  # bits a word
-_PRIOR = 10.0  # tokens, by which each estimate leans on a broader one
+_MIN_GAIN_BITS = 0.002  # per word
+_PRIOR_TOKENS = 10.0  # smooths each estimate towards a broader one
 
 
 def is_held_out(batch: SentenceBatch) -> np.ndarray:
@@ -30,13 +30,13 @@ def is_held_out(batch: SentenceBatch) -> np.ndarray:
 
 class DisjunctModel(NamedTuple):
     valence: ValenceScores
-    by_word: np.ndarray  # the bits that a word adds to every tree: its own, and those of having no dependents
+    by_word: np.ndarray  # log2 p(word) + log2 p(no dependents), which every tree includes
 
     @classmethod
     def of(
         cls, parses: Iterable[tuple[SentenceBatch, np.ndarray]], labels: np.ndarray, counts: np.ndarray
     ) -> Self:
-        """`counts` has the tokens of each word that takes links."""
+        """Estimate the model from parses. `counts` has each word's frequency, and 0 for punctuation."""
         number = int(labels.max()) + 1
         links, roots, tokens = np.zeros((number, 2, 2, number)), np.zeros(number), np.zeros(number)
         for batch, steps in parses:
@@ -50,18 +50,18 @@ class DisjunctModel(NamedTuple):
             tokens += np.bincount(classes, minlength=number)
         shares = summing_to_one(np.bincount(labels, counts) + 1e-9)
         taken = links.sum(3)
-        probabilities = np.stack([tokens[:, None].repeat(2, 1), taken.sum(2)], 2)
-        going_on = (taken + 0.5) / (probabilities + 1)
+        trials = np.stack([tokens[:, None].repeat(2, 1), taken.sum(2)], 2)
+        going_on = (taken + 0.5) / (trials + 1)
         stops = np.log2(1 - going_on)
-        by_side = summing_to_one(links.sum(2, keepdims=True) + _PRIOR * shares)
-        links = np.log2(summing_to_one(links + _PRIOR * by_side) * going_on[..., None] / shares)
+        by_side = summing_to_one(links.sum(2, keepdims=True) + _PRIOR_TOKENS * shares)
+        links = np.log2(summing_to_one(links + _PRIOR_TOKENS * by_side) * going_on[..., None] / shares)
         links[:, :, 0] += (stops[:, :, 1] - stops[:, :, 0])[..., None]  # it now stops after one or more
-        roots = np.log2(summing_to_one(roots + _PRIOR * shares) / shares)
+        roots = np.log2(summing_to_one(roots + _PRIOR_TOKENS * shares) / shares)
         by_word = np.log2((counts + 1e-9) / counts.sum()) + stops[labels, :, 0].sum(1)
         return cls(ValenceScores(labels, links, roots), by_word)
 
     def log_likelihood(self, batch: SentenceBatch) -> float:
-        """In bits, summed over all the trees of each sentence."""
+        """The log2 probability of the sentences, each summed over all its projective trees."""
         scores = np.zeros((np.diff(batch.starts) ** 2).sum(), np.int32)
         nearest, limits = self.valence.added(batch, scores), (LONGEST_SENTENCE, kernels.trees.UNIT)
         trees = kernels.valence.sum_over_trees(scores, nearest, batch.starts, *limits)
@@ -71,33 +71,31 @@ class DisjunctModel(NamedTuple):
 class ReparsingResult(NamedTuple):
     parser: Parser
     classes: Classes
-    held_out_bits: list[float]  # a word, after each round that was kept
+    held_out_bits: list[float]  # per word, after each round that was kept
 
 
 def reparse(
     start: Parser, classify: Callable[[Parser], Classes], rounds: int | str, corpus: SentenceCorpus, run: Run
 ) -> ReparsingResult:
-    """With `rounds` "auto", for as long as the held-out sentences grow likelier.
+    """Reparse `rounds` times, or with "auto" for as long as the held-out likelihood rises.
 
     Each round's model is added to the scores of `start`, at equal weight.
     """
     parts, vocabulary = list(spans(corpus.stream)), corpus.vocabulary
-    sample = [
-        SentenceBatch.of(corpus.stream[part], vocabulary.silent)
-        for part in parts[:: -(-len(parts) // _SAMPLED_SPANS)]
-    ]
+    sampled_parts = parts[:: -(-len(parts) // _SAMPLED_SPANS)]
+    sample = [SentenceBatch.of(corpus.stream[part], vocabulary.is_punct) for part in sampled_parts]
     seen = [batch.only(~is_held_out(batch)) for batch in sample]
     unseen = [batch.only(is_held_out(batch)) for batch in sample]
     words, kept = sum(len(batch.words) for batch in unseen), ReparsingResult(start, classify(start), [])
     if rounds == "auto" and not words:
         run.progress.note("the text has too few sentences to hold any out, so it was parsed only once")
         return kept
-    for done in run.progress.track("links", range(MOST_ROUNDS if isinstance(rounds, str) else rounds)):
+    for done in run.progress.track("links", range(MAX_ROUNDS if isinstance(rounds, str) else rounds)):
         classes = classify(kept.parser) if done else kept.classes
         parses = zip(seen, run.pool.map(kept.parser.heads, seen), strict=True)
-        model = DisjunctModel.of(parses, classes.labels, vocabulary.counts * ~vocabulary.silent)
+        model = DisjunctModel.of(parses, classes.labels, vocabulary.counts * ~vocabulary.is_punct)
         bits = [-sum(run.pool.map(model.log_likelihood, unseen)) / words] if words else []
-        if rounds == "auto" and done and bits[0] > kept.held_out_bits[-1] - _LEAST_GAIN:
+        if rounds == "auto" and done and bits[0] > kept.held_out_bits[-1] - _MIN_GAIN_BITS:
             break
         kept = ReparsingResult(replace(start, valence=model.valence), classes, kept.held_out_bits + bits)
     return kept

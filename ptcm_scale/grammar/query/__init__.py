@@ -1,1 +1,1 @@
-"""From a learned grammar to parses, word profiles, scores and a dictionary."""
+"""Queries on a learned grammar: parses, descriptions of words, evaluation and the dictionary."""

@@ -7,9 +7,9 @@ from ptcm_scale.grammar.state import GrammarState
 
 
 def with_cycles(state: GrammarState, parse: Parse, least: float) -> Graph:
-    """The strongest go in first. Unless the grammar's links may cross, one that would is left out."""
+    """Add links with an MI of at least `least`, strongest first, and crossing ones only if allowed."""
     ids, (matrix, as_left, as_right) = state.vocabulary.entries(parse.tokens), state.pairs
-    places, reach = np.flatnonzero(~state.vocabulary.silent[ids]), state.settings.window
+    places, reach = np.flatnonzero(~state.vocabulary.is_punct[ids]), state.settings.window
     ends = np.stack(np.broadcast_arrays(places[:, None], places[:, None] + 1 + np.arange(reach)))
     ends = ends[:, np.isin(ends[1], places)]
     counts = matrix.entries_at(*ids[ends[::-1]]).astype(np.float64)

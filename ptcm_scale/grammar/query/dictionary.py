@@ -19,10 +19,10 @@ _HEADERS = {f"4.0.{kind}": f"{mark} Learned by ptcm-scale.\n" for kind, mark in 
 _NO_KNOWLEDGE = "STARTING_LINK_TYPE_TABLE:\n"  # the least that loads without an error
 CONTRAST = 0.25
 _BITS_PER_COST = 10
-_MOST_DISJUNCTS = 500_000
-_MOST_COST = 20
-_PREAMBLE = f"#define max-disjunct-cost {_MOST_COST};\n\n<punctuation>: P- or Q+;\n"
-_LONGEST_WORD = 170  # bytes, with room for a subscript
+_MAX_DISJUNCTS = 500_000
+_MAX_COST = 20
+_PREAMBLE = f"#define max-disjunct-cost {_MAX_COST};\n\n<punctuation>: P- or Q+;\n"
+_MAX_WORD_BYTES = 170  # bytes, with room for a subscript
 _MISREAD = re.compile(
     r"""[\s\x00-\x1f\x7f\u200b\u2060\ud800-\udfff]
     | %(?=[0-9A-F]{2})               # our own escape
@@ -45,26 +45,26 @@ _PATTERNS = {  # in the order in which they are tried
 
 
 def _letters(number: int, width: int = 2) -> str:
-    """Digits in a name would be read as a subscript."""
+    """The number in base 26, since link-parser would read digits in a name as a subscript."""
     return "".join(string.ascii_uppercase[number // 26**place % 26] for place in reversed(range(width)))
 
 
 def _cost(share: float) -> str:
-    return f"{min(abs(math.log2(share)) / _BITS_PER_COST, _MOST_COST / 2):.2f}"
+    return f"{min(abs(math.log2(share)) / _BITS_PER_COST, _MAX_COST / 2):.2f}"
 
 
-def _chosen(state: GrammarState, least: int, contrast: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _selected(state: GrammarState, least: int, contrast: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each class, the disjuncts to list, commonest first, and their shares.
 
-    The parser links any string of words, so counts alone would license any order. What shuffled
-    sentences give far more often is a slip. Of too many disjuncts, the rare and long go first.
+    The parser links any string of words, so counts alone would license any order: a disjunct that is far
+    more frequent in shuffled sentences is dropped. If too many remain, the rare and long go first.
     """
     table = state.disjuncts.by_class
     classes = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
     by_chance = state.shuffled.entries_at(classes, table.indices)
     connectors = np.diff(state.disjuncts.kinds.offsets)[table.indices] // 2 - 1
     worth = table.data / 4.0**connectors * (table.data >= least) * (table.data > contrast * by_chance)
-    bar = np.sort(worth)[-_MOST_DISJUNCTS - 1] if len(worth) > _MOST_DISJUNCTS else 0
+    bar = np.sort(worth)[-_MAX_DISJUNCTS - 1] if len(worth) > _MAX_DISJUNCTS else 0
     for number in range(state.number_of_classes):
         row = slice(*table.indptr[number : number + 2]) if number < table.shape[0] else slice(0)
         order = np.argsort(-table.data[row], kind="stable")
@@ -76,7 +76,7 @@ def _chosen(state: GrammarState, least: int, contrast: float) -> Iterator[tuple[
 def _class_rules(state: GrammarState, least: int, contrast: float) -> Iterator[str]:
     """A link is named after its left class and its right one. Any word may take punctuation."""
     names = list(map(_letters, range(state.number_of_classes)))
-    for number, (kinds, shares) in enumerate(_chosen(state, least, contrast)):
+    for number, (kinds, shares) in enumerate(_selected(state, least, contrast)):
         own, choices = names[number], []
         for kind, share in zip(kinds.tolist(), shares.tolist(), strict=True):
             left, right = state.disjuncts.connectors(kind)
@@ -96,18 +96,15 @@ def escaped(word: str) -> str:
 
 
 def _names(state: GrammarState, entry: int) -> list[str]:
-    """A word is listed with a capital too if it was ever seen with one."""
+    """The entry's spellings in the dictionary, including a capitalised one if that was ever seen."""
     vocabulary = state.vocabulary
     if entry >= len(vocabulary.words):
         shape = entry - len(vocabulary.words)
         return [f"<SHAPE-{_letters(shape, 3)}>"] if _pattern(vocabulary.shapes[shape]) else []
     word = vocabulary.words[entry]
     capital = word[0].upper() + word[1:]
-    forms = (
-        [word, capital]
-        if vocabulary.arrays["capitals"][entry] and capital not in vocabulary.index
-        else [word]
-    )
+    capitalised = vocabulary.arrays["capitals"][entry] and capital not in vocabulary.index
+    forms = [word, capital] if capitalised else [word]
     return [escaped(form) for form in dict.fromkeys(forms)]
 
 
@@ -127,11 +124,11 @@ def _word_rules(state: GrammarState, skipped: list[str]) -> Iterator[str]:
         for sense in senses.of(entry):
             by_class[classes[sense]].append(sense)
         for name in _names(state, entry):
-            if len(name.encode()) > _LONGEST_WORD:
+            if len(name.encode()) > _MAX_WORD_BYTES:
                 skipped.append(name)
                 continue
             for number, alike in by_class.items():
-                rule = "<punctuation>" if vocabulary.silent[entry] else f"<class-{number}>"
+                rule = "<punctuation>" if vocabulary.is_punct[entry] else f"<class-{number}>"
                 subscript = ".x" if "." in name else ""
                 if len(by_class) > 1:
                     share = sum(counts[sense] for sense in alike) / vocabulary.counts[entry]
@@ -174,7 +171,7 @@ def _words_are(number: int) -> str:
 
 
 def write(state: GrammarState, folder: Path, least: int, contrast: float) -> list[str]:
-    """Returns notes on the words that link-parser can't take as they are."""
+    """Write the dictionary, and return notes on the words that had to be escaped or left out."""
     skipped: list[str] = []
     rules = "\n".join([_PREAMBLE, *_class_rules(state, least, contrast), *_word_rules(state, skipped)])
     try:
@@ -189,7 +186,6 @@ def write(state: GrammarState, folder: Path, least: int, contrast: float) -> lis
     if changed := [escaped(word) for word in state.vocabulary.words if escaped(word) != word]:
         notes.append(f"{_words_are(len(changed))} written with %XX for link-parser, as {changed[0][:40]}")
     if skipped:
-        notes.append(
-            f"{_words_are(len(skipped))} too long for link-parser, and left out: {skipped[0]:.40}..."
-        )
+        first = skipped[0][:40]
+        notes.append(f"{_words_are(len(skipped))} too long for link-parser, and left out: {first}...")
     return notes

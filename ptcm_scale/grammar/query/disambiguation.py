@@ -10,43 +10,39 @@ from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import balanced_slices
 
-_LEAST_GAIN = 1e-9
+_MIN_GAIN_BITS = 1e-9
 
 
 def information(state: GrammarState, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each token's MI with its disjunct."""
-    return state.disjuncts.information(senses, disjuncts.cut(state.senses.classes[senses], steps, starts))
+    return state.disjuncts.information(senses, disjuncts.encode(state.senses.classes[senses], steps, starts))
 
 
-def commonness(state: GrammarState, senses: np.ndarray) -> np.ndarray:
-    """log p(s | w), but for a constant."""
+def log_prior(state: GrammarState, senses: np.ndarray) -> np.ndarray:
+    """log2 p(sense | word), up to a constant for each word."""
     return np.log2(state.sense_counts[senses] + 0.5)
 
 
-def _runs(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The numbers from each of `firsts` on."""
-    return np.arange(lengths.sum()) + np.repeat(firsts - offsets_of(lengths)[:-1], lengths)
-
-
 def best_senses(state: GrammarState, senses: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """A sense's class is in its neighbours' disjuncts too. So change one at a time, while that helps."""
+    """Hill-climb by changing one sense at a time, since a sense's class is in its neighbours' disjuncts."""
     senses, words, lengths = senses.copy(), state.sense_words[senses], np.diff(starts)
     numbers = np.diff(state.senses.first)[words]
     numbers[numbers == 1] = 0
-    places, others = np.repeat(np.arange(len(senses)), numbers), _runs(state.senses.first[words], numbers)
+    places = np.repeat(np.arange(len(senses)), numbers)
+    others = disjuncts.ranges(state.senses.first[words], numbers)
 
     def tried(places: np.ndarray, others: np.ndarray, owners: np.ndarray) -> np.ndarray:
-        copied, firsts = _runs(starts[owners], lengths[owners]), offsets_of(lengths[owners])
+        copied, firsts = disjuncts.ranges(starts[owners], lengths[owners]), offsets_of(lengths[owners])
         trials = senses[copied]
         trials[firsts[:-1] + places - starts[owners]] = others
-        bits = commonness(state, trials) + information(state, trials, steps[copied], firsts)
+        bits = log_prior(state, trials) + information(state, trials, steps[copied], firsts)
         return np.add.reduceat(bits, firsts[:-1])
 
     while len(places):
         owners = np.searchsorted(starts, places, "right") - 1
         parts = balanced_slices(lengths[owners], 1 << 18)
         scores = np.concatenate([tried(places[part], others[part], owners[part]) for part in parts])
-        order = np.lexsort((-scores - _LEAST_GAIN * (senses[places] == others), owners))
+        order = np.lexsort((-scores - _MIN_GAIN_BITS * (senses[places] == others), owners))
         best = order[np.flatnonzero(np.diff(owners, prepend=-1))]
         best = best[senses[places[best]] != others[best]]
         senses[places[best]], unsettled = others[best], np.isin(owners, owners[best])

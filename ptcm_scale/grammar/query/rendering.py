@@ -10,7 +10,7 @@ from ptcm_scale.grammar.vocabulary import is_punctuation
 
 
 def _width(text: str) -> int:
-    """On a terminal."""
+    """The number of terminal columns that the text takes."""
     printed = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in printed)
 
@@ -53,7 +53,8 @@ class Parse(NamedTuple):
             middles.append(width + max(0, _width(token) - 1) // 2)
             words, labels = words + token + " " * (room - _width(token)), labels + tag.ljust(room)
             width += room
-        rows, heights = list[list[str]](), [0] * len(self.tokens)  # of the gap after each word
+        rows: list[list[str]] = []
+        heights = [0] * len(self.tokens)  # how many links pass over the gap after each word
         for left, right in sorted(self.links, key=lambda link: link[1] - link[0]):
             level, start, stop = max(heights[left:right]), middles[left], middles[right]
             heights[left:right] = [level + 1] * (right - left)
@@ -97,18 +98,16 @@ class Graph(Parse):
         return f"{super().__repr__()[:-1]}, extra_links={self.extra_links})"
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, tuple)
-            and tuple(self) == tuple(other)
-            and [*self.extra_links] == [*getattr(other, "extra_links", ())]
-        )
+        if not isinstance(other, tuple):
+            return False
+        return tuple(self) == tuple(other) and [*self.extra_links] == [*getattr(other, "extra_links", ())]
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
 
 def _all_heads(graph: Graph) -> list[list[int]]:
-    """An extra link hangs on its earlier word."""
+    """Each token's heads for the DEPS column. The earlier word of an extra link is its head."""
     heads = [[head] for head in graph.heads]
     for left, right in graph.extra_links:
         heads[right].append(left + 1)
@@ -116,7 +115,7 @@ def _all_heads(graph: Graph) -> list[list[int]]:
 
 
 def as_conllu(parse: Parse, given: conllu.Sentence | None) -> str:
-    """Of a `given` sentence, everything stays but its links."""
+    """The parse as CoNLL-U. If it came from a `given` sentence, all but that one's links are kept."""
     if given is None:
         tokens = list(map(printable, parse.tokens))
         rows = [[str(number), token, *"_" * 8] for number, token in enumerate(tokens, 1)]

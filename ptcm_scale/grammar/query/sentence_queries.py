@@ -1,4 +1,4 @@
-"""What a `Grammar` answers about sentences."""
+"""The methods of `Grammar` that take sentences."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -22,10 +22,8 @@ class SentenceQueries:
 
     def _sentences(self, text: str | Iterable[str]) -> Iterator[list[str]]:
         if isinstance(text, str):
-            settings = self._state.settings
-            splitter = SentenceSplitter(
-                settings.tokenizer, settings.boundary, self._state.meta["tokenizer_version"]
-            )
+            settings, version = self._state.settings, self._state.meta["tokenizer_version"]
+            splitter = SentenceSplitter(settings.tokenizer, settings.boundary, version)
             return splitter.sentences(text, Progress().note, self._state.vocabulary.count)
         tokens = list(text) if isinstance(text, Iterable) else [text]
         if not all(isinstance(token, str) and token for token in tokens):
@@ -33,17 +31,12 @@ class SentenceQueries:
         return iter([tokens] * bool(tokens))
 
     def _parsed(
-        self,
-        sentences: Iterator[list[str]],
-        rerank: bool,
-        disambiguate: bool = False,
-        cycles: float | None = None,
+        self, text: Iterator[list[str]], rerank: bool, disambiguate: bool = False, cycles: float | None = None
     ) -> Iterator[Parse]:
-        if cycles is not None and (
-            isinstance(cycles, bool) or not isinstance(cycles, Real) or not -1e9 < cycles < 1e9
-        ):
+        is_number = isinstance(cycles, Real) and not isinstance(cycles, bool)
+        if cycles is not None and not (is_number and -1e9 < cycles < 1e9):
             refuse("cycles", cycles, "a number of bits, such as 2")
-        while some := list(itertools.islice(sentences, _SENTENCES_AT_ONCE)):
+        while some := list(itertools.islice(text, _SENTENCES_AT_ONCE)):
             if rerank:
                 trees = [tagging.ranked(self._state, tokens, disambiguate)[0] for tokens in some]
             else:
@@ -65,7 +58,7 @@ class SentenceQueries:
         text : str or list of str
             A list of tokens is one sentence, and is kept as it is.
         rerank : bool
-            Give the first of `rank` for each.
+            Return the best tree by `rank`, instead of the parser's own.
         disambiguate : bool
             Choose the senses that suit the links. With `rerank`, the tree is chosen together with them.
         cycles : float, optional
@@ -81,11 +74,12 @@ class SentenceQueries:
         return list(self._parsed(self._sentences(text), rerank, disambiguate, cycles))
 
     def rank(self, sentence: str | Iterable[str]) -> list[Parse]:
-        """The best tree and its nearest rivals, by falling sum of word-disjunct MI.
+        """The best tree and its closest alternatives, by falling sum of word-disjunct MI.
 
         Parameters
         ----------
         sentence : str or list of str
+            One sentence, as a string or as tokens.
 
         Examples
         --------
@@ -114,11 +108,10 @@ class SentenceQueries:
         >>> grammar = learn(texts=["the cat sleeps. a dog eats. " * 20], classes=4)
         >>> import tempfile
         >>> from pathlib import Path
-        >>> folder = tempfile.TemporaryDirectory()
-        >>> path = Path(folder.name, "own.conllu")
-        >>> _ = path.write_text(grammar.parse("a cat eats")[0].conllu())
-        >>> grammar.evaluate(path)["links"]["ud"]
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = Path(folder, "own.conllu")
+        ...     _ = path.write_text(grammar.parse("a cat eats")[0].conllu())
+        ...     grammar.evaluate(path)["links"]["ud"]
         1.0
-        >>> folder.cleanup()
         """
         return tagging.evaluate(self._state, read_treebank(path), rerank)

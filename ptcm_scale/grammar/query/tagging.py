@@ -13,13 +13,11 @@ from ptcm_scale.linalg import offsets_of
 from ptcm_scale.store import Json
 
 
-def _tagged(
-    state: GrammarState, sentences: Sequence[Sequence[str]]
-) -> tuple[SentenceBatch, np.ndarray, np.ndarray]:
-    """The batch, each token's sense, and where each sentence starts. A gap follows each."""
-    ids = np.array([i for s in sentences for i in (*map(state.vocabulary.entry, s), -1)], np.int32)
+def _tagged(state: GrammarState, texts: Sequence[list[str]]) -> tuple[SentenceBatch, np.ndarray, np.ndarray]:
+    """The sentences as a batch, each token's sense, and each sentence's start. A gap follows each."""
+    ids = np.array([i for tokens in texts for i in (*map(state.vocabulary.entry, tokens), -1)], np.int32)
     starts = np.append(0, np.flatnonzero(ids < 0) + 1)
-    return SentenceBatch.of(ids, state.vocabulary.silent), state.senses.tag(ids), starts
+    return SentenceBatch.of(ids, state.vocabulary.is_punct), state.senses.tag(ids), starts
 
 
 def _parse(
@@ -34,9 +32,7 @@ def _by_disjuncts(state: GrammarState, asked: bool) -> bool:
     return asked or bool(state.meta.get("senses_by_disjuncts"))
 
 
-def parse_all(
-    state: GrammarState, sentences: Sequence[Sequence[str]], disambiguate: bool = False
-) -> list[Parse]:
+def parse_all(state: GrammarState, sentences: Sequence[list[str]], disambiguate: bool = False) -> list[Parse]:
     batch, tags, starts = _tagged(state, sentences)
     steps, firsts = state.parser.heads(batch), np.searchsorted(batch.places, starts)
     if _by_disjuncts(state, disambiguate):
@@ -45,26 +41,26 @@ def parse_all(
     return [_parse(state, s, tags[a:b], batch.places[own] - a, steps[own]) for s, a, b, own in places]
 
 
-def ranked(state: GrammarState, tokens: Sequence[str], disambiguate: bool = False) -> list[Parse]:
-    """The best tree and its rivals, by the sum of word-disjunct MI (section 4.8).
+def ranked(state: GrammarState, tokens: list[str], disambiguate: bool = False) -> list[Parse]:
+    """The best tree and its alternatives, by falling sum of word-disjunct MI (section 4.8).
 
-    In a sentence of several pieces, a rival differs from the best tree in one piece. To `disambiguate`,
-    each has its own senses, whose shares count too.
+    In a sentence of several pieces, an alternative differs from the best tree in one piece. With
+    `disambiguate`, each tree has its own senses, and log p(sense | word) is added to its score.
     """
     batch, tags, _ = _tagged(state, [tokens])
     best, pieces = state.parser.heads(batch), list(map(slice, batch.starts, batch.starts[1:]))
     trees = [(piece, best[piece]) for piece in pieces]
     for piece in pieces:
         places, words, pauses = (column[piece] for column in batch[:3])
-        rivals = state.parser.rivals(SentenceBatch(places, words, pauses, np.array([0, len(words)])))
-        trees += [(piece, rival) for rival in rivals if (rival != best[piece]).any()]
+        others = state.parser.alternatives(SentenceBatch(places, words, pauses, np.array([0, len(words)])))
+        trees += [(piece, tree) for tree in others if (tree != best[piece]).any()]
     starts = offsets_of([len(steps) for _, steps in trees])
     senses = np.concatenate([tags[:0], *(tags[batch.places[piece]] for piece, _ in trees)])
     steps = np.concatenate([best[:0], *(steps for _, steps in trees)])
     if _by_disjuncts(state, disambiguate):
         senses = disambiguation.best_senses(state, senses, steps, starts)
     information = disambiguation.information(state, senses, steps, starts)
-    fits, found = information + disambiguate * disambiguation.commonness(state, senses), []
+    fits, found = information + disambiguate * disambiguation.log_prior(state, senses), []
     for number in (None, *range(len(pieces), len(trees))):
         chosen = np.arange(len(best))  # each word's place among the trees
         if number is not None:

@@ -76,7 +76,7 @@ def links_found(found: Iterable[Links], gold: Iterable[Links]) -> float | None:
 
 
 def link_scores(treebank: Sequence[GoldSentence], found: Sequence[Links]) -> dict[str, float | None]:
-    """The share of gold links found, unlabelled and undirected, under both conventions."""
+    """The share of gold links found, unlabelled and undirected, against UD and function-head trees."""
     return {
         "ud": links_found(found, (gold.links(gold.heads) for gold in treebank)),
         "function_head": links_found(found, (gold.links(gold.function_heads) for gold in treebank)),

@@ -8,8 +8,8 @@ import numpy as np
 from ptcm_scale.grammar.state import GrammarState
 from ptcm_scale.model import top
 
-_COMMON = 10_000  # nearest words are sought among so many
-_TOKENS_PER_SIGHTING = 5e5
+_MAX_NEAREST_CANDIDATES = 10_000  # the most frequent words
+_TOKENS_PER_REQUIRED_COUNT = 5e5  # `pairs` raises its default minimum count by one for this many tokens
 
 
 class Pair(NamedTuple):
@@ -50,7 +50,7 @@ def membership(state: GrammarState, word: int) -> dict[int, float]:
 
 
 def _contexts(state: GrammarState, sense: int, topn: int) -> list[list[str]]:
-    """The words before and after a sense, by their count times their MI with it."""
+    """The typical words before and after a sense, ranked by sqrt(count) times MI."""
     matrix, as_left, as_right = state.sense_pairs
     senses, vocabulary, total = np.arange(matrix.size), state.vocabulary, max(as_left.sum(), 1)
     before, (columns, counts) = np.zeros(matrix.size), matrix.row(sense)
@@ -59,17 +59,17 @@ def _contexts(state: GrammarState, sense: int, topn: int) -> list[list[str]]:
     for seen, chance in ((before, as_left * as_right[sense]), (after, as_right * as_left[sense])):
         seen, chance = (np.bincount(state.sense_words, values) for values in (seen, chance / total))
         scores = np.sqrt(seen) * np.log2((seen + 1) / (chance + 1))
-        ranking = top(np.where(vocabulary.real & (scores > 0), scores, -np.inf), vocabulary.names, topn)
+        ranking = top(np.where(vocabulary.is_word & (scores > 0), scores, -np.inf), vocabulary.names, topn)
         found.append([word for word, _ in ranking])
     return found
 
 
 def senses(state: GrammarState, word: int, topn: int) -> list[Sense]:
     vocabulary, found, centroids = state.vocabulary, [], state.senses.centroids
-    first = state.senses.first[: min(len(vocabulary.words), _COMMON) + 1]
+    first = state.senses.first[: min(len(vocabulary.words), _MAX_NEAREST_CANDIDATES) + 1]
     for sense in state.senses.of(word):
         likeness = np.maximum.reduceat(centroids[: first[-1]] @ centroids[sense], first[:-1])
-        likeness[~vocabulary.real[: len(likeness)]] = -np.inf
+        likeness[~vocabulary.is_word[: len(likeness)]] = -np.inf
         nearest = [other for other, _ in top(likeness, vocabulary.words, topn, [word])]
         share, number = state.sense_counts[sense] / vocabulary.counts[word], state.senses.classes[sense]
         name = _sense_name(state, sense)
@@ -78,12 +78,12 @@ def senses(state: GrammarState, word: int, topn: int) -> list[Sense]:
 
 
 def pairs(state: GrammarState, word: int | None, topn: int, least: int | None, of_senses: bool) -> list[Pair]:
-    """MI favours the rarest pairs, so by default a larger text must show a pair more often."""
+    """The pairs with the highest MI. MI favours rare pairs, so the default `least` grows with the text."""
     vocabulary = state.vocabulary
     if least is None:
         tokens = state.meta["tokens"] if word is None else 1000 * int(vocabulary.counts[word])
-        least = int(min(state.meta["tokens"], tokens) / _TOKENS_PER_SIGHTING) + 2
-    allowed = vocabulary.real.copy()
+        least = int(min(state.meta["tokens"], tokens) / _TOKENS_PER_REQUIRED_COUNT) + 2
+    allowed = vocabulary.is_word.copy()
     allowed[[] if word is None else word] = True
     if not of_senses:
         best = state.pairs.best(topn, least, allowed, None if word is None else range(word, word + 1))
@@ -103,7 +103,7 @@ def disjuncts(state: GrammarState, word: int, topn: int) -> list[Disjunct]:
 
 
 def disjunct_classes(state: GrammarState, topn: int) -> list[list[Disjunct]]:
-    """`mi` is that of a disjunct with its class."""
+    """The most frequent disjuncts of each class of disjuncts, with their MI with that class."""
     table, labels, found = state.disjuncts, state.class_pairs.labels, []
     counts = table.kinds.counts
     for own in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):

@@ -1,4 +1,4 @@
-"""What a `Grammar` answers about words and classes."""
+"""The methods of `Grammar` that describe words and classes."""
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class WordQueries:
         Parameters
         ----------
         word : str
+            A word in the vocabulary.
 
         Examples
         --------
@@ -46,6 +47,7 @@ class WordQueries:
         Parameters
         ----------
         word : str
+            A word in the vocabulary.
         topn : int
             The length of each list of words.
 
@@ -93,6 +95,7 @@ class WordQueries:
         Parameters
         ----------
         word : str
+            A word in the vocabulary.
         topn : int
             How many to return.
 
@@ -117,8 +120,9 @@ class WordQueries:
         Parameters
         ----------
         word : str
+            A word in the vocabulary.
         topn : int, optional
-            Only so many.
+            How many to return; by default, all.
 
         Examples
         --------
@@ -135,8 +139,9 @@ class WordQueries:
         Parameters
         ----------
         word : str
+            A word in the vocabulary.
         topn : int, optional
-            Only so many.
+            How many to return; by default, all.
 
         Examples
         --------
@@ -155,7 +160,9 @@ class WordQueries:
         Parameters
         ----------
         first, second : str
+            Words in the vocabulary.
         vector : {"disjunct", "connector"}
+            Whether to compare their `disjunct_vector` or their `connector_vector`.
 
         Examples
         --------
