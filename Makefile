@@ -1,25 +1,26 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: demo test lint
 
-demo: .venv/base
+demo: $(VENV)/base
 	$(BIN)/ptcm demo
 
-test: .venv/test
+test: $(VENV)/test
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: .venv/lint
+lint: $(VENV)/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-.venv/base: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/test .venv/lint: .venv/%: .venv/base
+$(VENV)/test $(VENV)/lint: $(VENV)/%: $(VENV)/base
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -39,7 +39,7 @@ def placebo(bench: Bench, study: GroupsState) -> None:
     with running(bench.threads) as run:
         for seed in range(_ASSIGNMENTS):
             halves = _regrouped(study, _at_random(study, 2, seed))
-            groups = Groups(halves.with_arrays(change_test.tested(halves, run)))
+            groups = Groups(halves.with_arrays(change_test.permutation_test(halves, run)))
             clean += not groups.changes(), not groups.changes(least=0)
     bench.target(f"placebo, clean of {_ASSIGNMENTS}", clean[0], 17)
     bench.target("the same with no least change", clean[1], 17)

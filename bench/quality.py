@@ -14,20 +14,21 @@ from bench.scoreboard import CORPORA, text_of
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import spearman
 from ptcm_scale.linalg.scaling import unit
+from ptcm_scale.methods import registry
 from ptcm_scale.methods.mi import method, recipe, spelling
 from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import running
 
-_NO_PULL = spelling._Pull(0, 1)
+_NO_WEIGHT = spelling._FadingWeight(0, 1)
 _SPELLING: dict[str, Result] = {
-    "Leaning on other forms": {"_FORMS": _NO_PULL},
-    "The steps of rules": {"_STEPS": _NO_PULL},
-    "Shared Han characters": {"_CHARACTERS": _NO_PULL},
+    "Adding other forms": {"_FORM_WEIGHT": _NO_WEIGHT},
+    "The offsets of rules": {"_OFFSET_WEIGHT": _NO_WEIGHT},
+    "Shared Han characters": {"_CHARACTER_WEIGHT": _NO_WEIGHT},
 }
 _FITTING: dict[str, Result] = {
-    "More dimensions for more text": {"_MORE_DIMENSIONS_FROM": ()},
-    "Larger caps for more text": {"_MOST_GROWTH": 1},
-    "Adjacent words left to the order channels": {"ADJACENT_OUT": 0},
+    "More dimensions for more text": {"more_dimensions_from_tokens": ()},
+    "More rows and columns for more text": {"_MAX_GROWTH": 1},
+    "Adjacent words left to the before and after channels": {"ADJACENT_OUT": 0},
     "Rows of more even length": {"evenness": 0},
 }
 
@@ -40,6 +41,8 @@ def _without(changes: Result) -> Iterator[None]:
                 stack.enter_context(
                     patch.dict(recipe.RECIPES, default=recipe.RECIPES["default"]._replace(**changes))
                 )
+            elif name == "more_dimensions_from_tokens":
+                stack.enter_context(patch.dict(registry.METHODS, {"ptcm-mi": method.PpmiMethod(**changes)}))
             else:
                 owner = next(module for module in (recipe, spelling, method) if hasattr(module, name))
                 stack.enter_context(patch.object(owner, name, value))

@@ -1,8 +1,13 @@
 """Files to an EncodedCorpus: find the inputs, unpack and decode them, read their formats, and tokenize."""
 
-from ptcm_scale.corpora.bigram_language import sample_bigrams, sample_ids, steady_frequencies, toy_language
+from ptcm_scale.corpora.bigram_language import (
+    sample_bigrams,
+    sample_ids,
+    stationary_distribution,
+    toy_language,
+)
 from ptcm_scale.corpora.demo_corpus import installed_docstrings
-from ptcm_scale.corpora.digests import NO_DIGESTS, digests_of, not_yet_learned
+from ptcm_scale.corpora.digests import NO_DIGESTS, file_digests, skip_learned_files
 from ptcm_scale.corpora.encoded_corpus import EncodedCorpus
 from ptcm_scale.corpora.formats import conllu
 from ptcm_scale.corpora.formats.decoded_file import Record
@@ -15,7 +20,7 @@ from ptcm_scale.corpora.labelled_documents import By, Document, read_labelled
 from ptcm_scale.corpora.reader import ReadingOptions, read_lines, read_records
 from ptcm_scale.corpora.text_source import Source, Texts, TextSource
 from ptcm_scale.corpora.tokenize import vocabulary
-from ptcm_scale.corpora.tokenize.normalisation import find_mends, mended
+from ptcm_scale.corpora.tokenize.normalisation import apply_dehyphenations, find_dehyphenations
 from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
 from ptcm_scale.corpora.tokenize.tokenized_text import TokenizedText
 from ptcm_scale.corpora.tokenize.tokenizer import (
@@ -27,5 +32,5 @@ from ptcm_scale.corpora.tokenize.tokenizer import (
 )
 from ptcm_scale.corpora.tokenize.vocabulary import BYTES_PER_WORD, Vocabulary, commonest, ranked, with_counts
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies, encode
-from ptcm_scale.corpora.tokenize.word_lists import listed_stopwords, read_vocabulary
+from ptcm_scale.corpora.tokenize.word_lists import load_stopwords, read_vocabulary
 from ptcm_scale.corpora.tokenize.word_table import WordTable, combine

@@ -25,7 +25,7 @@ def toy_language() -> tuple[list[str], np.ndarray]:
     return words, np.kron(_BETWEEN_CATEGORIES, np.full((3, 3), 1 / 3))
 
 
-def steady_frequencies(transitions: np.ndarray) -> np.ndarray:
+def stationary_distribution(transitions: np.ndarray) -> np.ndarray:
     size = len(transitions)
     system = np.vstack([transitions - np.eye(size), np.ones(size)])
     frequencies = np.maximum(np.linalg.lstsq(system, np.eye(size + 1)[-1], rcond=None)[0], 0)
@@ -34,7 +34,7 @@ def steady_frequencies(transitions: np.ndarray) -> np.ndarray:
 
 def sample_ids(transitions: np.ndarray, lists: int, length: int, random: np.random.Generator) -> np.ndarray:
     """Sample word ids, one row per token list. First words come from the stationary distribution."""
-    thresholds = np.cumsum(np.vstack([transitions.T, steady_frequencies(transitions)]), axis=1)
+    thresholds = np.cumsum(np.vstack([transitions.T, stationary_distribution(transitions)]), axis=1)
     ids = np.empty((lists, length), np.int32)
     kernels.sampling.walk(thresholds / thresholds[:, -1:], random.random(ids.shape), ids)
     return ids

@@ -35,12 +35,12 @@ def _digest(source: InputFile, field: str | None) -> tuple[int, int, int] | None
     return size, _hash(source, size, field), _hash(source, _HEAD_BYTES, field)
 
 
-def digests_of(inputs: Sequence[InputFile], field: str | None) -> np.ndarray:
+def file_digests(inputs: Sequence[InputFile], field: str | None) -> np.ndarray:
     found = {_digest(source, field) for source in inputs}
     return np.array(sorted(filter(None, found)), np.uint64).reshape(-1, 3)
 
 
-def not_yet_learned(
+def skip_learned_files(
     inputs: Sequence[InputFile], learned: np.ndarray, field: str | None, progress: Progress
 ) -> list[InputFile]:
     """Drop the inputs already learned. Raises if none is left, or if a learned file has since grown."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ptcm_scale.kernels.interrupts import run_in_thread
 
 RESET_ID, ABSENT_ID = -1, -2  # special word ids: a context boundary, and an out-of-vocabulary word
-MOST_MEETINGS = 0xFFFF  # raw co-occurrence counts are stored in 16 bits, and saturate here
+MAX_MEETINGS = 0xFFFF  # raw co-occurrence counts are stored in 16 bits, and saturate here
 PANEL = 64  # float32 columns summed at once: eight AVX2 registers
 PREFETCH_DISTANCE = 64  # matrix entries between a prefetch and its use
 LANES = 16  # columns added at once

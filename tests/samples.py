@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
@@ -113,3 +114,8 @@ def ambiguous_language(sentences, seed=0):
     originals = known_language(sentences, seed)
     merged = [["fish" if word in ("cat", "likes") else word for word in tokens] for tokens in originals]
     return merged, [word for tokens in originals for word in tokens if word in ("cat", "likes")]
+
+
+def gensim_models():
+    """Skips the test where gensim is missing: it can't be installed on Python 3.14."""
+    return pytest.importorskip("gensim.models")

@@ -6,8 +6,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -15,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import ptcm_scale
 from ptcm_scale.sklearn import TextVectorizer
-from tests.samples import TOPICS, story, zipf_tokens
+from tests.samples import TOPICS, gensim_models, story, zipf_tokens
 
 LINES = story(400).splitlines()
 
@@ -56,7 +54,9 @@ def test_compare_lists_nothing_that_chance_explains(ptcm):
 def test_exported_vectors_load_for_the_same_queries(name, model, ptcm):
     ptcm_scale.export(model, name)
     ptcm_scale.load_vectors(name).save("m")
-    theirs = KeyedVectors.load_word2vec_format(name, binary="bin" in name, no_header="glove" in name)
+    theirs = gensim_models().KeyedVectors.load_word2vec_format(
+        name, binary="bin" in name, no_header="glove" in name
+    )
     for ours in (ptcm_scale.load_vectors(name), ptcm_scale.load("m")):
         assert dict(ours.similar_by_word("cat", 5)) == pytest.approx(
             dict(theirs.similar_by_word("cat", 5)), abs=1e-5
@@ -72,8 +72,10 @@ def test_exported_vectors_load_for_the_same_queries(name, model, ptcm):
 
 
 def test_a_fasttext_model_loads(tmp_path):
-    theirs = FastText([line.split() for line in LINES], vector_size=8, bucket=100, epochs=1, workers=1)
-    save_facebook_model(theirs, str(tmp_path / "ft.bin"))
+    theirs = gensim_models().FastText(
+        [line.split() for line in LINES], vector_size=8, bucket=100, epochs=1, workers=1
+    )
+    gensim_models().fasttext.save_facebook_model(theirs, str(tmp_path / "ft.bin"))
     np.testing.assert_allclose(
         ptcm_scale.load_vectors(tmp_path / "ft.bin")["cat"], theirs.wv["cat"], atol=1e-6
     )

@@ -11,7 +11,6 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.counting import CooccurrenceCounts
-from ptcm_scale.methods import recipe
 from ptcm_scale.runtime import Scratch
 from ptcm_scale.store import Arrays, folders, kept_text
 from tests import stored_answers
@@ -71,14 +70,6 @@ def test_the_import_paths_of_the_docs_work(path):
     assert importlib.import_module(f"ptcm_scale.{path}") is getattr(ptcm_scale, path)
 
 
-@pytest.fixture(autouse=True)
-def recipe_of_the_release(monkeypatch):
-    """Under which the stored counts must give the very vectors that they gave then."""
-    then = recipe.RECIPES["default"]._replace(**recipe.UNRECORDED, sigma_power=0.15, evenness=0, itself=0.6)
-    monkeypatch.setitem(recipe.RECIPES, "default", then)
-    monkeypatch.setattr(recipe, "ADJACENT_OUT", 0)
-
-
 def test_a_stored_model_says_how_to_get_meaning_alone():
     with pytest.raises(ptcm_scale.PtcmError, match="derive it again"):
         ptcm_scale.load(RELEASE / "plain").most_similar("cat", measure="meaning")
@@ -89,15 +80,11 @@ def assert_answers(model, name, derived=False):
     found = answers(model)
     assert found.keys() == EXPECTED[name].keys() and found["settings"].pop("carry") is None
     assert found["settings"].pop("keep_counts") == (name != "slim" and not derived)
-    if name in ("plain updated", "phrases updated"):  # an update leans towards the earlier axes
-        found["near"] = answers(model := ptcm_scale.derive(model))["near"]
-    for key, value in EXPECTED[name].items():
-        if (name, key) == ("plain updated", "near"):  # the release drew these towards all words in -s
-            value = {word: score for word, score in value.items() if word not in ("days", "zoë's")}
-            del found[key]["days"], found[key]["zoë's"]
-        # Vectors that are made today have 8 bits, and these have only four dimensions to average that out.
-        tolerance = 1e-2 if key == "near" and "packed" in model._state.arrays else 2e-3
-        assert found[key] == (pytest.approx(value, abs=tolerance) if key in ("near", "next") else value)
+    expected = dict(EXPECTED[name])
+    if derived or name in ("plain updated", "phrases updated"):  # its vectors were made by today's method
+        assert found.pop("near").keys() == expected.pop("near").keys()
+    for key, value in expected.items():
+        assert found[key] == (pytest.approx(value, abs=2e-3) if key in ("near", "next") else value)
 
 
 @pytest.mark.parametrize("name", [*MODELS, "slim"])
@@ -126,6 +113,14 @@ def test_a_model_of_the_bounded_loop_goes_on_in_blocks_from_what_it_had(folder):
     expected = EXPECTED["bounded updated"]
     assert (found["words"], found["counts"]) == (expected["words"], expected["counts"])
     assert found["near"] == pytest.approx(expected["near"], abs=0.05)
+
+
+def test_stored_counts_give_the_vectors_of_their_text(tmp_path):
+    updated = ptcm_scale.load(RELEASE / "plain").update(texts=[MORE])
+    updated.save(tmp_path / "updated")
+    for stored, texts in ((RELEASE / "counts", [TEXT]), (tmp_path / "updated", [TEXT, MORE])):
+        trained = ptcm_scale.train(texts=texts, vocabulary=stored, min_count=1, dim=4)
+        np.testing.assert_allclose(ptcm_scale.derive(stored, dim=4).vectors, trained.vectors, atol=0.02)
 
 
 def test_stored_counts_merge_and_make_a_model():

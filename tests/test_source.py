@@ -8,7 +8,7 @@ from functools import cached_property
 import pytest
 
 from ptcm_scale.grammar.query.rendering import Parse
-from tests.samples import ROOT
+from tests.samples import ROOT, gensim_models
 from tests.surface import public_objects
 
 SOURCES = [path for top in ("ptcm_scale", "corpora", "kernels") for path in (ROOT / top).rglob("*.py")]
@@ -19,6 +19,8 @@ PUBLIC |= {f"Parse.{name}": getattr(Parse, name) for name in ("links", "diagram"
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_example_of_a_public_function_runs(name):
     value = PUBLIC[name]
+    if "gensim" in name:
+        gensim_models()
     function = value.func if isinstance(value, cached_property) else getattr(value, "fget", value)
     text = inspect.getdoc(function)
     example = doctest.DocTestParser().get_doctest(

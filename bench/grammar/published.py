@@ -15,8 +15,8 @@ _UPOS_TAGS = 17
 def branching(gold: GoldSentence, rightwards: bool) -> list[int]:
     """The heads of a chain of words. Branching rightwards, each word's head is the word before it."""
     words = gold.words if rightwards else gold.words[::-1]
-    head_of = dict(zip(words[1:], words, strict=False))
-    return [head_of.get(number, 0) for number in range(1, len(gold.tokens) + 1)]
+    read_head = dict(zip(words[1:], words, strict=False))
+    return [read_head.get(number, 0) for number in range(1, len(gold.tokens) + 1)]
 
 
 def attachment(treebank: Sequence[GoldSentence], heads: Sequence[list[int]]) -> list[str]:

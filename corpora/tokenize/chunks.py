@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ptcm_scale.corpora.tokenize.scanner import scanner
-from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.tokenizer import MAX_WORD_BYTES, Tokenizer
 from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, start_of_run
 
 CHUNK_BYTES = 1 << 19
@@ -24,14 +24,14 @@ def _cut_without_spaces(text: bytes, tokenizer: Tokenizer) -> tuple[bytes, bytes
     """Cut before the last word or run, and shorten that word if it is too long to keep anyway."""
     kind, array = tokenizer.kind if tokenizer.compiled else "words", np.frombuffer(text, np.uint8)
     edges = scanner(kind, min(tokenizer.version, SEGMENTING_VERSION - 1)).edges(array)
-    if not len(edges) or len(text) - edges[-1] > LONGEST_WORD:
+    if not len(edges) or len(text) - edges[-1] > MAX_WORD_BYTES:
         cut = len(text) - 4
         while text[cut] & 0xC0 == 0x80:
             cut -= 1
         return text[:cut], text[cut:]
     start, end = edges[-2:]
-    if end - start > LONGEST_WORD:
-        return text[:start], b"x" * (LONGEST_WORD + 1) + text[end:]
+    if end - start > MAX_WORD_BYTES:
+        return text[:start], b"x" * (MAX_WORD_BYTES + 1) + text[end:]
     if kind == "words" and tokenizer.version >= SEGMENTING_VERSION:
         start = start_of_run(array, edges, len(edges) // 2 - 1)
     return text[:start], text[start:]

@@ -35,7 +35,7 @@ def _respell_words(
     return WordFrequencies(np.frombuffer(b"".join(pieces), np.uint8), offsets_of(lengths), frequencies.counts)
 
 
-def normalised(frequencies: WordFrequencies, tokenizer: Tokenizer) -> WordFrequencies:
+def normalise_words(frequencies: WordFrequencies, tokenizer: Tokenizer) -> WordFrequencies:
     """Normalise each word that is not broken across lines. The scan has already lower-cased ASCII."""
 
     def respell(word: str) -> str:
@@ -52,7 +52,7 @@ def _broken_words(frequencies: WordFrequencies) -> np.ndarray:
     return _words_containing(frequencies, frequencies.text <= ord("\r"))
 
 
-def find_mends(
+def find_dehyphenations(
     frequency_tables: Sequence[WordFrequencies], tokenizer: Tokenizer, known: Sequence[WordFrequencies] = ()
 ) -> dict[str, str]:
     """Map each word broken across lines to its spelling, judged by counts in the text and in `known`."""
@@ -60,14 +60,14 @@ def find_mends(
     broken = set(filter(tokenizer.is_broken, candidates))
     counts = Counter[str]()
     for word in broken:  # a dry run, to collect the words whose counts are needed
-        tokenizer.mend(word, lambda candidate: counts.setdefault(candidate, 0))
+        tokenizer.dehyphenate(word, lambda candidate: counts.setdefault(candidate, 0))
     for frequencies in (*frequency_tables, *known) if broken else ():
         found = with_counts(counts, frequencies)
         counts.update(dict(zip(found.words(), found.counts.tolist(), strict=True)))
-    return {word: tokenizer.normalise(tokenizer.mend(word, counts.__getitem__)) for word in broken}
+    return {word: tokenizer.normalise(tokenizer.dehyphenate(word, counts.__getitem__)) for word in broken}
 
 
-def mended(frequencies: WordFrequencies, mends: Mapping[str, str]) -> WordFrequencies:
+def apply_dehyphenations(frequencies: WordFrequencies, mends: Mapping[str, str]) -> WordFrequencies:
     if not mends:
         return frequencies
     return _respell_words(frequencies, _broken_words(frequencies), lambda word: mends.get(word, word))

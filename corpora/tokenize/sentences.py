@@ -100,7 +100,7 @@ class SentenceSplitter:
             if start < stop:
                 token = data[start:stop].decode()
                 if "\n" in token or "\r" in token:
-                    token = "".join(tokenizer.mend(token, count).split())
+                    token = "".join(tokenizer.dehyphenate(token, count).split())
                 sentence.append(token)
             elif sentence:
                 yield sentence

@@ -11,12 +11,12 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora.tokenize.chunks import CHUNK_BYTES, chunks
-from ptcm_scale.corpora.tokenize.normalisation import normalised, unspaced_share
+from ptcm_scale.corpora.tokenize.normalisation import normalise_words, unspaced_share
 from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
 from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
-from ptcm_scale.corpora.tokenize.token_lists import LARGEST_TABLE, intern_lists
+from ptcm_scale.corpora.tokenize.token_lists import MAX_TABLE_BYTES, intern_lists
 from ptcm_scale.corpora.tokenize.tokenized_text import TokenizedText
-from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.tokenizer import MAX_WORD_BYTES, Tokenizer
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies, encode
 from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION
 from ptcm_scale.corpora.tokenize.word_table import WordTable
@@ -31,7 +31,7 @@ _MAX_UNSPACED_SHARE = 0.2  # of the tokens; up to this, they are likely names an
 
 def _note_skipped(skipped: int, note: Note) -> None:
     if skipped:
-        note(f"skipped {plural(skipped, 'word')} longer than {LONGEST_WORD:,} bytes")
+        note(f"skipped {plural(skipped, 'word')} longer than {MAX_WORD_BYTES:,} bytes")
 
 
 def _tokenize_text(
@@ -47,7 +47,7 @@ def _tokenize_text(
     frequency_tables: dict[int, WordFrequencies] = {}
     # One table per thread, so that it stays in one core's cache.
     tables: dict[int, tuple[int, WordTable]] = defaultdict(lambda: (next(numbers), WordTable()))
-    max_table_bytes = min(scratch.working_memory // (2 * pool.threads), LARGEST_TABLE)
+    max_table_bytes = min(scratch.working_memory // (2 * pool.threads), MAX_TABLE_BYTES)
 
     def scan(chunk: bytes) -> tuple[int, np.ndarray]:
         text = written = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
@@ -55,9 +55,9 @@ def _tokenize_text(
             kernels.scanning.lower_ascii(written, text := np.empty_like(written))
         number, table = tables[threading.get_ident()]
         edges = splitter.edges(text) if splitter else words.edges(written, text)
-        ids = table.intern(text, edges, LONGEST_WORD)
+        ids = table.intern(text, edges, MAX_WORD_BYTES)
         if table.footprint > max_table_bytes:
-            frequencies = normalised(table.frequencies(), tokenizer)
+            frequencies = normalise_words(table.frequencies(), tokenizer)
             frequency_tables[number] = WordFrequencies(*scratch.spill(*frequencies))
             tables[threading.get_ident()] = next(numbers), WordTable(1 << 16)
         return number, ids
@@ -69,7 +69,7 @@ def _tokenize_text(
         skipped += int(np.count_nonzero(ids == ABSENT_ID))
     _note_skipped(skipped, note)
     unfinished = dict(tables.values())
-    finished = pool.map(lambda table: normalised(table.frequencies(), tokenizer), unfinished.values())
+    finished = pool.map(lambda table: normalise_words(table.frequencies(), tokenizer), unfinished.values())
     frequency_tables.update(zip(unfinished, finished, strict=True))
     by_character = tokenizer.kind == "words" and tokenizer.version < SEGMENTING_VERSION
     if by_character and unspaced_share(list(frequency_tables.values())) > _MAX_UNSPACED_SHARE:
@@ -90,7 +90,7 @@ def _split_in_python(
             if i:
                 yield None
             tokens = tokenizer.split(record.decode(errors="replace"))
-            kept = [token for token in tokens if len(encode(token)) <= LONGEST_WORD]
+            kept = [token for token in tokens if len(encode(token)) <= MAX_WORD_BYTES]
             skipped += len(tokens) - len(kept)
             yield kept
     _note_skipped(skipped, note)

@@ -13,7 +13,7 @@ from ptcm_scale.errors import PtcmError, plural
 from ptcm_scale.kernels import ABSENT_ID, RESET_ID
 from ptcm_scale.runtime import Note, Scratch
 
-LARGEST_TABLE = 1 << 29  # bytes; growing a larger one would keep Ctrl-C waiting
+MAX_TABLE_BYTES = 1 << 29  # bytes; growing a larger one would keep Ctrl-C waiting
 _PIECE_TOKENS = 1 << 18
 
 
@@ -40,7 +40,7 @@ def intern_lists(
         empty += int(np.count_nonzero(piece == ABSENT_ID))
         counts = np.pad(counts, (0, len(index) - 1 - len(counts)))
         np.add.at(counts, piece[piece >= 0], 1)
-        if last or 500 * len(index) > min(scratch.working_memory, LARGEST_TABLE):
+        if last or 500 * len(index) > min(scratch.working_memory, MAX_TABLE_BYTES):
             words = list(index)[1:]
             for word in words:
                 if not isinstance(word, str):

@@ -17,7 +17,7 @@ TokenizerFunction = Callable[[str], Iterable[str]]
 
 # A stored model keeps the version that it was trained with. Version 3 is version 2 with segmenters.
 TOKENIZER_VERSION = 3
-LONGEST_WORD = 4096  # in bytes of UTF-8
+MAX_WORD_BYTES = 4096  # in bytes of UTF-8
 TOKENIZERS = ("words", "whitespace", "nltk")
 
 _RESPELLING = dict.fromkeys(INVISIBLE, "") | str.maketrans(APOSTROPHES + HYPHENS, "''''---")
@@ -81,7 +81,7 @@ class Tokenizer:
             spelled = _HEBREW_MARK.sub(lambda mark: "\u05f3" if mark[0] == "'" else "\u05f4", spelled)
         return self._stem(spelled) or spelled or word
 
-    def mend(self, word: str, count: Callable[[str], int]) -> str:
+    def dehyphenate(self, word: str, count: Callable[[str], int]) -> str:
         """Rejoin a word broken across lines. The word counts from `count` decide if the hyphen stays."""
         whole, *rest = _BREAK.split(word)
         for part in rest:
@@ -125,6 +125,9 @@ class Tokenizer:
         """The normalised tokens of a text, with a new list after each context boundary."""
         parts = self.mark_boundaries(text.encode(errors="replace")).split(RESET)
         return [
-            [self.normalise(self.mend(token, count) if self.is_broken(token) else token) for token in tokens]
+            [
+                self.normalise(self.dehyphenate(token, count) if self.is_broken(token) else token)
+                for token in tokens
+            ]
             for tokens in (self.split(part.decode()) for part in parts)
         ]

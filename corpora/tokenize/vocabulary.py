@@ -47,7 +47,7 @@ def ranked(words: WordFrequencies, max_words: int | None = None) -> WordFrequenc
     return words.take(order[np.argsort(-words.counts[order], kind="stable")][:max_words])
 
 
-def how_many(seen: WordFrequencies, min_count: int) -> int:
+def count_frequent_words(seen: WordFrequencies, min_count: int) -> int:
     return sum(int(np.count_nonzero(part.counts >= min_count)) for part in seen.parts())
 
 
@@ -55,7 +55,7 @@ def commonest(
     seen: WordFrequencies, min_count: int, max_words: int | None, excluded: Collection[str], scratch: Scratch
 ) -> WordFrequencies:
     """The `max_words` most frequent words that occur at least `min_count` times and are not excluded."""
-    available = how_many(seen, min_count)
+    available = count_frequent_words(seen, min_count)
     size = min(available, available if max_words is None else max_words)
     scratch.require(BYTES_PER_WORD * size, f"a vocabulary of {size:,} words (see {option('min_count')})")
     wanted = size + len(excluded)

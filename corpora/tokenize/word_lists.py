@@ -51,7 +51,7 @@ def read_vocabulary(path: str, progress: Progress) -> list[str]:
     return entries if are_strings else [re.sub(r"(?:\s+|(?<=\D)[,;])\d+$", "", line) for line in entries]
 
 
-def listed_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, progress: Progress) -> set[str]:
+def load_stopwords(choice: str | tuple[str, ...], tokenizer: Tokenizer, progress: Progress) -> set[str]:
     """The stop words that don't depend on the corpus, both as given and as the tokenizer spells them."""
     if not isinstance(choice, str):
         words = list(choice)

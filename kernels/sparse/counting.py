@@ -6,7 +6,7 @@ nothing is hashed or sorted.
 
 import numpy as np
 
-from ptcm_scale.kernels import MOST_MEETINGS
+from ptcm_scale.kernels import MAX_MEETINGS
 from ptcm_scale.kernels.intrinsics import add_pair, bytes_between, lowest_bit, prefetch
 from ptcm_scale.kernels.jit import Array, helper, kernel
 
@@ -120,7 +120,7 @@ def _drain(
                 just_before, just_after = adjacent[at, _JUST_BEFORE], adjacent[at, _JUST_AFTER]
                 if sums[at, _MEETINGS] >= least:
                     indices[kept], data[kept], times_adjacent[kept] = column, sums[at, _BEFORE], just_before
-                    meetings[kept] = min(sums[at, _MEETINGS], MOST_MEETINGS)
+                    meetings[kept] = min(sums[at, _MEETINGS], MAX_MEETINGS)
                     kept += 1
                 if column < width:
                     total = _net(sums[at, _BEFORE], just_before, taken_out) + _net(

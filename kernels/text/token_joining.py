@@ -5,7 +5,7 @@ import numpy as np
 from ptcm_scale.kernels.jit import Array, helper, kernel
 from ptcm_scale.kernels.text.characters import LETTER, SINGLE, character, is_listed
 
-PLAIN, DIGIT, HEBREW, EMOJI, HALF_FLAG = range(5)  # a character's trait
+PLAIN, DIGIT, HEBREW, EMOJI, HALF_FLAG = range(5)  # a character's joining class
 _MOST_LABELS = 12  # of a host's name
 _WWW = 0x777777
 _CONJUNCTIONS = np.array(
@@ -83,7 +83,7 @@ def _address(text: Array, edges: Array, first: int, classes: Array, domains: Arr
 
 @kernel
 def join_words(
-    written: Array, text: Array, edges: Array, classes: Array, traits: Array, domains: Array, mending: bool
+    written: Array, text: Array, edges: Array, classes: Array, joining: Array, domains: Array, mending: bool
 ) -> int:
     """Rewrite `edges`, and return the number of words. `text` is `written`, perhaps in lower case.
 
@@ -114,10 +114,10 @@ def join_words(
                 word = last
                 break
             if after == stop:
-                flag = traits[left] == traits[right] == HALF_FLAG and stop - start == 4
-                joins = flag or (left == 0x200D and traits[right] == EMOJI)
+                flag = joining[left] == joining[right] == HALF_FLAG and stop - start == 4
+                joins = flag or (left == 0x200D and joining[right] == EMOJI)
             elif after == stop + length and mark in (0x2E, 0x2C, 0x22, 0x66B, 0x66C, 0xFF0E):
-                joins = traits[left] == traits[right] == (HEBREW if mark == 0x22 else DIGIT)
+                joins = joining[left] == joining[right] == (HEBREW if mark == 0x22 else DIGIT)
                 if mark == 0x2E and stop - piece <= 2 and end - after == 1:
                     joins |= _is_ascii_letter(text[stop - 1]) and _is_ascii_letter(text[after])
             else:

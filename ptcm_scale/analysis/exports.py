@@ -14,7 +14,7 @@ from ptcm_scale.corpora import encode
 from ptcm_scale.errors import PtcmError, option, plural
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import PathLike, log, slices
-from ptcm_scale.store import check_file, head_of, holds_only, unpacked_name, writing
+from ptcm_scale.store import check_file, is_archive_of, read_head, unpacked_name, writing
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "npz", "matrix-market")
 _BY_SUFFIX = {".txt": "word2vec", ".vec": "word2vec", ".w2v": "word2vec", ".bin": "word2vec-binary"}
@@ -86,9 +86,9 @@ def _are_exported_floats(cells: list[bytes]) -> bool:
 
 def _format_of(path: Path) -> str | None:
     """The format of an earlier export, detected from its first bytes. None for any other file."""
-    if holds_only(path, ["words.npy", "vectors.npy", "counts.npy"]):
+    if is_archive_of(path, ["words.npy", "vectors.npy", "counts.npy"]):
         return "npz"
-    first, _, rest = (head := head_of(path)).partition(b"\n")
+    first, _, rest = (head := read_head(path)).partition(b"\n")
     if head.startswith(b"%%MatrixMarket") and _M0_COMMENT.encode() in head:
         return "matrix-market"
     if header := re.fullmatch(rb"\d{1,12} (\d{1,4})", first):

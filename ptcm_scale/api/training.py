@@ -152,7 +152,7 @@ def train(
         keep_case=keep_case, stem=stem, boundary=boundary, carry=carry, phrases=phrases,
         keep_counts=keep_counts,
     )  # fmt: skip
-    history = TrainingContext(watcher=make_callback(callback, callback_every, function))
+    history = TrainingContext(hook=make_callback(callback, callback_every, function))
     destination = Destination.of(output, force, resume)
     if slim and destination is None:
         raise PtcmError("slim needs output, the folder to save to")

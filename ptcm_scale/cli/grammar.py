@@ -17,11 +17,11 @@ from ptcm_scale.cli.printing import print_json, print_table
 from ptcm_scale.cli.training import writing_to
 from ptcm_scale.corpora import Record, TextSource, conllu, read_records
 from ptcm_scale.errors import PtcmError, printable
-from ptcm_scale.grammar.api import Grammar, load, prepared
+from ptcm_scale.grammar.api import Grammar, import_learner, load
 from ptcm_scale.grammar.class_pairs import KINDS
 from ptcm_scale.grammar.query import dictionary
 from ptcm_scale.grammar.query.rendering import as_conllu
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings, long_sentence_note
+from ptcm_scale.grammar.settings import MAX_PARSE_WORDS, GrammarSettings, long_sentence_note
 from ptcm_scale.grammar.vocabulary import is_punctuation
 from ptcm_scale.runtime import log
 
@@ -44,7 +44,7 @@ def commands() -> None:
 @opts.RUNNING
 def learn(source: tuple[str, ...], slim: bool, **options: Any) -> None:
     """Learn word classes, senses and links from text."""
-    learn_from = prepared(opts.given_settings(options, GrammarSettings))
+    learn_from = import_learner(opts.given_settings(options, GrammarSettings))
     with writing_to(options, "grammar") as (run, folder):
         text = TextSource(list(source), None, opts.reading_options(options), run.progress)
         folder.save(learn_from(text, run).stored(slim))
@@ -101,7 +101,7 @@ def parse(
         for found, (tokens, given) in zip(parses, sentences, strict=True):
             sys.stdout.write(as_conllu(found, given) if format == "conllu" else found.diagram() + "\n\n")
             done += 1
-            long += len(tokens) - sum(map(is_punctuation, tokens)) > LONGEST_SENTENCE
+            long += len(tokens) - sum(map(is_punctuation, tokens)) > MAX_PARSE_WORDS
         sys.stdout.flush()
     if not done:
         raise PtcmError(f"{name}: the input is empty, or holds no words")

@@ -18,7 +18,7 @@ from ptcm_scale.counting import CooccurrenceCounts, merge_counts
 from ptcm_scale.methods import NUMBER_TYPES, refit
 from ptcm_scale.runtime import Run, connect
 from ptcm_scale.settings import COUNTING, DERIVING
-from ptcm_scale.store import OutputFolder, folders, sole_writer
+from ptcm_scale.store import OutputFolder, folders, write_lock
 
 _UPDATE_OUTPUT_HELP = "write here, and leave the first model as it is"
 _SLIM = option("--slim", is_flag=True, help="keep only what neighbour queries need")
@@ -88,7 +88,7 @@ def update(path: str, source: tuple[str, ...], min_count: int | None, **options:
         folders.read(path, "model")
         options |= {"output": path, "force": True}
     folders.check_destination(options["output"], "model", replace=True)
-    with sole_writer(options["output"]), _training_keywords(options) as keywords:
+    with write_lock(options["output"]), _training_keywords(options) as keywords:
         api.load(path).update(list(source), min_count=min_count, **keywords)
 
 
@@ -147,7 +147,7 @@ def derive(counts: str, slim: bool, **options: Any) -> None:
 def shrink(path: str, output: str, force: bool, **options: Any) -> None:
     """Make a small model for serving, which answers neighbour queries only."""
     folders.check_destination(output, "model", force)
-    with sole_writer(output):
+    with write_lock(output):
         small = api.opened(path).shrink(**options)
         small.save(output, force=force)
     print(f"{output}: {len(small):,} words in {small.vector_size} dimensions", file=sys.stderr)

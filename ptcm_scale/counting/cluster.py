@@ -14,8 +14,8 @@ from ptcm_scale.corpora import (
     TokenizedText,
     Tokenizer,
     WordFrequencies,
-    find_mends,
-    mended,
+    apply_dehyphenations,
+    find_dehyphenations,
     share_out,
     tokenize_part,
 )
@@ -39,7 +39,7 @@ def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _To
 
 
 def _encode(read: _TokenizedPart, words: WordFrequencies, mends: Mapping[str, str]) -> np.ndarray:
-    return read.tokens.with_mends(mends).encoded(words, SERIAL, Scratch()).ids
+    return read.tokens.with_dehyphenations(mends).encoded(words, SERIAL, Scratch()).ids
 
 
 def encode_on_cluster(
@@ -63,8 +63,8 @@ def encode_on_cluster(
             run.progress.note(*note)
     text.options.check_field_was_used(structured)
     with run.progress.stage("vocabulary"):
-        mends = find_mends(frequency_tables, rules.tokenizer, rules.known)
-        frequency_tables = [mended(frequencies, mends) for frequencies in frequency_tables]
+        mends = find_dehyphenations(frequency_tables, rules.tokenizer, rules.known)
+        frequency_tables = [apply_dehyphenations(frequencies, mends) for frequencies in frequency_tables]
         cooccurrences = rules.take(frequency_tables, text.name, run)
     vocabulary = cooccurrences.vocabulary
     words, shared = map(workers.share, (vocabulary.frequencies, mends))

@@ -20,7 +20,7 @@ from ptcm_scale.counting.pair_counting import (
     margins_of,
 )
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.linalg import CsrRows, add_alike
+from ptcm_scale.linalg import CsrRows, add_matrices
 from ptcm_scale.runtime import Notes, PathLike, Run, running, slices
 from ptcm_scale.settings import GivenSettings, Settings
 from ptcm_scale.store import (
@@ -175,7 +175,7 @@ class CooccurrenceCounts:
             stacked = arrays.matrix("increments", len(arrays["increments.margins"]) * self.size, self.size)
             blocks = [stacked.block(rows) for rows in slices(stacked.size, self.size)]
             with running() as run:
-                return add_alike(blocks, count_type(self.vocabulary.counts), run.pool, run.scratch)
+                return add_matrices(blocks, count_type(self.vocabulary.counts), run.pool, run.scratch)
 
         lazy = {name: partial(lambda part: total()[part], part) for part, name in enumerate(DRIFT_ENTRIES)}
         return replace(self, arrays=self.arrays | lazy)

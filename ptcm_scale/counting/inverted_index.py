@@ -11,9 +11,9 @@ from ptcm_scale.corpora import EncodedCorpus
 from ptcm_scale.linalg import offsets_of
 from ptcm_scale.runtime import Pool, Run, Scratch, balanced_slices, release_pages, slices
 
-_STEP = 1 << 20  # ids in one kernel call
+_IDS_PER_CALL = 1 << 20  # ids in one kernel call
 _MAX_PARTS = 8  # indexed in parallel; each needs a count for every word
-_MOST_ADDITIONS = 1 << 26  # in one kernel call
+_MAX_ADDITIONS_PER_CALL = 1 << 26  # in one kernel call
 
 
 class Occurrences(NamedTuple):
@@ -28,7 +28,7 @@ class Occurrences(NamedTuple):
 
         The first word may be so common that one call would keep Ctrl-C waiting.
         """
-        starts, most = self.starts.copy(), max(1, _MOST_ADDITIONS // lags)
+        starts, most = self.starts.copy(), max(1, _MAX_ADDITIONS_PER_CALL // lags)
         while starts[1] - starts[0] > most:
             yield (self.ids, self.positions, starts[0] + np.array([0, most])), False
             starts[0] += most
@@ -39,7 +39,7 @@ class InvertedIndex:
     """Word counts for each part of a corpus. Positions are found on demand, within the memory budget."""
 
     def __init__(self, corpus: EncodedCorpus, pool: Pool) -> None:
-        self.corpus, steps = corpus, slices(len(corpus), _STEP)
+        self.corpus, steps = corpus, slices(len(corpus), _IDS_PER_CALL)
         per_part = max(1, -(-len(steps) // min(pool.threads, _MAX_PARTS)))
         self._parts = [steps[span] for span in slices(len(steps), per_part)]
         self._tallies = np.zeros((len(self._parts), corpus.vocabulary_size), np.int64)

@@ -48,7 +48,7 @@ class PairCounts(NamedTuple):
 
     weighted: CsrRows  # by the drift
     adjacent: CsrRows  # the same at rho = 0
-    meetings: np.ndarray  # how often the pair of each weighted entry met, up to MOST_MEETINGS
+    meetings: np.ndarray  # how often the pair of each weighted entry met, up to MAX_MEETINGS
 
 
 class PairCounter:

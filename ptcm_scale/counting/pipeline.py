@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ptcm_scale.corpora import EncodedCorpus, TextSource, digests_of, not_yet_learned
+from ptcm_scale.corpora import EncodedCorpus, TextSource, file_digests, skip_learned_files
 from ptcm_scale.counting import phrases
 from ptcm_scale.counting.cluster import encode_on_cluster
 from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts
@@ -43,8 +43,8 @@ def _encode_locally(
 
 def _encode(text: TextSource, rules: VocabularyRules, run: Run) -> tuple[CooccurrenceCounts, EncodedCorpus]:
     if rules.earlier:
-        text.inputs = not_yet_learned(text.inputs, rules.earlier.files, text.options.field, run.progress)
-    digests = run.pool.submit(partial(digests_of, field=text.options.field), text.inputs)
+        text.inputs = skip_learned_files(text.inputs, rules.earlier.files, text.options.field, run.progress)
+    digests = run.pool.submit(partial(file_digests, field=text.options.field), text.inputs)
     if run.workers:
         counts, corpus = encode_on_cluster(text, rules, run.workers, run)
     else:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ptcm_scale.counting.cooccurrence_counts import MATRICES, CooccurrenceCounts, CorpusInfo
-from ptcm_scale.kernels import MOST_MEETINGS
+from ptcm_scale.kernels import MAX_MEETINGS
 from ptcm_scale.linalg import CsrRows
 from ptcm_scale.runtime import Scratch
 from ptcm_scale.settings import Settings
@@ -36,7 +36,7 @@ def frequent_pairs(cooccurrences: CooccurrenceCounts, name: str, min_count: int,
     matrix, drift = cooccurrences.matrix(name), cooccurrences.corpus_info.drifts[name]
     if min_count <= cooccurrences.corpus_info.pruned.get(name, 1):
         return matrix
-    meetings = cooccurrences.meetings(name) if min_count <= MOST_MEETINGS else None
+    meetings = cooccurrences.meetings(name) if min_count <= MAX_MEETINGS else None
     max_weight = 1 - min(*drift.rates, drift.by_word.min(initial=1))
 
     def block(rows: slice) -> CsrRows:

@@ -13,7 +13,7 @@ from ptcm_scale.corpora import (
     WordFrequencies,
     combine,
     commonest,
-    listed_stopwords,
+    load_stopwords,
     read_vocabulary,
     vocabulary,
     with_counts,
@@ -63,7 +63,7 @@ class NewVocabularyRules:
             shared = tuple(sorted({form for word in words for form in (word, tokenizer.normalise(word))}))
         if shared is not None:
             settings = replace(settings, vocabulary=shared, min_count=1, max_vocab=None)
-        stopwords = sorted(listed_stopwords(settings.stopwords, tokenizer, progress))
+        stopwords = sorted(load_stopwords(settings.stopwords, tokenizer, progress))
         rates = given_rho(settings, tokenizer, progress)
         blank = CorpusInfo(Vocabulary(WordFrequencies.of([])), settings, asked, 0, 0, stopwords, rates)
         several = len(settings.rho) if isinstance(settings.rho, tuple) else 0
@@ -75,7 +75,7 @@ class NewVocabularyRules:
         settings = self.corpus_info.settings
         if settings.stopwords != "auto":
             return settings.stopwords
-        size = min(vocabulary.how_many(seen, settings.min_count), settings.max_vocab or seen.size)
+        size = min(vocabulary.count_frequent_words(seen, settings.min_count), settings.max_vocab or seen.size)
         if not self._drops_common or size <= thresholds.AUTO_STOPWORDS_FROM_WORDS:
             return "none"
         note(

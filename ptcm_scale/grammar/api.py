@@ -226,13 +226,13 @@ def learn(
         senses=senses, sense_method=sense_method, window=window, min_count=min_count, tokenizer=tokenizer,
         keep_case=keep_case, boundary=boundary, keep_counts=keep_counts,
     )  # fmt: skip
-    learn_from = prepared(asked)
+    learn_from = import_learner(asked)
     with running(threads, memory, tmp, progress) as run:
         text = TextSource(source, texts, ReadingOptions(encoding, field, plain), run.progress)
         return Grammar(learn_from(text, run))
 
 
-def prepared(asked: GivenSettings) -> Callable[[TextSource, Run], GrammarState]:
+def import_learner(asked: GivenSettings) -> Callable[[TextSource, Run], GrammarState]:
     """Import the learner and return it. Call this before opening a pool, which limits only a loaded BLAS."""
     settings = GrammarSettings.of(asked)
     if settings.method == "nmf":

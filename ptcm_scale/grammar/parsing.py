@@ -9,7 +9,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.grammar.pairs import PairStatistics
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE
+from ptcm_scale.grammar.settings import MAX_PARSE_WORDS
 from ptcm_scale.linalg import offsets_of
 
 _BATCH_TOKENS, _PART_SENTENCES = 1 << 15, 1 << 11
@@ -31,7 +31,7 @@ class SentenceBatch(NamedTuple):
         places = np.flatnonzero(~skipped)
         firsts = np.flatnonzero(np.diff(np.cumsum(ids < 0)[places], prepend=-1))
         lengths = np.diff(firsts, append=len(places))
-        pieces = -(-lengths // LONGEST_SENTENCE)
+        pieces = -(-lengths // MAX_PARSE_WORDS)
         owner = np.repeat(np.arange(len(firsts)), pieces)
         within = np.arange(len(owner)) - offsets_of(pieces)[owner]
         starts = np.append(firsts[owner] + lengths[owner] * within // pieces[owner], len(places))
@@ -108,9 +108,9 @@ def best_trees(
     """Each word's step to its head, and 0 for a root. Crossing trees leave `nearest` out."""
     heads = np.empty(starts[-1], np.int8)
     if crossing:
-        kernels.trees.crossing_trees(scores, starts, LONGEST_SENTENCE, heads)
+        kernels.trees.crossing_trees(scores, starts, MAX_PARSE_WORDS, heads)
     else:
-        kernels.trees.projective_trees(scores, nearest, starts, LONGEST_SENTENCE, heads)
+        kernels.trees.projective_trees(scores, nearest, starts, MAX_PARSE_WORDS, heads)
     return heads
 
 

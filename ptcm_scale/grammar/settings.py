@@ -6,7 +6,7 @@ from functools import partial
 from ptcm_scale.errors import plural, whole
 from ptcm_scale.settings import SettingsBase, one_of, or_word, setting, switch
 
-LONGEST_SENTENCE = 64  # words; a longer one is parsed in equal pieces
+MAX_PARSE_WORDS = 64  # words; a longer one is parsed in equal pieces
 MAX_CLASSES, MAX_SENSES, MAX_ROUNDS = 512, 8, 100
 METHODS = ("exchange", "co-clustering", "agglomerative", "spanning-tree", "nmf")
 FEATURES = ("neighbours", "connectors", "disjuncts")
@@ -33,7 +33,7 @@ class GrammarSettings(SettingsBase):
     )
     senses: int = setting(3, partial(whole, most=MAX_SENSES), "N", "most senses of a word (3)")
     sense_method: str = setting("contexts", one_of(SENSE_METHODS), "NAME", "contexts, projection or joint")
-    window: int = setting(6, partial(whole, most=LONGEST_SENTENCE), "N", "farthest pair counted (6)")
+    window: int = setting(6, partial(whole, most=MAX_PARSE_WORDS), "N", "farthest pair counted (6)")
     min_count: int = setting(5, partial(whole, most=1 << 62), "N", "rarer words go by their shape (5)")
     tokenizer: str = setting("words", one_of(("words", "whitespace")), "NAME", "words or whitespace")
     keep_case: bool = setting(False, switch, None, "do not lower-case")
@@ -56,4 +56,4 @@ class GrammarSettings(SettingsBase):
 
 
 def long_sentence_note(sentences: int) -> str:
-    return f"{plural(sentences, 'sentence')} of over {LONGEST_SENTENCE} words: parsed in pieces"
+    return f"{plural(sentences, 'sentence')} of over {MAX_PARSE_WORDS} words: parsed in pieces"

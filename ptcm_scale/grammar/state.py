@@ -13,7 +13,7 @@ from ptcm_scale.grammar.disjuncts import Disjuncts
 from ptcm_scale.grammar.pairs import PairStatistics
 from ptcm_scale.grammar.parsing import LinkScores, Parser, Parses, RoleScores, ValenceScores
 from ptcm_scale.grammar.senses import Senses
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, GrammarSettings
+from ptcm_scale.grammar.settings import MAX_PARSE_WORDS, GrammarSettings
 from ptcm_scale.grammar.vocabulary import GrammarVocabulary
 from ptcm_scale.grammar.word_vectors import Sections
 from ptcm_scale.linalg import CsrRows
@@ -110,7 +110,7 @@ class GrammarState:
     def sections(self) -> Sections:
         if "parses" in self.arrays.groups:  # format 2
             with running() as run:
-                return Sections.cooccurrences(self._parses(), 1, run)
+                return Sections.from_parses(self._parses(), 1, run)
         if "sections" not in self.arrays.groups:
             raise PtcmError(
                 f"{self.arrays.origin}: this grammar was stored without the disjuncts of its words, which "
@@ -146,7 +146,7 @@ class GrammarState:
         links = self.arrays.group("links", LinkScores)
         groups = len(links.roots)
         self.arrays.require(
-            (links.weights.shape, links.by_distance.shape) == ((4,), (LONGEST_SENTENCE,))
+            (links.weights.shape, links.by_distance.shape) == ((4,), (MAX_PARSE_WORDS,))
             and (links.groups.shape, links.groups.dtype) == ((self.vocabulary.size,), np.uint16)
             and links.by_group.shape[:3] == (groups, groups, 2)
             and links.by_group.size

@@ -70,7 +70,7 @@ class Sections(NamedTuple):
         return cls(words, np.ones(len(words), np.int64), offsets, text.view(np.int32)[: offsets[-1]])
 
     @classmethod
-    def cooccurrences(cls, parses: Parses, least: int, run: Run) -> Self:
+    def from_parses(cls, parses: Parses, least: int, run: Run) -> Self:
         """Count the sections, and keep those that occur at least `least` times, sorted by word."""
         parts, shards = list(parses.parts()), len(parses.words) // _SORTED_AT_ONCE + 1
         keys_by_part = run.pool.map(lambda part: cls.of_tokens(parses, *part)._keys(), parts)

@@ -400,7 +400,7 @@ def learn_state(
     fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1, "keep_counts": True}
     rules, checked = rules_for({**asked, **fixed}, None, run.progress), check_bins(bins)
     state = build_state(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
-    return state.with_arrays(change_test.tested(state, run))
+    return state.with_arrays(change_test.permutation_test(state, run))
 
 
 def learn(

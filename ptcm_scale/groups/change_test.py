@@ -77,7 +77,7 @@ def _scatter(uses: WordUses, labels: np.ndarray, groups: int) -> np.ndarray:
     return found
 
 
-def tested(state: GroupsState, run: Run) -> dict[str, np.ndarray]:
+def permutation_test(state: GroupsState, run: Run) -> dict[str, np.ndarray]:
     """The arrays to store: the tested words, their BetweenGroupVariance, and the sorted null scores."""
     size, random = int(np.count_nonzero(state.words.counts >= MIN_USES)), np.random.default_rng(0)
     size *= len(state.names) > 1

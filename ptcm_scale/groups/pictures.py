@@ -11,7 +11,7 @@ from ptcm_scale.analysis.pictures.plot import check_picture, font_families, save
 from ptcm_scale.errors import import_extra, printable
 from ptcm_scale.groups.resampling import Estimate
 from ptcm_scale.runtime import PathLike
-from ptcm_scale.store import head_of, writing
+from ptcm_scale.store import read_head, writing
 from ptcm_scale.tables import Table
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Estimates(Table[Estimate]):
 
 
 def is_page(path: Path) -> bool:
-    return _TITLE.encode() in head_of(path, 512)
+    return _TITLE.encode() in read_head(path, 512)
 
 
 def write_page(

@@ -8,4 +8,4 @@ from ptcm_scale.linalg.quantized import QuantizedMatrix
 from ptcm_scale.linalg.row_blocks import DistributedRowBlocks, LocalRowBlocks, RowBlocks, quantized_product
 from ptcm_scale.linalg.scaling import lengths, reciprocal, scaled, summing_to_one, unit
 from ptcm_scale.linalg.sparse_plus_low_rank import Operator, Product, SparsePlusLowRank, as_scipy, query_pool
-from ptcm_scale.linalg.sums import add_alike
+from ptcm_scale.linalg.sums import add_matrices

@@ -38,7 +38,7 @@ def principal_axes(dense: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarra
     return np.sqrt(values[::-1]), axes[:, ::-1]
 
 
-def signs_by_rule(dense: np.ndarray) -> np.ndarray:
+def canonical_signs(dense: np.ndarray) -> np.ndarray:
     """Column signs that give the first rows a positive skew: a singular vector's own sign is arbitrary."""
     head = dense[:2000].astype(np.float64)
     first = head / np.sqrt(np.arange(1.0, len(head) + 1) + 100)[:, None]
@@ -51,7 +51,7 @@ def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
     return left @ right
 
 
-def onto_fixed_frame(dense: np.ndarray) -> np.ndarray:
+def canonical_rotation(dense: np.ndarray) -> np.ndarray:
     """The Procrustes rotation onto a fixed random matrix, within bands of columns that double in width.
 
     Singular vectors with nearly equal values are rotated arbitrarily by rounding. This removes that

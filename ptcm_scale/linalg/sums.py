@@ -49,7 +49,7 @@ def add(
     return CsrRows.stacked(pool.map(block, balanced_slices(lengths, BLOCK_ENTRIES)), dtype, scratch, True)
 
 
-def add_alike(matrices: Sequence[CsrRows], dtype: DTypeLike, pool: Pool, scratch: Scratch) -> CsrRows:
+def add_matrices(matrices: Sequence[CsrRows], dtype: DTypeLike, pool: Pool, scratch: Scratch) -> CsrRows:
     """The sum of square matrices that share one numbering."""
     same = np.arange(matrices[0].size, dtype=np.int32)
     return add([(matrix, same) for matrix in matrices], len(same), dtype, pool, scratch)

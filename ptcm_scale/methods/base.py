@@ -25,7 +25,7 @@ class TrainingContext(NamedTuple):
 
     earlier: ModelState | None = None
     checkpoints: Checkpoints = NO_CHECKPOINTS
-    watcher: Callback | None = None
+    hook: Callback | None = None
     added: CooccurrenceCounts | None = None  # the text that was just read, by itself
 
 

@@ -64,7 +64,7 @@ def learn(
     method, earlier = method_named(rules.corpus_info.settings.method), training.earlier
     if method.sequential and run.workers:
         raise PtcmError(f"{option('method')} {method.name} learns token by token, so it cannot use a cluster")
-    if training.watcher and not method.sequential:
+    if training.hook and not method.sequential:
         raise PtcmError("callback needs method='ptcm': the other methods have no order of learning")
     if destination is None:
         return fit(read_corpus(text, rules, run), run, training)

@@ -13,7 +13,7 @@ _RENAMED_KEYWORDS = {"sentences": "source", "corpus_file": "source", "vector_siz
 _RENAMED_KEYWORDS |= {"workers": "threads", "max_final_vocab": "max_vocab", "window": "rho"}
 _REFUSED_KEYWORDS = dict.fromkeys(
     ["epochs", "iter", "alpha", "min_alpha", "negative", "sample", "seed", "sg", "hs"],
-    'training has nothing random in it; for better ones, pass preset="best"',
+    'training has nothing random in it; for better vectors, pass preset="best"',
 ) | {"max_vocab_size": "use max_vocab, or memory", "min_n": "use spelling", "max_n": "use spelling"}
 REPLACEMENTS = {
     "save_word2vec_format": "ptcm_scale.export(model, path)",

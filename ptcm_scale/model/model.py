@@ -661,8 +661,8 @@ class Model:
         """
         function = self._lookup.tokenizer.function
         rules = methods.rules_for_update(self._state, function, min_count)
-        watcher = make_callback(callback, callback_every, function)
-        history = methods.TrainingContext(self._state, watcher=watcher)
+        hook = make_callback(callback, callback_every, function)
+        history = methods.TrainingContext(self._state, hook=hook)
         destination = Destination.of(output, force, resume)
         with running(threads, memory, tmp, progress, client) as run:
             text = TextSource(source, texts, ReadingOptions(encoding, field, plain), run.progress)

@@ -14,7 +14,7 @@ from ptcm_scale.runtime.memory_maps import release_mapped_pages, releasing_pages
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-_PATIENCE = 20  # seconds to wait for a worker when there is none; the scheduler gets half
+_MAX_WAIT_SECONDS = 20  # seconds to wait for a worker when there is none; the scheduler gets half
 
 Cluster: TypeAlias = "Client | None"
 
@@ -26,7 +26,7 @@ def connect(address: str | None) -> Iterator[Cluster]:
         return
     distributed = import_extra("distributed", "cluster")
     try:
-        client = distributed.Client(address, timeout=_PATIENCE / 2, set_as_default=False)
+        client = distributed.Client(address, timeout=_MAX_WAIT_SECONDS / 2, set_as_default=False)
     except (OSError, ValueError, ImportError):
         raise PtcmError(f"--scheduler {address}: no Dask scheduler answers there") from None
     with closing(client):
@@ -66,7 +66,7 @@ class DaskWorkers:
     def threads(self) -> int:
         with self._translating_errors():
             try:
-                self._client.wait_for_workers(1, timeout=_PATIENCE)
+                self._client.wait_for_workers(1, timeout=_MAX_WAIT_SECONDS)
             except TimeoutError:
                 raise PtcmError(f"{option('scheduler')}: the cluster has no workers") from None
             return int(sum(self._client.nthreads().values()))
@@ -85,15 +85,17 @@ class DaskWorkers:
 
     def result(self, future: "Future") -> Any:
         """The future's result. Unlike Dask, this gives up when all the workers are gone."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _MAX_WAIT_SECONDS
         with self._translating_errors():
             while not future.done():
                 with suppress(TimeoutError):
                     future.exception(timeout=1)
                 if future.done() or self._client.nthreads():
-                    deadline = time.monotonic() + _PATIENCE
+                    deadline = time.monotonic() + _MAX_WAIT_SECONDS
                 elif time.monotonic() > deadline:
-                    message = f"the cluster lost all its workers, and none came back within {_PATIENCE} s"
+                    message = (
+                        f"the cluster lost all its workers, and none came back within {_MAX_WAIT_SECONDS} s"
+                    )
                     raise PtcmError(message)
             return future.result()
 

@@ -26,7 +26,7 @@ def unpacked_name(path: Path) -> str:
     return path.stem if path.suffix.lower() in _COMPRESSORS else path.name
 
 
-def head_of(path: Path, size: int = 1 << 17) -> bytes:
+def read_head(path: Path, size: int = 1 << 17) -> bytes:
     """The start of a file, decompressed. Empty if it is an archive or cannot be read."""
     with suppress(PtcmError, OSError), path.open("rb") as file:
         for member in archives.members(file, str(path), None):
@@ -34,7 +34,7 @@ def head_of(path: Path, size: int = 1 << 17) -> bytes:
     return b""
 
 
-def holds_only(path: Path, names: Collection[str]) -> bool:
+def is_archive_of(path: Path, names: Collection[str]) -> bool:
     """Whether the file is an archive of exactly these members."""
     with suppress(PtcmError, OSError), path.open("rb") as file:
         members = islice(archives.members(file, str(path), None), len(names) + 1)

@@ -23,13 +23,13 @@ from ptcm_scale.runtime import SERIAL, PathLike, Pool, file_of, flush_files, map
 from ptcm_scale.store.arrays import CHUNK_BYTES, Arrays, Json, Lazy, byte_chunks, damaged
 from ptcm_scale.store.contents import contents, reduction_level
 from ptcm_scale.store.files import check_parent
-from ptcm_scale.store.locks import beside, locked, sole_writer
-from ptcm_scale.store.migrations import _checksum_of_format_1, migrated
+from ptcm_scale.store.locks import beside, locked, write_lock
+from ptcm_scale.store.migrations import checksum_of_format_1, migrated
 
 FORMAT, FORMAT_VERSION, MANIFEST = "ptcm-scale", 3, "manifest.json"
 
 _FOLDER_NAME = re.compile("arrays-[0-9a-f]{12}")
-_CHECKED_AT_ONCE = 1 << 26  # bytes; in a larger store, each array is verified on first use
+_MAX_BYTES_CHECKED_ON_LOAD = 1 << 26  # bytes; in a larger store, each array is verified on first use
 _KINDS = {"model": "a model", "counts": "counts", "grammar": "a grammar", "checkpoint": "a checkpoint"}
 _KINDS["groups"] = "groups"
 
@@ -171,7 +171,7 @@ def save(
     check_destination(path, store.kind, replace=True)
     target = Path(path).resolve()
     try:
-        with locked(beside(target, "lock")), sole_writer(path):  # saves take turns, but wait for no long run
+        with locked(beside(target, "lock")), write_lock(path):  # saves take turns, but wait for no long run
             if not force:
                 _check_not_reduced(path, store)
             if target.is_dir():
@@ -247,14 +247,14 @@ def read(path: PathLike, *kinds: str) -> StoredData:
             raise damaged(path, cause) from None
         raise PtcmError(f"{path}: cannot be read: {cause}") from None
 
-    checksum_of = _checksum_of_format_1 if manifest["format_version"] == 1 else checksum
+    checksum_of = checksum_of_format_1 if manifest["format_version"] == 1 else checksum
 
     def verified(name: str) -> np.ndarray:
         if checksum_of(mapped[name]) != listing[name]["checksum"]:
             raise damaged(path, f"{name}.npy does not match its checksum")
         return mapped[name]
 
-    is_small = sum(array.nbytes for array in mapped.values()) <= _CHECKED_AT_ONCE
+    is_small = sum(array.nbytes for array in mapped.values()) <= _MAX_BYTES_CHECKED_ON_LOAD
     sources: dict[str, Lazy] = {n: verified(n) if is_small else partial(verified, n) for n in listing}
     internal_keys = ("format", "kind", "folder", "arrays", "checksum", "run")
     meta = {key: value for key, value in migrated(manifest).items() if key not in internal_keys}

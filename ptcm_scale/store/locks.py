@@ -32,7 +32,7 @@ def locked(file: Path, timeout: float = -1) -> Iterator[None]:
 
 
 @contextmanager
-def sole_writer(path: PathLike) -> Iterator[None]:
+def write_lock(path: PathLike) -> Iterator[None]:
     """Lock out other writers. Take it before reading what will be replaced; it is re-entrant."""
     file = beside(Path(path).resolve(), "writer")
     with ExitStack() as exits:

@@ -14,9 +14,10 @@ KEPT_TEXT = "kept"  # the group of arrays that a large model of format 2 has in 
 
 _ESCAPE_CODE, _BOUNDARY_CODE = 0xFFFE, 0xFFFF  # take the next id from `kept.rare`; a context boundary
 _UPDATE_CODE = -2
+_UNRECORDED_RECIPE = {"order_weight": 0.5, "half_trusted": 0.3, "taken_out": 0.0}  # of `ptcm-mi` in format 1
 
 
-def _checksum_of_format_1(array: np.ndarray) -> int:
+def checksum_of_format_1(array: np.ndarray) -> int:
     """CRC-32, in which each full 16 MiB chunk is replaced by the sums of its 4 KiB pages."""
     value = 0
     for chunk in byte_chunks(array):
@@ -33,6 +34,8 @@ def migrated(manifest: Mapping[str, Json]) -> dict[str, Json]:
     manifest["anonymous_notes"] = dict.fromkeys(manifest.get("notes", ()), "")
     if manifest["kind"] == "grammar":
         manifest["slim"] = "parses.words" not in manifest["arrays"]
+    if "recipe" in manifest.get("fit", {}):
+        manifest["fit"] = manifest["fit"] | {"recipe": _UNRECORDED_RECIPE | manifest["fit"]["recipe"]}
     full = manifest["kind"] != "model" or not manifest.get("slim")
     manifest["settings"] = manifest["settings"] | {"keep_counts": full}
     return manifest

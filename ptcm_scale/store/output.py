@@ -12,7 +12,7 @@ from ptcm_scale.runtime import PathLike, Run, log
 from ptcm_scale.store import folders
 from ptcm_scale.store.checkpoints import Checkpoints
 from ptcm_scale.store.folders import StoredData
-from ptcm_scale.store.locks import beside, sole_writer
+from ptcm_scale.store.locks import beside, write_lock
 
 Builder = Callable[[Checkpoints], StoredData]
 
@@ -60,7 +60,7 @@ class OutputFolder:
     def __enter__(self) -> Self:
         folders.check_destination(self._path, self._kind, replace=True)
         with ExitStack() as exits:
-            exits.enter_context(sole_writer(self._path))
+            exits.enter_context(write_lock(self._path))
             try:
                 self._folder.mkdir(mode=0o700, exist_ok=True)
             except OSError as error:

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 import ptcm_scale
 from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import ScoredVectors
-from tests.samples import story
+from tests.samples import gensim_models, story
 
 RATINGS = [
     "cat\tdog\t7.5\nBread\tsaw\t1\n",
@@ -52,6 +52,7 @@ def test_scores_agree_with_gensim(model, saved, ptcm, tmp_path):
         )
     (tmp_path / "questions").write_text(": all\n" + "\n".join(questions))
     ptcm("export", saved, "-o", "v.bin")
+    gensim_models()
     peer = model.to_gensim()
     _, spearman, unknown = peer.evaluate_word_pairs("pairs", restrict_vocab=60)
     for source in (saved, "v.bin"):

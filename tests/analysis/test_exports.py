@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from gensim.models import KeyedVectors
 
 import ptcm_scale
 from ptcm_scale.analysis.evaluation.vector_files import read_vectors
 from ptcm_scale.analysis.exports import writable_words
-from tests.samples import story
+from tests.samples import gensim_models, story
 
 ODD = {
     "cat": "café",
@@ -52,7 +51,10 @@ def test_respelling_never_collides():
 def test_gensim_loads_the_exports(name, options, odd, ptcm):
     path, model = odd
     assert "respelled 2" in ptcm("export", path, "-o", name).err
-    peer, written = KeyedVectors.load_word2vec_format(name, **options), writable_words(model.words)
+    peer, written = (
+        gensim_models().KeyedVectors.load_word2vec_format(name, **options),
+        writable_words(model.words),
+    )
     assert peer.index_to_key == written == read_vectors(name)[0] and {
         "café",
         '"quoted"',

@@ -122,6 +122,7 @@ def test_each_command_has_an_example_that_parses_and_is_in_the_reference(command
         "docs/experiments.md",
         "docs/groups.md",
         "docs/read-outs.md",
+        "docs/people.md",
         "docs/gensim.md",
         "docs/prediction.md",
         "docs/grammar.md",

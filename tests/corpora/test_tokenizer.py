@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import ptcm_scale
 from ptcm_scale.corpora.tokenize.characters import UNSPACED
-from ptcm_scale.corpora.tokenize.normalisation import find_mends, normalised
+from ptcm_scale.corpora.tokenize.normalisation import find_dehyphenations, normalise_words
 from ptcm_scale.corpora.tokenize.streaming import tokenize
-from ptcm_scale.corpora.tokenize.tokenizer import LONGEST_WORD, Tokenizer
+from ptcm_scale.corpora.tokenize.tokenizer import MAX_WORD_BYTES, Tokenizer
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.corpora.tokenize.word_table import WordTable, combine
 from ptcm_scale.runtime.pool import Pool
@@ -27,7 +27,9 @@ def scanned(data, tokenizer=None, chunk=1 << 16, threads=1):
     """The kernel's tokens, with None for a reset, and its notes."""
     with running(threads) as run:
         tokens = tokenize([data], tokenizer or Tokenizer(), run, size=chunk)
-        tokens = tokens.with_mends(find_mends(tokens.frequency_tables, tokenizer or Tokenizer()))
+        tokens = tokens.with_dehyphenations(
+            find_dehyphenations(tokens.frequency_tables, tokenizer or Tokenizer())
+        )
         words = combine(tokens.frequency_tables, run.pool, run.scratch).words()
         ids = tokens.encoded(WordFrequencies.of(words), run.pool, run.scratch).ids.tolist()
     return [words[i] if i >= 0 else None for i in ids], list(run.progress.notes)
@@ -167,7 +169,7 @@ def test_a_line_without_spaces_may_be_of_any_length(unit):
 
 
 def test_an_endless_word_is_skipped_and_counted():
-    longest = "x" * LONGEST_WORD
+    longest = "x" * MAX_WORD_BYTES
     tokens, notes = scanned(f"one {'é' * 500_000} two {longest} {longest}x".encode(), chunk=9_999)
     assert tokens == ["one", "two", longest]
     assert notes == ["skipped 2 words longer than 4,096 bytes"]
@@ -187,7 +189,7 @@ def test_the_vocabulary_is_exact_when_tables_spill(monkeypatch):
     text = " ".join(f"once{i} common{i % 7}" for i in range(120_000))
     expected = ptcm_scale.count(texts=[text], max_vocab=12, min_count=1)
     for module in ("token_lists", "streaming"):
-        monkeypatch.setattr(f"ptcm_scale.corpora.tokenize.{module}.LARGEST_TABLE", 1 << 20)
+        monkeypatch.setattr(f"ptcm_scale.corpora.tokenize.{module}.MAX_TABLE_BYTES", 1 << 20)
     monkeypatch.setattr("ptcm_scale.corpora.tokenize.word_table.BYTES_PER_WORD", 10_000)
     for source in ({"texts": [text]}, {"source": [text.split()]}):
         spilled = ptcm_scale.count(**source, max_vocab=12, min_count=1)
@@ -253,7 +255,9 @@ def test_lists_of_tokens_are_used_as_they_are():
 @pytest.mark.parametrize("tokenizer", [Tokenizer(), Tokenizer(version=1), Tokenizer(keep_case=True)])
 def test_the_short_cut_for_common_letters_changes_no_spelling(tokenizer):
     words = [f"é{chr(point)}" for point in (*range(33, 0x600), *range(0x4D00, 0xD800, 7))]
-    assert normalised(WordFrequencies.of(words), tokenizer).words() == list(map(tokenizer.normalise, words))
+    assert normalise_words(WordFrequencies.of(words), tokenizer).words() == list(
+        map(tokenizer.normalise, words)
+    )
 
 
 @given(st.lists(st.text(ALPHABET, max_size=3) | st.text("abXY019 .,/:@[`{", max_size=150)).map("".join))

@@ -125,7 +125,7 @@ def test_workers_factorise_as_one_machine_does(client, workers, zipf_file, monke
 
 def test_without_workers_it_gives_up(client, workers, refused, zipf_file, monkeypatch):
     kill_halfway(workers, monkeypatch)
-    monkeypatch.setattr("ptcm_scale.runtime.workers._PATIENCE", 2)
+    monkeypatch.setattr("ptcm_scale.runtime.workers._MAX_WAIT_SECONDS", 2)
     assert "none came back within 2 s" in refused(
         "count", zipf_file, "-o", "c", "--scheduler", client.scheduler.address
     )

@@ -55,8 +55,8 @@ def test_wide_vocabularies_and_small_blocks(monkeypatch):
     whole = ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1)
     assert len(whole.words) > 4096  # more than one vector of marks for the groups of columns
     assert abs(counted(whole) - dense.counts(records, whole.words, 0.5, 0.1)).max() < 1e-4
-    monkeypatch.setattr(inverted_index, "_STEP", 7001)
-    monkeypatch.setattr(inverted_index, "_MOST_ADDITIONS", 50)
+    monkeypatch.setattr(inverted_index, "_IDS_PER_CALL", 7001)
+    monkeypatch.setattr(inverted_index, "_MAX_ADDITIONS_PER_CALL", 50)
     monkeypatch.setattr(pair_counting, "BLOCK_ENTRIES", 20)
     assert_same_counts(ptcm_scale.count(records, min_count=1, rho=0.5, tail=0.1), whole, rtol=0)
 

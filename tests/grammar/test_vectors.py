@@ -33,7 +33,7 @@ def test_the_papers_example():
     words = np.array([0, 1, 2, 3] * 3 + [0, 1, 2, 4] * 2, np.int32)
     parses = Parses(words, np.array([1, 1, 0, -1] * 5, np.int8), np.arange(6) * 4)
     with running(1) as run:
-        sections = Sections.cooccurrences(parses, 2, run)
+        sections = Sections.from_parses(parses, 2, run)
     assert sections.listed(2, "disjunct", names, None) == [
         ("ran", ["girl"], ["home"], 3),
         ("ran", ["girl"], ["away"], 2),

@@ -33,7 +33,7 @@ def dense_information(model, contexts, order_contexts):
 
 @pytest.mark.parametrize("from_text", [False, True])
 def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch, register):
-    monkeypatch.setattr("ptcm_scale.counting.inverted_index._MOST_ADDITIONS", 500)
+    monkeypatch.setattr("ptcm_scale.counting.inverted_index._MAX_ADDITIONS_PER_CALL", 500)
     recipes = {"default": recipe.Recipe(50, 90, 40, 0, 2, 0)}
     register(PpmiMethod(recipes))
     tokens = zipf_tokens(6000, 120)

@@ -5,7 +5,7 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale.counting import InvertedIndex, inverted_index
-from ptcm_scale.linalg.subspaces import onto_fixed_frame, signs_by_rule
+from ptcm_scale.linalg.subspaces import canonical_rotation, canonical_signs
 from ptcm_scale.methods import recipe
 from ptcm_scale.methods.mi.method import PpmiMethod
 from ptcm_scale.runtime import Scratch
@@ -47,8 +47,8 @@ def test_counts_give_the_very_model_that_the_text_does(settings):
 def test_a_corpus_that_does_not_fit_in_memory_gives_the_same_arrays(settings, monkeypatch):
     for module in ("counting.pair_counting", "methods.mi.weighting"):
         monkeypatch.setattr(f"ptcm_scale.{module}.BLOCK_ENTRIES", 3000)
-    monkeypatch.setattr(inverted_index, "_STEP", 7001)
-    monkeypatch.setattr(inverted_index, "_MOST_ADDITIONS", 2000)
+    monkeypatch.setattr(inverted_index, "_IDS_PER_CALL", 7001)
+    monkeypatch.setattr(inverted_index, "_MAX_ADDITIONS_PER_CALL", 2000)
     expected = ptcm_scale.train(RECORDS, dim=20, threads=1, **settings)
     calls = []
     excerpts = InvertedIndex._excerpts
@@ -74,13 +74,13 @@ def test_vectors_have_one_stored_precision(register):
 def test_signs_go_by_a_rule():
     columns = np.random.default_rng(0).standard_normal((3000, 9))
     flipped = columns * [1, -1, -1, 1, -1, 1, 1, -1, -1]
-    assert np.array_equal(columns * signs_by_rule(columns), flipped * signs_by_rule(flipped))
+    assert np.array_equal(columns * canonical_signs(columns), flipped * canonical_signs(flipped))
 
 
 def test_axes_that_rounding_has_mixed_or_flipped_come_out_the_same():
     random = np.random.default_rng(0)
     columns, mixing = random.standard_normal((500, 21)), np.diag(random.choice([-1.0, 1.0], 21))
     mixing[9:15, 9:15] = np.linalg.qr(random.standard_normal((6, 6)))[0]
-    fixed, also = (each @ onto_fixed_frame(each) for each in (columns, columns @ mixing))
+    fixed, also = (each @ canonical_rotation(each) for each in (columns, columns @ mixing))
     np.testing.assert_allclose(fixed, also, atol=1e-4)
     np.testing.assert_allclose(fixed[:, :8] @ fixed[:, :8].T, columns[:, :8] @ columns[:, :8].T, atol=1e-4)

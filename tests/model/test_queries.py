@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from tests.samples import TOPICS, counted, full, zipf_tokens
+from tests.samples import TOPICS, counted, full, gensim_models, zipf_tokens
 
 
 def assert_same_ranking(ours, theirs):
@@ -20,6 +20,7 @@ def large(zipf_file):
 
 
 def test_queries_agree_with_gensim(large):
+    gensim_models()
     peer, vector = large.to_gensim(), large["w5"] + 0.8 * large["w6"]
     for query in (
         {"positive": "w7"},

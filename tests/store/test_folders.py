@@ -77,7 +77,7 @@ def test_the_checksum_of_a_large_array_sees_one_bit():
 
 
 def test_a_large_array_of_format_1_is_checked_as_it_was():
-    assert folders._checksum_of_format_1(np.arange(5 << 20, dtype=np.int32)) == 2549101160
+    assert folders.checksum_of_format_1(np.arange(5 << 20, dtype=np.int32)) == 2549101160
 
 
 def test_indices_are_checked_before_a_kernel_sees_them(story_file):
@@ -176,7 +176,7 @@ def test_a_file_that_cannot_be_opened_is_not_called_damaged(copy, monkeypatch):
 
 
 def test_a_large_model_is_checked_array_by_array_as_it_is_used(copy, monkeypatch):
-    monkeypatch.setattr(folders, "_CHECKED_AT_ONCE", 0)
+    monkeypatch.setattr(folders, "_MAX_BYTES_CHECKED_ON_LOAD", 0)
     (file,) = copy.rglob("drift.data.npy")
     file.write_bytes(file.read_bytes()[:-1] + b"\1")
     model = ptcm_scale.load(copy)

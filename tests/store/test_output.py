@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale.store import sole_writer
+from ptcm_scale.store import write_lock
 from tests.samples import assert_same_counts, story
 
 
@@ -130,7 +130,7 @@ def test_two_writers_of_one_model_cannot_overlap(command, failing, ptcm, refused
     ptcm("train", "text", "-o", "m")
     os.symlink("m", "link")
     with ThreadPoolExecutor(1) as other, ExitStack() as held:
-        other.submit(held.enter_context, sole_writer("m")).result()
+        other.submit(held.enter_context, write_lock("m")).result()
         assert "another ptcm command" in refused(*command, stdin=b"bread")
         with pytest.raises(ptcm_scale.PtcmError, match="another ptcm command"):
             ptcm_scale.load("m").save("link")

@@ -9,7 +9,7 @@ from ptcm_scale.analysis.paper.simulation import FigurePoint, simulate
 from ptcm_scale.analysis.pictures.plot import check_picture, save_figure
 from ptcm_scale.errors import PtcmError, import_extra
 from ptcm_scale.runtime import Run
-from ptcm_scale.store import check_file, head_of, writing
+from ptcm_scale.store import check_file, read_head, writing
 
 _LENGTHS = (50, 100, 200, 300, 500, 1000, 2000, 5000, 15_000)
 _MAX_LENGTH = 80_000  # at phi = 0 only, where the paper quotes a figure for it
@@ -72,7 +72,7 @@ def redraw(output: str, lists: int, start: str, seed: int, force: bool, run: Run
     names = [f"fig{figure.name}.{ending}" for figure in _FIGURES for ending in ("png", "csv")]
     for picture, table in zip(names[::2], names[1::2], strict=True):
         check_picture(folder / picture, force)
-        check_file(folder / table, force, lambda path: head_of(path).startswith(_HEADER.encode()))
+        check_file(folder / table, force, lambda path: read_head(path).startswith(_HEADER.encode()))
     lengths: dict[float, tuple[int, ...]] = dict.fromkeys(_SWEPT_PHIS, _SWEPT_LENGTHS)
     lengths |= dict.fromkeys(_PHIS, _LENGTHS) | {0.0: (*_LENGTHS, _MAX_LENGTH)}
     results = simulate(lengths, lists, start == "uniform", seed, run)

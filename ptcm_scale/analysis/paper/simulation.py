@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale.analysis.paper.learners import accumulators, analytic
-from ptcm_scale.corpora import sample_ids, steady_frequencies, toy_language
+from ptcm_scale.corpora import sample_ids, stationary_distribution, toy_language
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.runtime import Run, slices
 
@@ -30,7 +30,7 @@ def _online(lists: np.ndarray, phi: float, lengths: Sequence[int], uniform: bool
 
 
 def _measures(m: np.ndarray, s: np.ndarray, weights: np.ndarray, phi: float) -> dict[str, np.ndarray]:
-    frequencies = steady_frequencies(_T)
+    frequencies = stationary_distribution(_T)
     steady = analytic(summing_to_one(_T * frequencies), phi)[0]  # eq. 48
     inputs = phi * s + np.eye(_SIZE) * np.expand_dims(1 - phi * s.any(-2), -2)
     transitions = summing_to_one(weights[..., None] * m @ inputs, -2)  # eq. 45

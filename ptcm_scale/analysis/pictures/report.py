@@ -12,7 +12,7 @@ from ptcm_scale.linalg import neighbour_graph
 from ptcm_scale.methods import PpmiWeighting, StoredContextCounts, recipe
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
-from ptcm_scale.store import head_of, writing
+from ptcm_scale.store import read_head, writing
 
 _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
 _BATCH_ROWS = 200
@@ -38,7 +38,7 @@ def _contexts(cooccurrences: CooccurrenceCounts, size: int, pool: Pool) -> list[
 
 
 def is_report(path: Path) -> bool:
-    return b"<title>Word map</title>" in head_of(path, 512)
+    return b"<title>Word map</title>" in read_head(path, 512)
 
 
 def write_report(model: Model, path: Path, max_words: int, pool: Pool, progress: Progress) -> None:

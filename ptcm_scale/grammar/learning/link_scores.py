@@ -5,10 +5,10 @@ import numpy as np
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
 from ptcm_scale.grammar.learning.roles import FUNCTION_WORDS, ClassTraits, find_roles
 from ptcm_scale.grammar.parsing import LinkScores, Parser
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE
+from ptcm_scale.grammar.settings import MAX_PARSE_WORDS
 from ptcm_scale.runtime import Pool
 
-_DISTANCES = np.arange(LONGEST_SENTENCE, dtype=np.float64)
+_DISTANCES = np.arange(MAX_PARSE_WORDS, dtype=np.float64)
 _BY_DISTANCE = -np.log2(np.maximum(_DISTANCES, 1))
 _MAX_MI_DISTANCE = 3
 _UNSEEN_MI = -10.0
@@ -49,6 +49,6 @@ def tuned_parser(name: str, groups: np.ndarray, corpus: SentenceCorpus, pool: Po
 def paper_parser(name: str, corpus: SentenceCorpus) -> Parser:
     """The paper's parser. A link scores its MI (eq. 6), or its positive MI less its length (section 5.3)."""
     floor, by_distance = (_UNSEEN_MI, 0 * _DISTANCES) if name == "mi" else (0, -_DISTANCES)
-    weights = np.array([1, floor, LONGEST_SENTENCE, 0], np.float64)
+    weights = np.array([1, floor, MAX_PARSE_WORDS, 0], np.float64)
     groups = np.zeros(corpus.vocabulary.size, np.uint16)
     return Parser(corpus.pairs, LinkScores(weights, groups, np.zeros((1, 1, 2, 1)), by_distance, np.zeros(1)))

@@ -117,7 +117,7 @@ def _sense_pairs(tags: np.ndarray, size: int, settings: GrammarSettings, run: Ru
 def _sections(parses: Parses, size: int, settings: GrammarSettings, run: Run) -> dict[str, np.ndarray]:
     """The arrays of the words' vectors. A section that occurs once quotes the text, so it is left out."""
     with run.progress.stage("disjuncts"):
-        found = Sections.cooccurrences(parses, 1 if settings.keep_counts else 2, run)
+        found = Sections.from_parses(parses, 1 if settings.keep_counts else 2, run)
         margins = run.pool.map(lambda kind: (f"sections.{kind}_margins", found.margins(kind, size)), KINDS)
         return flattened(sections=found) | dict(margins)
 

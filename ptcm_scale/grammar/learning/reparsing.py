@@ -14,7 +14,7 @@ from ptcm_scale import kernels
 from ptcm_scale.grammar.learning.classes import Classes
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
 from ptcm_scale.grammar.parsing import Parser, SentenceBatch, ValenceScores, spans
-from ptcm_scale.grammar.settings import LONGEST_SENTENCE, MAX_ROUNDS
+from ptcm_scale.grammar.settings import MAX_PARSE_WORDS, MAX_ROUNDS
 from ptcm_scale.linalg import summing_to_one
 from ptcm_scale.runtime import Run
 
@@ -63,7 +63,7 @@ class DisjunctModel(NamedTuple):
     def log_likelihood(self, batch: SentenceBatch) -> float:
         """The log2 probability of the sentences, each summed over all its projective trees."""
         scores = np.zeros((np.diff(batch.starts) ** 2).sum(), np.int32)
-        nearest, limits = self.valence.added(batch, scores), (LONGEST_SENTENCE, kernels.trees.UNIT)
+        nearest, limits = self.valence.added(batch, scores), (MAX_PARSE_WORDS, kernels.trees.UNIT)
         trees = kernels.valence.sum_over_trees(scores, nearest, batch.starts, *limits)
         return trees + float(self.by_word[batch.words].sum())
 

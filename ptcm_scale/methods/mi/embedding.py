@@ -71,7 +71,7 @@ def _fit(
 
     def finished(basis: np.ndarray) -> np.ndarray:
         axes = _scaled_axes(basis, dim, plan.sigma_power, pool).astype(np.float32)
-        return subspaces.rotate(basis, axes @ subspaces.onto_fixed_frame(basis[:_FRAME_ROWS] @ axes), pool)
+        return subspaces.rotate(basis, axes @ subspaces.canonical_rotation(basis[:_FRAME_ROWS] @ axes), pool)
 
     basis = subspaces.sketch(columns, rows.size, min(products.padded(dim), rows.size), scratch)
     for _ in range(passes):

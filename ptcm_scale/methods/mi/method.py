@@ -168,7 +168,7 @@ def _quantized(vectors: Callable[[slice], np.ndarray], like: np.ndarray, run: Ru
 
 def weighted_row(model: ModelState, word: int) -> np.ndarray:
     """A word's row of the PPMI matrix, from the pairs that were kept. Each channel is one row."""
-    plan = recipe.UNRECORDED | model.report["recipe"]
+    plan = model.report["recipe"]
     sums = model.arrays["mi.sums"]
     counts = np.zeros((3, model.size))
     drift, adjacent = map(model.cooccurrences.matrix, MATRICES)

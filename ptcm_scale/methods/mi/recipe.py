@@ -10,7 +10,7 @@ SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
 ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEIGHBOURS, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
 NEIGHBOUR_DIMENSIONS = 128  # the leading ones, in which neighbours are searched
-_MOST_GROWTH = 3  # of the numbers of rows and contexts, which grow with the root of the size
+_MAX_GROWTH = 3  # of the numbers of rows and contexts, which grow with the root of the size
 _MAX_CONTEXTS = 65_534
 
 
@@ -30,7 +30,7 @@ class Recipe(NamedTuple):
 
     def grown(self, tokens: int, weighted: int | None = None) -> "Recipe":
         """The recipe with its caps scaled to `tokens`, and its cutoff to the `weighted` tokens among them."""
-        growth = min(_MOST_GROWTH, max(1, tokens / thresholds.MORE_CONTEXTS_FROM_TOKENS) ** 0.5)
+        growth = min(_MAX_GROWTH, max(1, tokens / thresholds.MORE_CONTEXTS_FROM_TOKENS) ** 0.5)
         caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
         fitted, contexts, order_contexts = (min(cap, _MAX_CONTEXTS) for cap in caps)
         least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_WEIGHT_CUTOFF_FROM_TOKENS)
@@ -42,8 +42,6 @@ RECIPES = {
     "default": Recipe(16_000, 24_000, 8_000, 0.5, 2, 0.45, 2),
     "best": Recipe(35_000, 45_000, 15_000, 0.1, 4, 0.45),
 }
-# The values that were used by older models, which don't store them.
-UNRECORDED = {"order_weight": 0.5, "half_trusted": 0.3, "taken_out": 0.0}
 
 
 def context_scales(column_sums: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import Pool, slices
 
 
-class _Pull(NamedTuple):
+class _FadingWeight(NamedTuple):
     weight: float  # for a word that was never seen, times the `spelling` setting
     half_count: int  # the count at which its square has halved
 
@@ -26,7 +26,11 @@ class _Pull(NamedTuple):
         return (spelling * self.weight * fading).astype(np.float32)
 
 
-_FORMS, _STEPS, _CHARACTERS = _Pull(1.6, 70), _Pull(4.6, 600), _Pull(0.9, 100)
+_FORM_WEIGHT, _OFFSET_WEIGHT, _CHARACTER_WEIGHT = (
+    _FadingWeight(1.6, 70),
+    _FadingWeight(4.6, 600),
+    _FadingWeight(0.9, 100),
+)
 _NO_TRUST_COSINE, _FULL_TRUST_COSINE = 0.02, 0.13  # between these, a look-alike becomes a form
 _SHRINKAGE = 5  # imagined zeros in each mean over a rule or a character, so that a rare one counts for little
 _HALF_WEIGHT_COUNT = 50  # a word of this count has half weight in its characters' vectors
@@ -99,8 +103,8 @@ def blending(
     shares = (sharers[characters] > 1) / np.sqrt(sharers[characters] + _SHRINKAGE)
     by_character = _matrix(words, characters, shares, size)
     own_shares = np.bincount(words, shares, size) * counts / (counts + _HALF_WEIGHT_COUNT)
-    to_forms = _FORMS.on(counts, spelling) * np.minimum(related.evidence, 1, dtype=np.float32)
-    to_steps, to_characters = _STEPS.on(counts, spelling), _CHARACTERS.on(counts, spelling)
+    to_forms = _FORM_WEIGHT.on(counts, spelling) * np.minimum(related.evidence, 1, dtype=np.float32)
+    to_steps, to_characters = _OFFSET_WEIGHT.on(counts, spelling), _CHARACTER_WEIGHT.on(counts, spelling)
 
     def blend(rows: slice) -> np.ndarray:
         form_terms = (tuple(related.forms.block(rows)), to_forms[rows])

@@ -94,7 +94,7 @@ class PaperMethod(Method):
         def alone(rate: int) -> Snapshots:
             earlier = training.earlier.parts[rate] if training.earlier else None
             added = training.added.at_rate(rate) if training.added else None
-            own = TrainingContext(earlier, watcher=training.watcher, added=added)
+            own = TrainingContext(earlier, hook=training.hook, added=added)
             return self.snapshots(counts.at_rate(rate), run, own)
 
         for snapshots in zip(*map(alone, range(counts.corpus_info.separate_rates)), strict=True):
@@ -108,8 +108,8 @@ class PaperMethod(Method):
             run.progress.note("these counts hold only the mean of their drift rates, which share one M and S")
         learn = self._joint_snapshots if corpus_info.separate_rates else self.snapshots
         for model, finished in learn(counts, run, training):
-            if training.watcher and not finished:
-                training.watcher.show(model)
+            if training.hook and not finished:
+                training.hook.show(model)
         if not earlier or model.keeps_coordinates:
             return model
         vectors = model.arrays["vectors"]

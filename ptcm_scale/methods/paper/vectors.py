@@ -12,7 +12,7 @@ from ptcm_scale.linalg import (
     QuantizedMatrix,
     SparseMultiplier,
     SparsePlusLowRank,
-    add_alike,
+    add_matrices,
     products,
     subspaces,
 )
@@ -30,7 +30,7 @@ class FrequentWordsSubmatrix:
     def __init__(self, terms: Sequence[CsrRows], run: Run) -> None:
         self.size = min(terms[0].size, thresholds.MAX_AXIS_WORDS)
         cut = [self._cut(term, run) for term in terms]
-        total = add_alike(cut, np.float32, run.pool, run.scratch) if cut[1:] else cut[0]
+        total = add_matrices(cut, np.float32, run.pool, run.scratch) if cut[1:] else cut[0]
         self.sparse = SparseMultiplier(total, run.pool, run.scratch)
 
     def _cut(self, term: CsrRows, run: Run) -> CsrRows:
@@ -82,7 +82,7 @@ def leading_axes(
         progress.advance()
     found = sparse.dot(weighted, basis)
     rotation = subspaces.principal_axes(found, pool)[1][:, :dim].astype(np.float32)
-    axes = basis @ (rotation * subspaces.signs_by_rule(found[:2000] @ rotation))
+    axes = basis @ (rotation * subspaces.canonical_signs(found[:2000] @ rotation))
     return np.pad(axes, ((0, 0), (0, dim - axes.shape[1])))
 
 

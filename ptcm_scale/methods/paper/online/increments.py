@@ -124,7 +124,7 @@ class Increments(NamedTuple):
         for _, alike in itertools.groupby(numbered, lambda item: item[0]):
             matrices, own = zip(*(block for _, block in alike), strict=True)
             if len(matrices) > 1:
-                matrices = (sums.add_alike(matrices, np.float32, run.pool, Scratch()),)
+                matrices = (sums.add_matrices(matrices, np.float32, run.pool, Scratch()),)
             spool.append(matrices[0])
             margins.append(np.sum(own, 0, dtype=np.float32))
         return cls(spool.finish(), np.array(margins))

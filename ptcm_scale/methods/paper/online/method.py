@@ -224,24 +224,24 @@ class OnlineMethod(PaperMethod):
         return _relearn(self, counts, arrays, report)
 
     def snapshots(self, counts: CooccurrenceCounts, run: Run, training: TrainingContext) -> Snapshots:
-        earlier, checkpoints, watcher, added = training
+        earlier, checkpoints, hook, added = training
         assert added and added.index
         stream = added.index.corpus.ids
         trainer = _OnlineTraining(self, counts, stream, earlier)
         open_run = partial(running, run.pool.threads, run.scratch.budget, run.scratch.folder)
         if trainer.exact:
             loop = trainer.exact_loop(run)
-            for _ in loop.run(checkpoints, watcher.every if watcher else None):
+            for _ in loop.run(checkpoints, hook.every if hook else None):
                 so_far, report = trainer.counted_until(loop.at, open_run), trainer.report_after(loop.learned)
                 snapshot = AccumulatorState(so_far, loop.accumulators().arrays, report)
                 yield _with_lazy_vectors(snapshot, open_run), False
             snapshot = AccumulatorState(counts, loop.accumulators().arrays, trainer.report)
             yield _finished(snapshot, run), True
             return
-        for span in increments.token_spans(stream, trainer.before, watcher.every) if watcher else ():
+        for span in increments.token_spans(stream, trainer.before, hook.every) if hook else ():
             so_far = trainer.counted_until(span.stop, open_run)
             part = _OnlineTraining(self, so_far, stream[: span.stop], earlier)
-            if watcher and not part.report["tokens_learned"] % watcher.every:
+            if hook and not part.report["tokens_learned"] % hook.every:
                 yield _with_lazy_vectors(part.lazily(open_run), open_run), False
         model: ModelState
         if trainer.dense:

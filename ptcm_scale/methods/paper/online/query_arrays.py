@@ -14,7 +14,7 @@ from ptcm_scale.kernels import PANEL
 from ptcm_scale.linalg import (
     CsrRows,
     SparsePlusLowRank,
-    add_alike,
+    add_matrices,
     one_hot,
     products,
     reciprocal,
@@ -76,7 +76,7 @@ class FeedbackFitter:
             self.drift = counts.matrix("drift")
         else:
             blocks = [block.matrix for block in model.increments.blocks]
-            self.drift = add_alike(blocks, np.float32, run.pool, run.scratch)
+            self.drift = add_matrices(blocks, np.float32, run.pool, run.scratch)
         self.submatrix = FrequentWordsSubmatrix([self.drift], run)
 
     def feedback(self, max_rank: int) -> tuple[NamedArrays, dict[str, Json]]:
