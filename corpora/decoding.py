@@ -15,6 +15,10 @@ _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 _JIS_ESCAPE = b"\x1b$B"  # switches ISO-2022-JP to Japanese
 _ACCENT = re.compile("[\xa0-\u017f\u2010-\u2026]")
 _CONTEXT_BYTES = 100  # on each side
+# chardet's candidates. Among all that it knows, a few accents of Windows-1252 often fit a rarer one.
+_ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le cp1250 cp1251 cp1252
+    cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp866 cp874 iso8859-2 iso8859-5 iso8859-7 koi8-r koi8-u
+    gb18030 big5hkscs cp932 shift_jis_2004 euc_jis_2004 iso2022_jp_2 cp949 euc_kr"""
 
 
 def check_encoding(encoding: str) -> None:
@@ -35,8 +39,7 @@ def _detect_encoding(block: bytes) -> str:
     data = np.frombuffer(block, np.uint8)
     unusual = (data > 127) | (data == 0) | (data == _JIS_ESCAPE[0])
     sample = data[np.convolve(unusual, np.ones(2 * _CONTEXT_BYTES + 1))[_CONTEXT_BYTES:-_CONTEXT_BYTES] > 0]
-    # Mac Latin-2 is rare, and takes the curly quotes of Windows for letters.
-    found = chardet.detect(sample.tobytes(), prefer_superset=True, exclude_encodings=["mac-latin2"])
+    found = chardet.detect(sample.tobytes(), prefer_superset=True, include_encodings=_ENCODINGS.split())
     return found["encoding"] or "utf-8"
 
 

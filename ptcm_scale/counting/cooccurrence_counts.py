@@ -106,15 +106,15 @@ class CooccurrenceCounts:
 
     @property
     def settings(self) -> Settings:
-        return self.settings
+        return self.corpus_info.settings
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.vocabulary
+        return self.corpus_info.vocabulary
 
     @property
     def size(self) -> int:
-        return self.size
+        return self.vocabulary.size
 
     @classmethod
     def of(cls, stored: StoredData) -> Self:

@@ -84,7 +84,9 @@ def test_the_blend_equals_its_formula(verbs):
             total = sum(trust[a, b] * (verbs[a] - verbs[b]) for a, b in rule[pair])
             step += trust[pair] * total / (sum(map(trust.get, rule[pair])) + spelling._SHRINKAGE)
         forms = unit(sum(trust[pair] * verbs[pair[1]] for pair in own)) * min(1, evidence)
-        to_forms, to_steps = (0.4 * w / np.sqrt(1 + count / n) for w, n in (spelling._FORMS, spelling._STEPS))
+        to_forms, to_steps = (
+            0.4 * w / np.sqrt(1 + count / n) for w, n in (spelling._FORM_WEIGHT, spelling._OFFSET_WEIGHT)
+        )
         expected.append(unit(verbs[word] + to_forms * forms + to_steps * step / max(1, evidence)))
     np.testing.assert_allclose(blended(VERBS, verbs, counts, 0.4), expected, atol=1e-5)
 

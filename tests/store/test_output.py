@@ -93,7 +93,7 @@ def test_an_update_resumes_and_is_not_applied_twice(failing, ptcm):
 
 def test_python_resumes_what_a_command_began(failing, monkeypatch):
     expected = ptcm_scale.train("text", dim=9)
-    failing("train", "text", "-o", "m", "--dim", 9, "--method", "ptcm-mi")
+    failing("train", "text", "-o", "m", "--dim", 9)
     monkeypatch.setattr("ptcm_scale.corpora.TextSource.tokens", None)
     for _ in range(2):  # and then finds it finished
         model = ptcm_scale.train("text", dim=9, output="m", resume=True)

@@ -32,7 +32,7 @@ class MatrixState(ModelState):
 
     measures = ("mi", "s", "semantic", "association", "cosine")
     not_in_slim: tuple[str, ...] = ("adjacent",)
-    association_exponents = (6.0, 1.6)
+    association_exponents = (6.0, 2.0)
     likeness = "semantic"
 
     def pair_score(self, first: int, second: int, measure: str) -> float:
