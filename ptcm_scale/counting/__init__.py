@@ -1,5 +1,6 @@
 """Turn a text into CooccurrenceCounts, locally or on a cluster. Start at `pipeline`."""
 
+from ptcm_scale.counting.context_drift import ADJACENT, ContextDrift
 from ptcm_scale.counting.cooccurrence_counts import (
     CONTEXTS,
     DRIFT_ENTRIES,
@@ -8,7 +9,6 @@ from ptcm_scale.counting.cooccurrence_counts import (
     CooccurrenceCounts,
     CorpusInfo,
 )
-from ptcm_scale.counting.drift import ADJACENT, ContextDrift
 from ptcm_scale.counting.inverted_index import InvertedIndex, Occurrences
 from ptcm_scale.counting.merging import merge_counts, renumbered, summed
 from ptcm_scale.counting.pair_counting import (

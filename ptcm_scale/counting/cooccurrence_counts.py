@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from ptcm_scale.corpora import NO_DIGESTS, TOKENIZER_VERSION, EncodedCorpus, Vocabulary, WordFrequencies
-from ptcm_scale.counting.drift import ADJACENT, ContextDrift
+from ptcm_scale.counting.context_drift import ADJACENT, ContextDrift
 from ptcm_scale.counting.inverted_index import InvertedIndex
 from ptcm_scale.counting.pair_counting import (
     PairCounter,

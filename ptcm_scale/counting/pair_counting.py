@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale import kernels
-from ptcm_scale.counting.drift import ContextDrift
+from ptcm_scale.counting.context_drift import ContextDrift
 from ptcm_scale.counting.inverted_index import InvertedIndex, Occurrences
 from ptcm_scale.linalg import BLOCK_ENTRIES, CsrRows, CsrSpool
 from ptcm_scale.runtime import DaskWorkers, Pool, Run, Scratch, balanced_slices, running, slices

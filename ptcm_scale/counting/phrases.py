@@ -7,7 +7,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora import TokenizedText, WordFrequencies, WordTable, combine, vocabulary
-from ptcm_scale.counting.drift import ADJACENT
+from ptcm_scale.counting.context_drift import ADJACENT
 from ptcm_scale.counting.inverted_index import InvertedIndex
 from ptcm_scale.counting.pair_counting import PairCounter, PairFilter, count_pairs
 from ptcm_scale.kernels import ABSENT_ID

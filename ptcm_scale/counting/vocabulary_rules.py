@@ -19,8 +19,8 @@ from ptcm_scale.corpora import (
     with_counts,
 )
 from ptcm_scale.counting import phrases
+from ptcm_scale.counting.context_drift import given_rho, rho_by_frequency
 from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts, CorpusInfo
-from ptcm_scale.counting.drift import given_rho, rho_by_frequency
 from ptcm_scale.errors import NoWordsError, PtcmError, option, whole
 from ptcm_scale.runtime import Note, Progress, Run
 from ptcm_scale.settings import GivenSettings, Settings, Words
