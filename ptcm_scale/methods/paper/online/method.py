@@ -39,7 +39,7 @@ _MIN_BLOCK_TOKENS = 16
 _MIN_BLOCKS, _MAX_BLOCKS, _BLOCKS_TIMES_WORDS = 16, 64, 1 << 20
 
 _BYTES_PER_BLOCK_AND_WORD, _BYTES_PER_WORD = 96, 4096
-_RESIDENT_BYTES_PER_WORD = 8000  # above which mapped blocks leave the resident set
+_RESIDENT_BYTES_PER_WORD = 7000  # above which mapped blocks leave the resident set
 _MAX_UNEVENNESS = 0.3  # real text has about 0.2 at phi = 0.4
 
 RunFactory = Callable[[], AbstractContextManager[Run]]  # for work that is put off until it is needed

@@ -5,7 +5,6 @@ After a small update, `update_query_arrays` keeps their axes, and renews the row
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -121,7 +120,7 @@ def fit_query_arrays(model: BlockState, run: Run, training: TrainingContext, max
     """Add the low-rank M, the vectors and the profiles to a model that has only its increments."""
     corpus_info, progress = model.corpus_info, run.progress
     with progress.stage("learn"):
-        profiles = run.pool.submit(partial(_profiles, run=run), model.loop)
+        profiles = _profiles(model.loop, run)
         fitter = FeedbackFitter(model, run)
         arrays, report = fitter.feedback(max_rank)
     model = model.extended(arrays, report)
@@ -129,7 +128,7 @@ def fit_query_arrays(model: BlockState, run: Run, training: TrainingContext, max
     with progress.stage("vectors", 4):
         axes = leading_axes(m, fitter.submatrix, model.weights, corpus_info.settings.dim, run)
         del fitter
-        arrays = {"gram.sums": gram_sums(m, run.pool)} | flattened(profiles=profiles.result())
+        arrays = {"gram.sums": gram_sums(m, run.pool)} | flattened(profiles=profiles)
         vectors = projected(m, axes, run)
         if earlier := training.earlier:  # the axes must stay in step with the vectors
             ids = corpus_info.vocabulary.ids_of(earlier.vocabulary)
