@@ -193,3 +193,13 @@ def test_its_prediction_uses_its_own_m_and_s():
     *_, step = model.trace(["w3", "w1"])
     f = np.eye(len(model))[model.key_to_index["w3"]]
     np.testing.assert_allclose(step.context, 0.3 * (0.6 * f + 0.4 * (model.S @ f)), atol=1e-6)
+
+
+def test_inside_a_block_a_word_is_predicted_by_the_words_after_it_and_not_before():
+    records = [[*TOKENS[:3000], "first", "second", *TOKENS[3000:]]]
+    model = train(records, keep=8, phi=0)
+    s = dense.by_columns(dense.online(records, model.words, 0.7, 0)[1])
+    ids = [model.key_to_index[word] for word in ("first", "second")]
+    found, expected = model.matrix(["first", "second"], "S"), s[np.ix_(ids, ids)]
+    assert expected[1, 0] == 0 and abs(found[1, 0]) < 0.25 * expected[0, 1]
+    assert found[0, 1] == pytest.approx(expected[0, 1], rel=0.25)

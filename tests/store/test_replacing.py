@@ -9,6 +9,7 @@ import pytest
 
 import ptcm_scale
 from ptcm_scale import PtcmError
+from ptcm_scale.store import writing
 from tests.samples import speeches, story
 
 TOKENS = [len(story(60, seed).split()) for seed in range(2)]
@@ -133,3 +134,12 @@ def test_a_lesser_copy_replaces_a_model_or_a_grammar_only_by_force(model, tmp_pa
         save(tmp_path / name, **options)
     model.save(tmp_path / "m")
     assert np.array_equal(ptcm_scale.load(tmp_path / "m").vectors, model.vectors)
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_file_is_its_owner_s_alone_only_if_it_is_private(private, tmp_path):
+    (tmp_path / "usual").touch()
+    with writing(tmp_path / "written", private) as out:
+        out.write(b"text")
+    usual, written = ((tmp_path / name).stat().st_mode & 0o777 for name in ("usual", "written"))
+    assert written == (0o600 if private else usual)
