@@ -20,6 +20,10 @@ from ptcm_scale.cli import analysis, demos, grammar, groups, prediction, queries
 from ptcm_scale.cli.app import ptcm
 from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
 
+for _group in (ptcm, grammar.commands, groups.commands):
+    for _command in _group.commands.values():
+        _command.short_help = _command.help  # Click would cut it short in the list of commands
+
 
 def _fail(error: Exception, message: str = "", status: int = 1) -> int:
     parts = [message or str(error), *getattr(error, "__notes__", ())]
