@@ -10,6 +10,7 @@ import numpy as np
 from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
 from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
 from ptcm_scale.groups import change_test, evidence
+from ptcm_scale.groups.evidence import Sentence
 from ptcm_scale.groups.labels import Bins, check_bins
 from ptcm_scale.groups.pictures import Estimates, is_page, write_page
 from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
@@ -328,7 +329,7 @@ class Groups:
 
     def evidence(
         self, word: str, other: str | None = None, *, group: object = None, topn: int = 2
-    ) -> Table[evidence.Sentence]:
+    ) -> Table[Sentence]:
         """The sentences that best show each group's use of a word: (group, source, text).
 
         Parameters
