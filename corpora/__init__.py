@@ -11,12 +11,18 @@ from ptcm_scale.corpora.digests import NO_DIGESTS, file_digests, skip_learned_fi
 from ptcm_scale.corpora.encoded_corpus import EncodedCorpus
 from ptcm_scale.corpora.formats import conllu
 from ptcm_scale.corpora.formats.decoded_file import Record
-from ptcm_scale.corpora.formats.python_rows import are_sentences
+from ptcm_scale.corpora.formats.python_rows import are_sentences, is_missing
 from ptcm_scale.corpora.formats.tables import split_rows
-from ptcm_scale.corpora.formats.text_field import field_key
+from ptcm_scale.corpora.formats.text_field import field_key, find_field
 from ptcm_scale.corpora.input_parts import InputPart, share_out, tokenize_part
 from ptcm_scale.corpora.inputs import InputFile
-from ptcm_scale.corpora.labelled_documents import By, Document, read_labelled
+from ptcm_scale.corpora.labelled_documents import (
+    PATH_COLUMNS,
+    Document,
+    category_order,
+    path_labels,
+    read_documents,
+)
 from ptcm_scale.corpora.reader import ReadingOptions, read_lines, read_records
 from ptcm_scale.corpora.text_source import Source, Texts, TextSource
 from ptcm_scale.corpora.tokenize import vocabulary

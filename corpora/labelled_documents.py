@@ -1,75 +1,105 @@
-"""Documents with the label of their group: a field's value, or the name of their folder or file."""
+"""Documents with their columns: their other fields, and what their paths say."""
 
 import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple, cast
+from urllib.parse import unquote
 
 from ptcm_scale.corpora import python_inputs
-from ptcm_scale.corpora.formats.decoded_file import LabelField
-from ptcm_scale.corpora.formats.python_rows import is_missing
+from ptcm_scale.corpora.formats.decoded_file import RowColumns
+from ptcm_scale.corpora.formats.text_field import find_field
 from ptcm_scale.corpora.reader import InputReader, ReadingOptions, join_records
 from ptcm_scale.corpora.text_source import Source, Texts, TextSource
 from ptcm_scale.corpora.tokenize.scanner import RESET
-from ptcm_scale.errors import PtcmError, option, plural
+from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.runtime import Progress
 
-By = str | Iterable[object] | None
-DEFAULT_LABEL = "all"  # the label when there are no groups
+PATH_COLUMNS = ("folder", "file")
 
-_LABEL_FROM_PATH = {
-    "folder": lambda path: os.path.basename(os.path.dirname(os.path.abspath(path))),
-    "file": lambda path: re.sub(r"(\.[A-Za-z]\w*)+$", "", os.path.basename(path)),
-}
+_PARTITION = re.compile(r"([^=]+)=(.*)")  # a folder as Hive and Spark name it
+_SUFFIX = re.compile(r"\.[A-Za-z]\w*(\.(gz|bz2|xz|zstd?))?$")
 
 
 class Document(NamedTuple):
     text: str
-    label: str
-    source: str
+    columns: dict[str, str]
+    input: str  # the name of its file, or "texts"
+    number: int  # among the records of that input
 
 
-def _labelled_rows(texts: object, by: Iterable[object], field: str | None) -> Iterator[Mapping[str, object]]:
-    is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
-    if field is not None or is_table or isinstance(texts, str) or not isinstance(texts, Iterable):
-        raise PtcmError("a list of labels goes with a list of texts; for a table, by names a column")
-    absent = object()
-    for text, label in itertools.zip_longest(texts, by, fillvalue=absent):
-        if text is absent or label is absent:
-            raise PtcmError("by must have one label for each of the texts")
-        yield {"text": text, "label": None if is_missing(label) else str(label)}
+def category_order(values: object) -> list[str] | None:
+    """The categories of an ordered Categorical of pandas, or of an Enum of Polars."""
+    kind = getattr(values, "dtype", None)
+    is_ordered = getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
+    return list(map(str, kind.categories)) if kind is not None and is_ordered else None
 
 
-def read_labelled(
-    source: Source | None, texts: Texts | None, by: By, options: ReadingOptions, progress: Progress
+def _shortest_distinct(paths: Sequence[tuple[str, ...]]) -> list[str]:
+    """The same number of last parts of each path: the fewest that tell the paths apart."""
+    depth = next(n for n in itertools.count(1) if len({path[-n:] for path in paths}) == len(set(paths)))
+    return ["/".join(_PARTITION.sub(r"\2", part) for part in path[-depth:]) for path in paths]
+
+
+def path_labels(inputs: Sequence[str]) -> dict[str, list[str]]:
+    """For each of PATH_COLUMNS, a label for each input. Two files or folders never share one."""
+    paths = [PurePath(os.path.abspath(name)).parts for name in inputs]
+    stems = [(*path[:-1], _SUFFIX.sub("", path[-1])) for path in paths]
+    files = stems if len(set(stems)) == len(set(paths)) else paths
+    return {"folder": _shortest_distinct([path[:-1] for path in paths]), "file": _shortest_distinct(files)}
+
+
+def _partitions(name: str) -> dict[str, str]:
+    matches = map(_PARTITION.fullmatch, PurePath(name).parts[:-1])
+    return {unquote(match[1]): unquote(match[2]) for match in matches if match}
+
+
+def _check_column(by: str, names: dict[str, str], input: str, has_paths: bool) -> None:
+    if find_field(by, names) or (has_paths and by in PATH_COLUMNS):
+        return
+    if not names:
+        raise PtcmError(
+            f"{input}: it has no fields, so {option('by')} cannot be {by!r}: choose folder or file"
+        )
+    listing = ", ".join(map(repr, names))
+    raise PtcmError(f"{input}: {option('by')} {by!r} must name one of its fields: {listing}")
+
+
+def read_documents(
+    source: Source | None,
+    texts: Texts | None,
+    by: str | None,
+    options: ReadingOptions,
+    orders: dict[str, list[str]],
+    progress: Progress,
 ) -> Iterator[Document]:
-    field, reader = options.field, InputReader(options, RESET, progress)
-    if by is not None and not isinstance(by, str):
-        texts, by, field = _labelled_rows(texts, by, field), "label", "text"
-    from_path = _LABEL_FROM_PATH.get(by or "") if texts is None else None
-    reader.labels = labels = LabelField(by, []) if by and not from_path else None
+    """Every input must have the column `by`. `orders` gets the categories of columns that are ordered."""
+    reader = InputReader(options, RESET, progress)
+    reader.columns = row = RowColumns()
+    row.orders = orders
     if texts is not None and source is None:
-        reader.name = "texts"
-        pieces = reader.pieces(python_inputs.text_records(texts, field, progress.note, labels), "texts")
+        frame = cast(Any, texts)
+        for name in frame.columns if hasattr(frame, "dtypes") and hasattr(frame, "columns") else ():
+            if order := category_order(frame[name]):
+                orders[str(name)] = order
+        pieces = reader.pieces(python_inputs.text_records(texts, options.field, progress.note, row), "texts")
     elif inputs := TextSource(source, texts, options, progress).inputs:
         pieces = reader.read(inputs)
     else:
         raise PtcmError("source must be paths here: pass strings or rows as texts=")
-    numbers, unlabelled = Counter[str](), 0
-    for record in join_records(pieces):
-        numbers[reader.name] += 1
-        if labels and not labels.found:
-            raise PtcmError(
-                f"{reader.name}: it has no fields, so {option('by')} cannot be {by!r}: choose folder or file"
+    numbers = Counter[str]()
+    for input, records in itertools.groupby(join_records(pieces), lambda _: reader.name):
+        partitions, seen = _partitions(input), dict[str, str]()
+        for record in records:
+            numbers[input] += 1
+            columns, row.current = partitions | (row.current or {}), None
+            seen |= columns
+            yield Document(
+                record if isinstance(record, str) else " ".join(record), columns, input, numbers[input]
             )
-        label = labels.found.pop() if labels else from_path(reader.name) if from_path else DEFAULT_LABEL
-        if label is None or label == "NaT":
-            unlabelled += 1
-        else:
-            text = record if isinstance(record, str) else " ".join(record)
-            yield Document(text, label, f"{reader.name}, record {numbers[reader.name]}")
+        if by is not None:
+            _check_column(by, seen, input, texts is None)
     options.check_field_was_used(reader.structured or texts is not None)
-    if unlabelled:
-        progress.note(f"skipped {plural(unlabelled, 'record')} with nothing in the field {by!r}")

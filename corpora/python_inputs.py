@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import cast
 
-from ptcm_scale.corpora.formats.decoded_file import DecodedFile, LabelField, Record
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record, RowColumns
 from ptcm_scale.corpora.formats.python_rows import are_sentences, is_missing, read_rows
 from ptcm_scale.errors import PtcmError, plural
 from ptcm_scale.runtime import Note
@@ -47,7 +47,7 @@ def _strings(texts: Iterable[object], note: Note) -> Iterator[Record]:
 
 
 def text_records(
-    texts: object, field: str | None, note: Note, labels: LabelField | None = None
+    texts: object, field: str | None, note: Note, columns: RowColumns | None = None
 ) -> Iterator[Record]:
     """Validate the `texts` argument and return its records."""
     if isinstance(texts, Mapping):
@@ -55,7 +55,12 @@ def text_records(
             raise PtcmError(
                 "texts is a dict: pass its values, as texts=list(d.values()), or one of them, as texts=d[key]"
             )
-        texts, field = texts[field], None
+        if columns and all(
+            isinstance(column, Sized) and len(column) == len(texts[field]) for column in texts.values()
+        ):
+            texts = [dict(zip(texts, row, strict=True)) for row in zip(*texts.values(), strict=True)]
+        else:
+            texts, field = texts[field], None
     if field is not None and hasattr(texts, "read"):
         raise PtcmError("texts is an open file, whose lines have no fields: pass its path as source")
     texts = [texts] if (alone := isinstance(texts, str | os.PathLike)) else texts
@@ -68,7 +73,7 @@ def text_records(
             f"texts holds the path {first[0]}, and not its text: pass it as source, the first argument"
         )
     if first and isinstance(first[0], Mapping):
-        return read_rows(itertools.chain(first, rest), DecodedFile("texts", field, note, labels=labels))
+        return read_rows(itertools.chain(first, rest), DecodedFile("texts", field, note, columns=columns))
     return _strings(itertools.chain(first, rest), note)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ptcm_scale.corpora import archives, decoding, formats, nltk_data
 from ptcm_scale.corpora.formats import conllu
-from ptcm_scale.corpora.formats.decoded_file import DecodedFile, LabelField, NotTextError, Record
+from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record, RowColumns
 from ptcm_scale.corpora.inputs import InputFile, find_inputs
 from ptcm_scale.corpora.markup import MarkupCleaner, MarkupShare
 from ptcm_scale.corpora.tokenize.scanner import RESET
@@ -58,7 +58,7 @@ class InputReader:
         self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
         self._note_counts: Counter[str] = Counter()
         self.structured, self.markup = False, MarkupShare()
-        self.labels: LabelField | None = None
+        self.columns: RowColumns | None = None
         self.name = ""  # of the current input
 
     def note(self, message: str) -> None:
@@ -100,7 +100,8 @@ class InputReader:
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
         """Return a file's UTF-8 blocks, its records (None for plain text), and whether they have fields."""
         self.name, name, options = member.name, member.name, self._options
-        file = DecodedFile(name, options.field, self.note, named, _suffix(name), labels=self.labels)
+        file = DecodedFile(name, options.field, self.note, named, _suffix(name))
+        file = file._replace(columns=self.columns, encoding=options.encoding)
         if kind := member.document_kind:
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")

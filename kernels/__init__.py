@@ -29,8 +29,16 @@ if TYPE_CHECKING:
         sums,
         weighting,
     )
-    from ptcm_scale.kernels.text import characters, hash_table, phrases, sampling, scanning, token_joining
-    from ptcm_scale.kernels.vectors import context_sums, layout, top_k, word_forms
+    from ptcm_scale.kernels.text import (
+        characters,
+        hash_table,
+        phrases,
+        sampling,
+        scanning,
+        shingles,
+        token_joining,
+    )
+    from ptcm_scale.kernels.vectors import context_sums, layout, regression, top_k, word_forms
 else:
     _import_lock = threading.RLock()  # Numba's imports are circular, and can deadlock between two threads
 

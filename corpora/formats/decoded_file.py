@@ -12,11 +12,12 @@ from ptcm_scale.runtime import Note
 Record = str | list[str]  # a text, or tokens that are used as they are
 
 
-class LabelField(NamedTuple):
-    """The field that labels records. A reader puts its value in `found` just before yielding each record."""
+class RowColumns:
+    """Where a reader puts a record's other fields, just before it yields the text."""
 
-    field: str
-    found: list[str | None]
+    def __init__(self) -> None:
+        self.current: dict[str, str] | None = None
+        self.orders: dict[str, list[str]] = {}  # the categories of each column that says their order
 
 
 class NotTextError(PtcmError):
@@ -31,7 +32,8 @@ class DecodedFile(NamedTuple):
     suffix: str = ""  # in lower case, ignoring a compression suffix
     head: str = ""  # the start of the text, used to detect the format
     blocks: Iterator[bytes] = iter(())  # the whole file, as UTF-8
-    labels: LabelField | None = None
+    columns: RowColumns | None = None
+    encoding: str | None = None  # that the user asked for
 
     def lines(self) -> IO[str]:
         return io.TextIOWrapper(as_file(self.blocks), "utf-8", newline="")

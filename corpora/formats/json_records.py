@@ -32,7 +32,7 @@ def _mostly_json(head: str) -> bool:
 
 def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
     """Yield each top-level value, or each item if the file is one array of records."""
-    decoder, source = json.JSONDecoder(strict=False, parse_int=str), iter(blocks)
+    decoder, source = json.JSONDecoder(strict=False, parse_int=str, parse_float=str), iter(blocks)
     text, at, line, ended = "", 0, 1, False
     in_array: bool | None = None
     found = 0

@@ -14,7 +14,6 @@ from ptcm_scale.corpora.formats.text_field import (
     NoTextFieldError,
     choose_field,
     is_text_field_name,
-    label_field,
 )
 from ptcm_scale.errors import plural
 
@@ -26,7 +25,6 @@ _SENTENCE = re.compile(r"\w \w*\w\w[.!?]$|(?:\S+ +){6}|\w\w[。，！？]|[一-�
 class ChosenField(NamedTuple):
     path: str  # of the field, with dots
     are_tokens: bool  # its lists hold words, and not sentences or paragraphs
-    label: str | None  # the path of the field that labels a record
 
 
 def is_missing(value: object) -> bool:
@@ -74,7 +72,7 @@ def choose_text_field(first: Sequence[object], file: DecodedFile) -> ChosenField
     values = items[path]
     phrases = sum(len(item.split()) > 1 or bool(re.search(r"\w\w\w[.!?]$|.{30}", item)) for item in values)
     are_tokens = 3 * phrases < len(values) and not are_sentences(values)
-    return ChosenField(path, are_tokens, label_field(samples, file))
+    return ChosenField(path, are_tokens)
 
 
 def _is_configuration(samples: Mapping[str, list[str]]) -> bool:
@@ -85,9 +83,11 @@ def _is_configuration(samples: Mapping[str, list[str]]) -> bool:
 def extract_records(rows: Iterable[object], chosen: ChosenField, file: DecodedFile) -> Iterator[Record]:
     missing = 0
     for row in rows:
-        if file.labels:
-            values = [text for path, text, _ in _leaf_values(row) if path == chosen.label]
-            file.labels.found[:] = [", ".join(values) or None]
+        if file.columns:
+            file.columns.current = others = dict[str, str]()
+            for path, value, _ in _leaf_values(row):
+                if path != chosen.path:
+                    others[path] = f"{others[path]}, {value}" if path in others else value
         if isinstance(row, dict) and isinstance(text := row.get(chosen.path), str):
             yield text
         elif texts := [text for path, text, _ in _leaf_values(row) if path == chosen.path]:

@@ -17,7 +17,6 @@ from ptcm_scale.corpora.formats.text_field import (
     field_key,
     is_prose,
     is_text_field_name,
-    label_field,
 )
 from ptcm_scale.errors import PtcmError, option, plural
 
@@ -210,7 +209,7 @@ def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
         column = names.index(choose_field(layout.samples, file))
     except NoTextFieldError as error:
         raise NoTextFieldError(f"{error} ({option('plain')} reads it as running text)") from None
-    missing, header, label = 0, None, label_field(names, file)
+    missing, header = 0, None
     lines = _with_doubled_quotes(file.lines()) if layout.from_r else file.lines()
     for i, (number, row) in enumerate(split_rows(lines, layout.delimiter)):
         text = "".join(row[column : column + 1]) if len(names) > 1 else layout.delimiter.join(row)
@@ -224,9 +223,9 @@ def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
         elif text.strip() in _MISSING:
             missing += 1
         else:
-            if file.labels and label is not None:
-                value = "".join(row[names.index(label) :][:1]).strip()
-                file.labels.found[:] = [value or None]  # "NA" may well be Namibia
+            if file.columns:
+                cells = itertools.zip_longest(names, row[: len(names)], fillvalue="")
+                file.columns.current = {key: cell for key, cell in cells if key != names[column]}
             yield text
     if missing:
         file.note(f"{name}: skipped {plural(missing, 'row')} with no text in the field {names[column]!r}")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError
-from ptcm_scale.errors import PtcmError, option
+from ptcm_scale.errors import option
 
 _TEXT_FIELD_NAMES = frozenset(
     ["text", "content", "contents", "body", "sentence", "document", "paragraph", "review", "article"]
@@ -31,16 +31,10 @@ def is_prose(values: Sequence[str]) -> bool:
     return sum(len(re.findall(r"[^\W\d_]+(?:\s|$)", value)) for value in filled) >= 3 * max(len(filled), 1)
 
 
-def label_field(names: Collection[str], file: DecodedFile) -> str | None:
-    """The field that labels the records, or None if none was asked for."""
-    if file.labels is None:
-        return None
-    asked = file.labels.field
+def find_field(asked: str, names: Collection[str]) -> str | None:
+    """The one name that is `asked`, exactly or else but for its case and punctuation."""
     matches = [asked] if asked in names else [name for name in names if field_key(name) == field_key(asked)]
-    if len(matches) != 1:
-        listing = ", ".join(map(repr, names))
-        raise PtcmError(f"{file.name}: {option('by')} {asked!r} must name one of its fields: {listing}")
-    return matches[0]
+    return matches[0] if len(matches) == 1 else None
 
 
 def choose_field(samples: Mapping[str, Sequence[str]], file: DecodedFile) -> str:
@@ -48,11 +42,11 @@ def choose_field(samples: Mapping[str, Sequence[str]], file: DecodedFile) -> str
     name, field = file.name, file.field
     listing = ", ".join(repr(known) for known in samples) or "none"
     if field is not None:
-        matches = [field] if field in samples else [f for f in samples if field_key(f) == field_key(field)]
-        if len(matches) != 1:
-            problem = "several fields match" if matches else "there is no field"
+        if (found := find_field(field, samples)) is None:
+            several = field_key(field) in map(field_key, samples)
+            problem = "several fields match" if several else "there is no field"
             raise NoTextFieldError(f"{name}: {problem} {field!r}; its fields are {listing}")
-        return matches[0]
+        return found
     filled = [known for known, values in samples.items() if any(re.search(r"[^\W\d_]", v) for v in values)]
     for candidates in (
         [known for known in filled if field_key(known) == "text"],

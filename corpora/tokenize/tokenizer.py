@@ -95,6 +95,9 @@ class Tokenizer:
             whole += "-" + part if keep_hyphen else part
         return whole
 
+    def spelling(self, token: str, count: Callable[[str], int]) -> str:
+        return self.normalise(self.dehyphenate(token, count) if self.is_broken(token) else token)
+
     def mark_boundaries(self, text: bytes) -> bytes:
         pattern = BOUNDARIES[self.boundary]
         return pattern.sub(lambda match: match[0] + RESET, text) if pattern else text
@@ -125,9 +128,6 @@ class Tokenizer:
         """The normalised tokens of a text, with a new list after each context boundary."""
         parts = self.mark_boundaries(text.encode(errors="replace")).split(RESET)
         return [
-            [
-                self.normalise(self.dehyphenate(token, count) if self.is_broken(token) else token)
-                for token in tokens
-            ]
+            [self.spelling(token, count) for token in tokens]
             for tokens in (self.split(part.decode()) for part in parts)
         ]

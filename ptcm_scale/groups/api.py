@@ -1,57 +1,49 @@
-"""The public class Groups, and the functions that learn and load it."""
+"""The public class Groups."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ptcm_scale.corpora import By, ReadingOptions, Source, Texts, read_labelled
-from ptcm_scale.errors import PtcmError, fraction, plural, refuse, whole
-from ptcm_scale.groups import change_test, evidence
-from ptcm_scale.groups.evidence import Sentence
-from ptcm_scale.groups.labels import Bins, check_bins
-from ptcm_scale.groups.pictures import Estimates, is_page, write_page
-from ptcm_scale.groups.resampling import Resampler, Vector, cosines, effect_size
-from ptcm_scale.groups.state import DIMENSIONS, GroupsState, build_state
+from ptcm_scale.errors import PtcmError, UnknownWordError, fraction, option, plural, refuse, whole
+from ptcm_scale.groups import design, findings, frequencies, weat
+from ptcm_scale.groups.building import Division, regrouped
+from ptcm_scale.groups.columns import ColumnChoice, label_key
+from ptcm_scale.groups.design import Covariates, Design
+from ptcm_scale.groups.evidence import Quoter, Sentence
+from ptcm_scale.groups.findings import MIN_CHANGE, Change, Effect, Selection
+from ptcm_scale.groups.frequencies import Keyword, Turnover
+from ptcm_scale.groups.labels import Bins, Order
+from ptcm_scale.groups.neighbours import MIN_GROUP_USES, Neighbours
+from ptcm_scale.groups.pictures import Estimates
+from ptcm_scale.groups.regression import Fit
+from ptcm_scale.groups.report import is_report, write_report
+from ptcm_scale.groups.resampling import Estimate, Resampler, Vector, cosines
+from ptcm_scale.groups.state import GroupsState
+from ptcm_scale.groups.targets import Asked, Target, find_target
 from ptcm_scale.linalg import unit
-from ptcm_scale.methods import rules_for
-from ptcm_scale.model import Ranking, WordLookup, candidate_count, top
-from ptcm_scale.runtime import PathLike, Run, log, running
-from ptcm_scale.settings import GivenSettings, Settings
+from ptcm_scale.model import Ranking, WordLookup, candidate_count
+from ptcm_scale.runtime import PathLike, running
 from ptcm_scale.store import Json, check_file, folders
 from ptcm_scale.tables import Table
 
-SETTINGS = ("rho", "min_count", "stopwords", "keep_case", "stem", "phrases")
-MIN_CHANGE = 0.04
-_MAX_NEIGHBOURS = 5  # listed as gained, and as lost
-
-
-class Change(NamedTuple):
-    word: str
-    change: float
-    q: float
-    uses: int
-    lost: tuple[str, ...]
-    gained: tuple[str, ...]
-
-
-class Turnover(NamedTuple):
-    word: str
-    kind: str  # new or vanished
-    group: str  # the first group that has the word, or the last
-    documents: int
-    q: float
+Words = str | Iterable[Asked] | None
 
 
 class Groups:
-    """A text in groups that share one space, from `learn` or `load`."""
+    """A text in groups that share one space, from `learn` or `load`.
+
+    Wherever a word is asked for, a phrase will do, or a set of either: a list, or "migrant|refugee".
+    """
 
     def __init__(self, state: GroupsState) -> None:
         self._state = state
-        self._resampler = Resampler(state)
         self._lookup = WordLookup(state.cooccurrences, None)
+        self._neighbours = Neighbours(state)
+        self._resampler = Resampler(state, self._neighbours.uses)
+        self._quoter = Quoter(state, self._neighbours, self._lookup)
+        self._fits: dict[str, Fit] = {}
 
     def __reduce__(self) -> tuple[type, tuple[GroupsState]]:
         return Groups, (GroupsState(self._state.meta, self._state.arrays),)  # without cached values
@@ -63,25 +55,29 @@ class Groups:
         return self._lookup.find(word) is not None
 
     def info(self) -> dict[str, Json]:
-        """What `ptcm info` shows, with each group's number of documents.
+        """What `ptcm info` shows, with each group's numbers of documents and of independent units.
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.info()["groups"]
         {'1990': 20, '2000': 20}
         """
         state = self._state
-        sizes = np.bincount(state.arrays["documents.groups"], minlength=len(state.names)).tolist()
-        groups = dict(zip(state.names, sizes, strict=True))
-        return state.cooccurrences.info(state.stored(), {"groups": groups})
+        sizes = np.bincount(state.labels + 1, minlength=len(state.names) + 1)[1:]
+        report: dict[str, Json] = {"groups": dict(zip(state.names, sizes.tolist(), strict=True))}
+        report |= {"ordered": state.times is not None, "unit": state.meta.get("unit", "document")}
+        report |= {"units": dict(zip(state.names, state.unit_counts.tolist(), strict=True))}
+        return state.cooccurrences.info(state.stored(), report | {"columns": list(state.columns)})
 
     def save(self, path: PathLike) -> None:
         """Write the folder `path`. It holds the whole text, so only its owner may read it.
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> import tempfile
@@ -90,32 +86,74 @@ class Groups:
         """
         folders.save(path, self._state.stored())
 
-    def _ids(self, words: str | Iterable[str]) -> list[int]:
-        found = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
-        return found or refuse("a list of words", words, "not empty")
+    def regroup(
+        self, by: ColumnChoice = None, *, bins: Bins = None, order: Order = None, cluster: ColumnChoice = None
+    ) -> "Groups":
+        """The same text and space in other groups, or with another independent unit.
+
+        Parameters
+        ----------
+        by, bins, order, cluster
+            As for `learn`. Without `by`, the column stays the same.
+
+        Examples
+        --------
+        >>> from ptcm_scale.groups import learn
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.regroup(["cats", "dogs"] * 20).info()["groups"]
+        {'cats': 20, 'dogs': 20}
+        """
+        with running() as run:
+            return Groups(regrouped(self._state, Division(by, bins, order, cluster), run))
+
+    def _target(self, word: Asked) -> Target:
+        target = find_target(word, self._lookup, self._state.cooccurrences.corpus_info.stopword_list)
+        if not len(self._neighbours.uses(target).times):
+            raise UnknownWordError(f"{word!r} does not occur in the text")
+        return target
+
+    def _targets(self, words: Words) -> list[Target] | None:
+        if words is None:
+            return None
+        listed = words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+        return list(map(self._target, listed)) or refuse("a list of words", words, "not empty")
 
     def _groups(self, group: object) -> list[int]:
         names = self._state.names
-        if group is not None and str(group) not in names:
-            refuse("group", group, "one of " + ", ".join(names[:20]) + ", ..." * (len(names) > 20))
-        return list(range(len(names))) if group is None else [names.index(str(group))]
+        found = [
+            i for i, name in enumerate(names) if group is None or label_key(name) == label_key(str(group))
+        ]
+        found = [names.index(str(group))] if str(group) in names and group is not None else found
+        return found or refuse(
+            "group", group, "one of " + ", ".join(names[:20]) + ", ..." * (len(names) > 20)
+        )
 
-    @cached_property
-    def _candidates(self) -> np.ndarray:
-        """The whole-text vectors of the words that are common enough to be neighbours."""
-        common = int(np.count_nonzero(self._state.words.counts >= change_test.MIN_USES))
-        return self._state.arrays["vectors"][: max(100, common)]
+    def _estimates(self, rows: Iterable[Estimate], title: str, *more: str) -> Estimates:
+        return Estimates(rows, title, self._state.times is not None, more)
 
-    def _lost_and_gained(self, word: int) -> list[tuple[str, ...]]:
-        """The neighbours lost and gained between the first and last third of the groups that use a word."""
-        using = np.unique(self._state.labels[self._resampler.uses(word).documents]).tolist()
-        third = max(1, len(using) // 3)
-        early = self._candidates @ self._resampler.smoothed_vector(word, using[:third])
-        late = self._candidates @ self._resampler.smoothed_vector(word, using[-third:])
-        lost = np.where(early > late, 2 * early - late, -np.inf)
-        gained = np.where(late > early, 2 * late - early, -np.inf)
-        words = self._state.words.words
-        return [tuple(dict(top(scores, words, _MAX_NEIGHBOURS, [word]))) for scores in (lost, gained)]
+    def _selection(
+        self,
+        words: Words,
+        topn: int | None,
+        fdr: float,
+        least: float,
+        min_count: int | None,
+        names: bool,
+        describe: bool,
+    ) -> Selection:
+        limits = (
+            None if topn is None else whole("topn", topn, 0),
+            fraction("fdr", fdr),
+            fraction("least", least),
+        )
+        candidates = candidate_count(self._state.words.counts, min_count)
+        return Selection(self._targets(words), *limits, candidates, names, describe)
+
+    def _fit(self, compared: Design, targets: Sequence[Target] | None, covariates: Covariates) -> Fit:
+        if (key := repr((covariates, targets))) not in self._fits:
+            self._fits[key] = findings.fit_words(self._state, compared, targets)
+        return self._fits[key]
 
     def changes(
         self,
@@ -124,10 +162,16 @@ class Groups:
         fdr: float = 0.05,
         least: float = MIN_CHANGE,
         min_count: int | None = None,
+        words: Words = None,
+        covariates: Covariates = None,
+        names: bool = False,
+        describe: bool = False,
     ) -> Table[Change]:
-        """The words that differ significantly between the groups, by descending lower bound of change.
+        """The words whose contexts differ between the groups, with large, well-attested differences first.
 
-        Rows are (word, change, q, uses, lost, gained). The last two are neighbours.
+        Rows are (word, change, q, uses, lost, gained). The last two are neighbours. If the groups have no
+        order, those are empty, and a row has the `group` that stands apart, and the neighbours that are
+        `nearer` and `further` there.
 
         Parameters
         ----------
@@ -139,33 +183,154 @@ class Groups:
             Find only changes larger than this. Unrelated words are about 1 apart.
         min_count : int, optional
             Hide rarer words.
+        words : list, optional
+            Test just these, and give a row for each.
+        covariates : str or list of str, optional
+            Columns to hold fixed, such as "year".
+        names : bool
+            Rank names and numbers among the other words, and not after them.
+        describe : bool
+            Rank the words that are no finding too, even if there are too few units for a test.
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.changes()
         []
         """
-        if len(self._state.names) < 2:
-            raise PtcmError("there is only one group, so there is nothing to compare")
-        found, words = change_test.assess_changes(self._state, fraction("least", least)), self._state.words
-        if not len(found.words):
-            log.warning(f"no word has the {change_test.MIN_USES} uses in 5 documents that a test needs")
-        ranked = np.lexsort((found.q, -found.lower_bound))
-        ranked = ranked[found.words[ranked] < candidate_count(words.counts, min_count)]
-        ranked = ranked[found.q[ranked] <= fraction("fdr", fdr)]
-        if topn is not None:
-            ranked = ranked[: whole("topn", topn, 0)]
-        rows = []
-        for i in ranked:
-            word = int(found.words[i])
-            figures = float(found.change[i]), float(found.q[i]), int(words.counts[word])
-            rows.append(Change(words.words[word], *figures, *self._lost_and_gained(word)))
-        return Table(rows, Change._fields)
+        wanted = self._selection(words, topn, fdr, least, min_count, names, describe)
+        compared = design.all_groups(self._state, covariates)
+        fit = self._fit(compared, wanted.targets, covariates)
+        return findings.changes(self._state, self._neighbours, compared, fit, wanted)
+
+    def contrast(
+        self,
+        first: object,
+        second: object,
+        words: Words = None,
+        *,
+        covariates: Covariates = None,
+        topn: int | None = 50,
+        fdr: float = 0.05,
+        least: float = MIN_CHANGE,
+        min_count: int | None = None,
+        names: bool = False,
+        describe: bool = False,
+        level: float = 0.95,
+    ) -> Table[Effect]:
+        """How far apart words are in two groups: (word, effect, low, high, p, q, uses, further, nearer).
+
+        Parameters
+        ----------
+        first, second : str
+            The groups. The neighbours are those that are further and nearer in the second.
+        words, covariates, topn, fdr, least, min_count, names, describe
+            As for `changes`.
+        level : float
+            The confidence of the intervals.
+
+        Examples
+        --------
+        >>> from ptcm_scale.groups import learn
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.contrast(1990, 2000, ["cat"])[0].uses
+        20
+        """
+        wanted = self._selection(words, topn, fdr, least, min_count, names, describe)
+        pair = self._groups(str(first))[0], self._groups(str(second))[0]
+        compared = design.two_groups(self._state, *pair, covariates)
+        return findings.effects(
+            self._state, self._neighbours, compared, pair, wanted, fraction("level", level)
+        )
+
+    def trend(
+        self,
+        words: Words = None,
+        *,
+        covariates: Covariates = None,
+        topn: int | None = 50,
+        fdr: float = 0.05,
+        least: float = MIN_CHANGE,
+        min_count: int | None = None,
+        names: bool = False,
+        describe: bool = False,
+        level: float = 0.95,
+    ) -> Table[Effect]:
+        """How far words move along a straight line from the first time to the last, in rows as `contrast`'s.
+
+        Parameters
+        ----------
+        words, covariates, topn, fdr, least, min_count, names, describe, level
+            As for `contrast`.
+
+        Examples
+        --------
+        >>> from ptcm_scale.groups import learn
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.trend(["sat on"])[0].word
+        'sat on'
+        """
+        wanted = self._selection(words, topn, fdr, least, min_count, names, describe)
+        compared = design.over_time(self._state, covariates)
+        return findings.effects(
+            self._state, self._neighbours, compared, None, wanted, fraction("level", level)
+        )
+
+    def keyness(
+        self,
+        group: object = None,
+        against: object = None,
+        *,
+        words: Words = None,
+        covariates: Covariates = None,
+        topn: int | None = 20,
+        fdr: float = 0.05,
+        names: bool = False,
+        describe: bool = False,
+        level: float = 0.95,
+    ) -> Table[Keyword]:
+        """The words that a group uses more often than the others do, ranked as in `changes`.
+
+        Rows are (word, group, ratio, low, high, p, q, uses, per_million, others_per_million). `ratio` is a
+        binary logarithm: 1 is twice as often.
+
+        Parameters
+        ----------
+        group : str, optional
+            By default, each in turn.
+        against : str, optional
+            By default, all the others.
+        topn : int or None
+            The most for each group.
+        words, covariates, fdr, names, describe, level
+            As for `contrast`.
+
+        Examples
+        --------
+        >>> from ptcm_scale.groups import learn
+        >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
+        >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
+        >>> groups.keyness(1990, words=["cat"])[0].uses
+        10
+        """
+        wanted, groups = self._selection(words, topn, fdr, 0, None, names, describe), self._groups(group)
+        if against is None:
+            compared = design.all_groups(self._state, covariates, every=describe or words is not None)
+        elif group is None:
+            raise PtcmError(f"{option('against')} needs {option('group')}")
+        else:
+            compared = design.two_groups(self._state, self._groups(against)[0], groups[0], covariates)
+        rows = frequencies.keywords(self._state, compared, groups, wanted, fraction("level", level))
+        return Table(rows, Keyword._fields)
 
     def turnover(self, *, fdr: float = 0.05) -> Table[Turnover]:
         """The words that are new in some group, or vanish after it: (word, kind, group, documents, q).
+
+        If the groups have no order, the words that only one of them uses.
 
         Parameters
         ----------
@@ -174,18 +339,16 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.turnover()
         []
         """
-        words, names = self._state.words.words, self._state.names
-        found = change_test.turnover(self._state, fraction("fdr", fdr))
-        rows = (Turnover(words[w], "new" if new else "vanished", names[g], n, q) for w, new, g, n, q in found)
-        return Table(rows, Turnover._fields)
+        return Table(frequencies.turnover(self._state, fraction("fdr", fdr)), Turnover._fields)
 
     def most_similar(self, word: str, group: object = None, *, topn: int = 10) -> Ranking:
-        """The words of the whole text that are nearest to a word as one group uses it.
+        """The words of a group that are nearest to a word as that group uses it.
 
         Parameters
         ----------
@@ -198,16 +361,20 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> len(groups.most_similar("cat", 1990, topn=2))
         2
         """
-        own, groups = self._lookup.id(word), self._groups(group)
-        if not np.isin(self._state.labels[self._resampler.uses(own).documents], groups).any():
-            raise PtcmError(f"{word!r} is not used in the group {group}")
-        scores = self._candidates @ self._resampler.smoothed_vector(own, groups)
-        return top(scores, self._state.words.words, topn, [own])
+        target, groups = self._target(word), self._groups(group)
+        if (
+            uses := int(self._neighbours.by_group(target)[0][groups].sum())
+        ) < MIN_GROUP_USES and group is not None:
+            raise PtcmError(
+                f"{word!r} has {plural(uses, 'use')} in {group}, and neighbours need {MIN_GROUP_USES}"
+            )
+        return self._neighbours.nearest(target, groups, topn)
 
     def similarity(self, first: str, second: str, *, level: float = 0.95) -> Estimates:
         """The cosine of two words in each group: (group, value, low, high, documents).
@@ -221,15 +388,16 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> [row.group for row in groups.similarity("cat", "dog")]
         ['1990', '2000']
         """
-        a, b = self._ids([first, second])
+        a, b = self._target(first), self._target(second)
         level = fraction("level", level)
         rows = self._resampler.estimates([a, b], lambda own, _: cosines(own(a), own(b)), level)
-        return Estimates(rows, f"Similarity of {first} and {second}")
+        return self._estimates(rows, f"Similarity of {a.name} and {b.name}")
 
     def rank(self, word: str, neighbour: str, *, level: float = 0.95) -> Estimates:
         """The rank of a neighbour among a word's nearest words, from 1, in each group.
@@ -243,20 +411,24 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.rank("cat", "dog")[0].documents
         10
         """
-        a, b = self._ids([word, neighbour])
-        others = np.delete(self._candidates, [i for i in (a, b) if i < len(self._candidates)], 0)
+        a, b, level = self._target(word), self._target(neighbour), fraction("level", level)
+        candidates, is_word = self._neighbours.candidates, len(b.ids) == 1
+        vector = self._state.arrays["vectors"][b.ids[0]] if is_word else self._resampler.whole(b)[0]
+        others = ~np.isin(np.arange(len(candidates)), a.ids + b.ids)
 
-        def place(own: Vector, _: Vector) -> np.ndarray:
-            vectors = own(a)
-            return 1 + (others @ vectors.T > vectors @ self._state.arrays["vectors"][b]).sum(0)
+        def place(group: int, own: Vector, _: Vector) -> np.ndarray:
+            vectors, rivals = own(a), candidates[others & self._neighbours.occurring((group,))]
+            ranks = 1.0 + (rivals @ vectors.T > vectors @ vector).sum(0)
+            return ranks if self._neighbours.by_group(b)[0][group] else ranks * np.nan
 
-        rows = self._resampler.estimates([a], place, fraction("level", level), ranks=True)
-        return Estimates(rows, f"Rank of {neighbour} among the neighbours of {word}")
+        rows = [self._resampler.estimate(g, [a], partial(place, g), level, None) for g in self._groups(None)]
+        return self._estimates(rows, f"Rank of {b.name} among the neighbours of {a.name}")
 
     def axis(
         self, word: str, pairs: Iterable[Sequence[str]] | None = None, *, level: float = 0.95
@@ -269,39 +441,45 @@ class Groups:
             The word to place on the axis.
         pairs : list of (str, str), optional
             The axis runs from the first words to the second, as [("he", "she"), ("man", "woman")]. By
-            default it runs from the neighbours that the word lost to those that it gained.
+            default it runs between the two lists of neighbours that `changes` gives.
         level : float
             The confidence of the intervals.
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.axis("mat", [("dog", "cat")]).title
         'mat, from dog (low) to cat (high)'
         """
-        own = self._lookup.id(word)
+        own = self._target(word)
         if pairs is None:
-            ends = self._lost_and_gained(own)
+            ends = list(self._neighbours.shift(own)[1:])
             if not all(ends):
-                raise PtcmError(f"{word!r} has no neighbours that it lost and gained: give pairs of words")
+                raise PtcmError(f"{word!r} has no neighbours that tell the groups apart: give pairs of words")
         else:
             if not (listed := list(pairs)) or any(isinstance(pair, str) or len(pair) != 2 for pair in listed):
                 refuse("pairs", listed, "a list of pairs of words")
             ends = list(zip(*listed, strict=True))
 
+        poles = [list(map(self._target, end)) for end in ends]
+
         def position(vector: Vector, whole_text: Vector) -> np.ndarray:
-            low, high = (np.mean(list(map(whole_text, self._ids(end))), 0) for end in ends)
+            low, high = (np.mean(list(map(whole_text, end)), 0) for end in poles)
             return cosines(vector(own), unit(high - low))
 
         rows = self._resampler.estimates([own], position, fraction("level", level))
-        low_words, high_words = (", ".join(end[:3]) for end in ends)
-        return Estimates(rows, f"{word}, from {low_words} (low) to {high_words} (high)")
+        low_words, high_words = (", ".join(target.name for target in end[:3]) for end in poles)
+        return self._estimates(rows, f"{own.name}, from {low_words} (low) to {high_words} (high)")
 
     def weat(
         self, x: Iterable[str], y: Iterable[str], a: Iterable[str], b: Iterable[str], *, level: float = 0.95
     ) -> Estimates:
         """The effect size of the Word Embedding Association Test in each group.
+
+        The interval is for these very words. A row also has `p`, from dealing the targets to x and y at
+        random, and the words that were `dropped` as too rare.
 
         Parameters
         ----------
@@ -314,23 +492,35 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> len(groups.weat(["cat", "a"], ["dog", "on"], ["mat"], ["log"]))
         2
         """
-        sets = [self._ids(words) for words in (x, y, a, b)]
+        sets, unknown, level = list[list[Target]](), list[str](), fraction("level", level)
+        for name, words in zip("xyab", (x, y, a, b), strict=True):
+            sets.append([])
+            for word in [words] if isinstance(words, str) else words:
+                try:
+                    sets[-1] += [self._target(word)]
+                except UnknownWordError:
+                    unknown.append(word)
+            if not sets[-1]:
+                raise UnknownWordError(f"none of the words of {name} is in the vocabulary")
         if len(sets[0]) + len(sets[1]) < 3:
-            raise PtcmError("x and y need three words or more between them")
-        level = fraction("level", level)
-        words = sum(sets, [])
-        rows = self._resampler.estimates(words, lambda v, _: effect_size(v, sets[:2], sets[2:]), level)
-        return Estimates(rows, "WEAT effect size")
+            raise PtcmError("x and y need three words or more between them that are in the vocabulary")
+        rows = [
+            weat.weat(self._resampler, *group, sets, unknown, level) for group in enumerate(self._state.names)
+        ]
+        return self._estimates(rows, "WEAT effect size", "p", "dropped")
 
     def evidence(
         self, word: str, other: str | None = None, *, group: object = None, topn: int = 2
     ) -> Table[Sentence]:
         """The sentences that best show each group's use of a word: (group, source, text).
+
+        A row also has its document's `columns`.
 
         Parameters
         ----------
@@ -345,125 +535,53 @@ class Groups:
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> groups.evidence("cat", group=2000)[0].text
         'the cat sat on a mat'
         """
-        words = self._ids([word] if other is None else [word, other])
-        groups = self._groups(group)
-        topn = whole("topn", topn, 0)
-        found = evidence.sentences(self._state, self._resampler, self._lookup, words, groups, topn)
-        return Table(found, evidence.Sentence._fields)
+        targets = list(map(self._target, [word] if other is None else [word, other]))
+        found = self._quoter.sentences(targets, self._groups(group), whole("topn", topn, 0))
+        return Table(found, ("group", "source", "text", "columns"))
 
-    def report(self, path: PathLike, *, topn: int = 20, force: bool = False) -> None:
-        """Write a web page with the words that changed most, their trajectories and their sentences.
+    def report(
+        self,
+        path: PathLike,
+        *,
+        topn: int = 20,
+        words: Words = None,
+        common: int = 2000,
+        covariates: Covariates = None,
+        force: bool = False,
+    ) -> None:
+        """Write a web page on which to search words, and see their neighbours, rates and sentences.
 
         Parameters
         ----------
         path : path
             The file to write.
         topn : int
-            How many words.
+            How many findings it lists.
+        words : list, optional
+            Your own words, which it lists first.
+        common : int
+            How many of the commonest words it has besides.
+        covariates : str or list of str, optional
+            As for `changes`.
         force : bool
             Replace the file even if it is not an earlier report.
 
         Examples
         --------
+        >>> from ptcm_scale.groups import learn
         >>> texts = ["the cat sat on a mat", "the dog sat on a log"] * 20
         >>> groups = learn(texts=texts, by=[1990] * 20 + [2000] * 20)
         >>> import tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     groups.report(f"{folder}/page.html")
         """
-        check_file(Path(path), force, is_page)
-        found, info = self.changes(topn), self.info()
-        summary = f"{info['tokens']:,} tokens in {len(info['groups'])} groups."
-        summary += " The false discovery rate is 5%, and bands are 95% intervals."
-        changed = found.html() if found else "<p>No word differs by more than chance.</p>"
-        overview = [("Changed words", changed), ("New and vanished words", self.turnover().html(topn))]
-        words = []
-        for row in found:
-            trajectory = self.axis(row.word).svg() if row.lost and row.gained else ""
-            words.append((row.word, trajectory + self.evidence(row.word, topn=1).html()))
-        write_page(Path(path), " ".join([summary, *info["notes"]]), overview, words)
-
-
-def learn_state(
-    source: Source | None,
-    texts: Texts | None,
-    by: By,
-    bins: Bins,
-    asked: GivenSettings,
-    reading: ReadingOptions,
-    run: Run,
-) -> GroupsState:
-    fixed = {"dim": DIMENSIONS, "spelling": 0, "phi": 0, "tail": 0.1, "keep_counts": True}
-    rules, checked = rules_for({**asked, **fixed}, None, run.progress), check_bins(bins)
-    state = build_state(read_labelled(source, texts, by, reading, run.progress), checked, rules, run)
-    return state.with_arrays(change_test.permutation_test(state, run))
-
-
-def learn(
-    source: Source | None = None,
-    *,
-    texts: Texts | None = None,
-    by: By = None,
-    bins: Bins = None,
-    rho: float | None = None,
-    min_count: int | None = None,
-    stopwords: str | Iterable[str] | None = None,
-    keep_case: bool | None = None,
-    stem: str | None = None,
-    phrases: bool | None = None,
-    encoding: str | None = None,
-    field: str | None = None,
-    plain: bool = False,
-    threads: int | None = None,
-    memory: int | str | None = None,
-    tmp: PathLike | None = None,
-    progress: bool = True,
-) -> Groups:
-    """Read a text in groups, put them all in one space, and test every word for change.
-
-    Parameters
-    ----------
-    source, texts, encoding, field, plain
-        The text, as for `train`. Each file or record is a document.
-    by : str or list, optional
-        A column or a JSON key; "folder" or "file", for their names; or a label for each of `texts`.
-        By default there is one group, whose measurements still have intervals.
-    bins : int or list of int, optional
-        For years or dates: a width, such as 10 for decades, or the years at which groups begin.
-    rho, min_count, stopwords, keep_case, stem, phrases
-        As for `train`.
-    threads, memory, tmp, progress
-        As for `train`.
-
-    Examples
-    --------
-    >>> rows = [{"text": "the cat sat", "year": year} for year in range(1990, 2010)]
-    >>> list(learn(texts=rows, field="text", by="year", bins=10).info()["groups"])
-    ['1990-1999', '2000-2009']
-    """
-    asked = Settings.choose(
-        rho=rho, min_count=min_count, stopwords=stopwords, keep_case=keep_case, stem=stem, phrases=phrases
-    )
-    reading = ReadingOptions(encoding, field, plain)
-    with running(threads, memory, tmp, progress) as run:
-        return Groups(learn_state(source, texts, by, bins, asked, reading, run))
-
-
-def load(path: PathLike) -> Groups:
-    """Open the groups that `Groups.save` or `ptcm groups learn` wrote to the folder `path`.
-
-    Examples
-    --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     learn(texts=["the cat sat"] * 9).save(folder)
-    ...     load(folder)
-    <Groups: 3 words in 1 group>
-    """
-    _, meta, arrays = folders.read(path, "groups")
-    return Groups(GroupsState(meta, arrays))
+        check_file(Path(path), force, is_report)
+        chosen, sizes = self._targets(words) or [], (whole("topn", topn, 0), whole("common", common, 0))
+        with running(bars=True) as run:
+            write_report(self, Path(path), chosen, *sizes, covariates, run)

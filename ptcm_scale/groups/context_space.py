@@ -10,6 +10,7 @@ import numpy as np
 from ptcm_scale import kernels
 from ptcm_scale.corpora import EncodedCorpus
 from ptcm_scale.counting import CooccurrenceCounts, InvertedIndex
+from ptcm_scale.groups.targets import Target
 from ptcm_scale.linalg import products, reciprocal, summing_to_one
 from ptcm_scale.methods import ModelState, fit
 from ptcm_scale.runtime import SERIAL, Run, Scratch
@@ -34,6 +35,20 @@ class Concordance:
         positions, starts = self._index
         return positions[starts[word] : starts[word + 1]]
 
+    def find(self, target: Target) -> tuple[np.ndarray, np.ndarray]:
+        """The rising positions of a target's uses, and their lengths. Of two in one place, the longer."""
+        found = []
+        for phrase in (phrases := sorted(target.phrases, key=len, reverse=True)):
+            places = self.positions(phrase[0])
+            for lag, word in enumerate(phrase[1:], 1):  # the text ends with a boundary
+                places = places[self.ids[places + lag] == word]
+            found.append(places)
+        lengths = np.repeat(np.array(list(map(len, phrases)), np.int32), list(map(len, found)))
+        if len(found) == 1:
+            return found[0], lengths
+        positions, first = np.unique(np.concatenate(found), return_index=True)
+        return positions, lengths[first]
+
 
 class ContextSpace:
     def __init__(self, contexts: np.ndarray, weights: np.ndarray) -> None:
@@ -41,10 +56,12 @@ class ContextSpace:
         self._panels, self.width = products.panels_of(contexts, SERIAL, Scratch()), contexts.shape[1]
         self._weights = (weights / weights[0]).astype(np.float32)
 
-    def sums(self, ids: np.ndarray, positions: np.ndarray, rows: np.ndarray, cap: float = 0) -> np.ndarray:
-        """The sum of the contexts at each row's positions, padded with zero columns to a whole panel."""
+    def sums(
+        self, ids: np.ndarray, positions: np.ndarray, lengths: np.ndarray, rows: np.ndarray, cap: float = 0
+    ) -> np.ndarray:
+        """The sum of the contexts of each row's uses, padded with zero columns to a whole panel."""
         out = np.zeros((rows.max(initial=-1) + 1, len(self._panels) * kernels.PANEL), np.float32)
-        where = positions.astype(np.int32), rows.astype(np.int64)
+        where = positions.astype(np.int32), lengths.astype(np.int32), rows.astype(np.int64)
         kernels.context_sums.add_contexts(ids, *where, self._weights, self._panels, float(cap), out)
         return out
 

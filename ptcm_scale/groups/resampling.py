@@ -1,4 +1,4 @@
-"""Measurements in each group, with intervals from resampling its documents."""
+"""Measurements in each group, with intervals from resampling its independent units."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ptcm_scale.groups.context_space import ContextSpace
-from ptcm_scale.groups.state import MIN_DOCUMENTS, GroupsState
-from ptcm_scale.linalg import reciprocal, unit
+from ptcm_scale.groups.neighbours import MIN_GROUP_USES
+from ptcm_scale.groups.state import GroupsState, WordUses, indicators
+from ptcm_scale.groups.targets import Target
+from ptcm_scale.groups.units import MIN_UNITS, merged
+from ptcm_scale.linalg import unit
 
 _RESAMPLES = 400
-_PRIOR_USES = 10  # the weight, in uses, of the whole text's vector in a group's smoothed vector
+_MAX_UNITS = 1 << 14
 
-Vector = Callable[[int], np.ndarray]  # a word's unit vectors: the observed one, then one for each resample
+Vector = Callable[[Target], np.ndarray]  # unit vectors: the observed one, then one for each resample
 Measure = Callable[[Vector, Vector], np.ndarray]  # from the vectors of a group, and of the whole text
 
 
@@ -25,78 +28,102 @@ class Estimate(NamedTuple):
     documents: int  # how many contain the rarest of the words
 
 
+class Support(NamedTuple):
+    """What a target's vector in one group rests on."""
+
+    uses: int
+    documents: int
+    units: int
+    effective_units: float  # Kish's: as many units of one size would be as precise
+
+    @property
+    def has_vector(self) -> bool:
+        return self.uses >= MIN_GROUP_USES or self.units >= MIN_UNITS
+
+
 class Resampler:
-    def __init__(self, state: GroupsState) -> None:
-        self._state, self.uses = state, lru_cache(64)(state.uses)
+    def __init__(self, state: GroupsState, uses: Callable[[Target], WordUses]) -> None:
+        self._state, self._uses = state, uses
+        self.whole: Vector = lru_cache(64)(partial(self.vectors, None))
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        return merged(self._state.units, _MAX_UNITS)
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        """Document weights (rows): a column of ones, then the Bayesian bootstrap's, which drops no word."""
-        shape = len(self._state.labels), 1 + _RESAMPLES
+        """Unit weights (rows): a column of ones, then the Bayesian bootstrap's, which drops no word."""
+        shape = self._units.max() + 1, 1 + _RESAMPLES
         weights = np.random.default_rng(0).standard_exponential(shape, np.float32)
         weights[:, 0] = 1
         return weights
 
-    def _own(self, word: int, group: int | None) -> np.ndarray:
-        labels = self._state.labels[self.uses(word).documents]
-        return labels >= 0 if group is None else labels == group
+    def _own(self, target: Target, group: int | None) -> WordUses:
+        labels = self._state.labels[(uses := self._uses(target)).documents]
+        return uses.where(labels >= 0 if group is None else labels == group)
 
-    def _vectors(self, group: int | None, word: int) -> np.ndarray:
-        uses, own, width = self.uses(word), self._own(word, group), self._state.space.width
-        return unit(self._weights[uses.documents[own]].T @ uses.sums[own, :width])
+    def support(self, target: Target, group: int) -> Support:
+        uses = self._own(target, group)
+        times = np.bincount(np.unique(self._state.units[uses.documents], return_inverse=True)[1], uses.times)
+        return Support(
+            int(times.sum()), len(uses.times), len(times), times.sum() ** 2 / max(1, times @ times)
+        )
+
+    def vectors(self, group: int | None, target: Target) -> np.ndarray:
+        uses = self._own(target, group)
+        units, sums = self._units[uses.documents], uses.sums[:, : self._state.space.width]
+        if 2 * len(distinct := np.unique(units)) < len(units):
+            units, sums = (
+                distinct,
+                indicators(np.searchsorted(distinct, units), len(distinct)).astype(np.float32) @ sums,
+            )
+        return unit(self._weights[units].T @ sums)
 
     def _variance_of_space(self, measure: Measure) -> float:
         """The variance due to the fitted space. It cancels between groups, so only one group has any."""
 
-        def vector(space: ContextSpace, word: int) -> np.ndarray:
-            return unit(self._state.uses(word, space).sums.sum(0, keepdims=True)[:, : space.width])
+        def vector(space: ContextSpace, target: Target) -> np.ndarray:
+            return unit(self._state.uses(target, space).sums.sum(0, keepdims=True)[:, : space.width])
 
         values = [measure(*[partial(vector, space)] * 2)[0] for space in self._state.half_spaces]
         return float(np.mean(np.subtract(values[::2], values[1::2]) ** 2) / 4) if values else 0.0
 
-    def smoothed_vector(self, word: int, groups: Sequence[int]) -> np.ndarray:
-        """A word's vector in some groups, shrunk towards the whole text's where they hardly use it."""
-        uses, width = self.uses(word), self._state.arrays["vectors"].shape[1]
-        own = np.isin(self._state.labels[uses.documents], groups)
-        return unit(uses.sums[own].sum(0) + _PRIOR_USES * uses.sums.sum(0) / uses.times.sum())[:width]
+    def estimate(
+        self, group: int, targets: Sequence[Target], measure: Measure, level: float, bound: float | None = 1
+    ) -> Estimate:
+        """Corrected for the bias by which noise shrinks cosines. A measure without a `bound` is a rank."""
+        from scipy.special import stdtrit
 
-    def estimates(
-        self, words: Sequence[int], measure: Measure, level: float, ranks: bool = False
-    ) -> list[Estimate]:
-        """Each group's estimate and interval, corrected for the bias by which noise shrinks cosines."""
-        from scipy.stats import t
+        name, supports = self._state.names[group], [self.support(target, group) for target in targets]
+        _, documents, units, effective = map(min, zip(*supports, strict=True))
+        if not all(support.has_vector for support in supports):
+            return Estimate(name, np.nan, np.nan, np.nan, documents)
+        found = measure(partial(self.vectors, group), self.whole)
+        observed, resampled = float(found[0]), found[1:].astype(np.float64)
+        if units < MIN_UNITS or np.isnan(observed):
+            return Estimate(
+                name,
+                float(np.clip(observed, -bound, bound)) if bound else observed,
+                np.nan,
+                np.nan,
+                documents,
+            )
+        if bound is None:
+            low, high = np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2], method="nearest").tolist()
+            return Estimate(name, observed, min(low, observed), max(high, observed), documents)
+        effective = max(2, effective)
+        factor = (effective + 1) / (effective - 1)  # the bootstrap's variance is too small by this factor
+        value = np.clip(observed + factor * (observed - resampled.mean()), -bound, bound)
+        variances = np.array([factor * resampled.var(), self._variance_of_space(measure)]) + 1e-30
+        freedoms = [effective - 1, max(1, len(self._state.half_spaces) // 2)]
+        freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum()  # Welch-Satterthwaite
+        margin = stdtrit(freedom, (1 + level) / 2) * np.sqrt(variances.sum())
+        low, high = np.clip([value - margin, value + margin], -bound, bound).tolist()
+        return Estimate(name, float(value), low, high, documents)
 
-        rows, whole = [], lru_cache(partial(self._vectors, None))
-        for group, name in enumerate(self._state.names):
-            documents = min(int(self._own(word, group).sum()) for word in words)
-            if documents < MIN_DOCUMENTS:
-                rows.append(Estimate(name, np.nan, np.nan, np.nan, documents))
-                continue
-            found = measure(partial(self._vectors, group), whole)
-            observed, resampled = float(found[0]), found[1:].astype(np.float64)
-            if ranks:
-                tails = [(1 - level) / 2, (1 + level) / 2]
-                low, high = np.quantile(resampled, tails, method="nearest").tolist()
-                rows.append(Estimate(name, observed, min(low, observed), max(high, observed), documents))
-                continue
-            factor = (documents + 1) / (documents - 1)  # the bootstrap's variance is too small by this factor
-            value = observed + factor * (observed - float(resampled.mean()))
-            variances = np.array([factor * resampled.var(), self._variance_of_space(measure)]) + 1e-30
-            freedoms = [documents - 1, max(1, len(self._state.half_spaces) // 2)]
-            freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum()  # Welch-Satterthwaite
-            margin = float(t.ppf((1 + level) / 2, freedom) * np.sqrt(variances.sum()))
-            rows.append(Estimate(name, value, value - margin, value + margin, documents))
-        return rows
+    def estimates(self, targets: Sequence[Target], measure: Measure, level: float) -> list[Estimate]:
+        return [self.estimate(group, targets, measure, level) for group in range(len(self._state.names))]
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first * second).sum(-1)
-
-
-def effect_size(
-    vector: Vector, targets: Sequence[Sequence[int]], attributes: Sequence[Sequence[int]]
-) -> np.ndarray:
-    """The WEAT effect size (Caliskan, Bryson and Narayanan 2017)."""
-    first, second = (np.mean(list(map(vector, words)), 0) for words in attributes)
-    x, y = (np.array([cosines(vector(word), first - second) for word in words]) for words in targets)
-    return (x.mean(0) - y.mean(0)) * reciprocal(np.vstack([x, y]).std(0, ddof=1))

@@ -1,36 +1,40 @@
-"""GroupsState: a text divided into documents and groups, and the vector space that they share."""
+"""GroupsState: a text divided into documents, units and groups, and the vector space that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from ptcm_scale.corpora import Document, EncodedCorpus, ReadingOptions, TextSource
-from ptcm_scale.counting import CooccurrenceCounts, VocabularyRules, read_corpus
-from ptcm_scale.errors import NoWordsError, PtcmError
-from ptcm_scale.groups.context_space import Concordance, ContextSpace, fit_contexts, fit_shared_model
-from ptcm_scale.groups.labels import grouped
-from ptcm_scale.linalg import offsets_of
-from ptcm_scale.runtime import Run
+from ptcm_scale.corpora import EncodedCorpus
+from ptcm_scale.counting import CooccurrenceCounts
+from ptcm_scale.groups.columns import Column, Columns
+from ptcm_scale.groups.context_space import Concordance, ContextSpace
+from ptcm_scale.groups.labels import positions
+from ptcm_scale.groups.targets import Target
+from ptcm_scale.groups.units import find_originals, unit_codes
+from ptcm_scale.runtime import SERIAL, slices
 from ptcm_scale.store import Arrays, Json, StoredData
 
-DIMENSIONS = 128
-MIN_DOCUMENTS = 5  # needed to estimate noise
-_PASSAGE_TOKENS = 1000  # passages replace documents where there are too few
-_HALVINGS = 3  # random splits of a one-group text, to estimate the variance of the space
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array, csr_array
+
+MIN_USES = 20  # for a word to be tested
 
 
 class WordUses(NamedTuple):
-    """One word's uses, by document."""
+    """One target's uses, by document."""
 
     documents: np.ndarray
     times: np.ndarray
     sums: np.ndarray  # the sum of its contexts in each document
 
+    def where(self, kept: np.ndarray) -> "WordUses":
+        return self if kept.all() else WordUses(*(part[kept] for part in self))
+
 
 class GroupsState:
-    """The stored arrays of `Groups`. A "unit" is what is resampled: a document, or a passage of one."""
+    """The stored arrays of `Groups`. Those that format 2 lacks are worked out from its text."""
 
     def __init__(self, meta: dict[str, Json], arrays: Arrays) -> None:
         self.meta = meta
@@ -38,22 +42,92 @@ class GroupsState:
         self.cooccurrences = CooccurrenceCounts.of(StoredData("groups", meta, arrays))
         self.names: list[str] = meta["groups"]
         self.words = self.cooccurrences.corpus_info.vocabulary
+        self.common = int(np.count_nonzero(self.words.counts >= MIN_USES))  # they come first
 
     def stored(self) -> StoredData:
         return StoredData("groups", self.meta, self.arrays)
 
+    def _by_document(self, name: str, otherwise: Callable[[], np.ndarray]) -> np.ndarray:
+        values = self.arrays[name] if name in self.arrays else otherwise()
+        self.arrays.require(values.shape == (len(self.starts) - 1,), name)
+        return values
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each document starts in the text, and where the text ends."""
+        return np.append(0, np.flatnonzero(self.text.ids < 0) + 1)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.starts) - 1
+
     @cached_property
     def labels(self) -> np.ndarray:
-        """Each unit's group."""
-        labels = self.arrays["documents.groups"][self.arrays["units.documents"]]
-        self.arrays.require(0 <= labels.min() <= labels.max() < len(self.names), "documents")
+        """Each document's group, or -1."""
+        labels = self.arrays["documents.groups"]
+        self.arrays.require(len(labels) == len(self.sizes) and labels.max() < len(self.names), "documents")
         return labels
+
+    @cached_property
+    def originals(self) -> np.ndarray:
+        return self._by_document(
+            "documents.originals", lambda: find_originals(self.text.ids, self.starts, SERIAL)
+        )
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each document's independent unit."""
+        return self._by_document("documents.units", lambda: unit_codes(None, self.originals))
+
+    @cached_property
+    def times(self) -> np.ndarray | None:
+        """Each document's place in the order of the groups, or None if they have none."""
+        if "columns.codes" in self.arrays:
+            return self.arrays.get("documents.times")
+        return None if positions(self.columns["group"], "by") is None else self.labels.astype(float)
+
+    @cached_property
+    def columns(self) -> Columns:
+        if "columns.codes" in self.arrays:
+            return Columns.stored_in(self.arrays)
+        return Columns(group=Column(self.names, self.labels.astype(np.int32)))
+
+    def count_units(self, documents: np.ndarray) -> np.ndarray:
+        """How many units these documents make in each group."""
+        documents = documents[self.labels[documents] >= 0]
+        cells = np.unique(self.units[documents].astype(np.int64) * len(self.names) + self.labels[documents])
+        return np.bincount(cells % len(self.names), minlength=len(self.names))
+
+    @cached_property
+    def unit_counts(self) -> np.ndarray:
+        return self.count_units(np.flatnonzero(self.sizes))
 
     @cached_property
     def text(self) -> Concordance:
         ids = self.arrays["text"]
-        self.arrays.require(ids.dtype == np.int32 and ids.max() < self.words.size, "text")
+        self.arrays.require(ids.dtype == np.int32 and ids.max() < self.words.size and ids[-1] < 0, "text")
         return Concordance(EncodedCorpus(ids, self.words.size))
+
+    @cached_property
+    def counts(self) -> "csc_array":
+        """The uses of each word (a column) in each document."""
+        from scipy.sparse import csr_array, vstack
+
+        def rows(span: slice) -> csr_array:
+            edges = self.starts[span.start : span.stop + 1]
+            ids = self.text.ids[edges[0] : edges[-1]] % (self.words.size + 1)  # a last column for boundaries
+            entries = np.ones(len(ids), np.int32), ids, (edges - edges[0]).astype(np.int32)
+            by_word = csr_array(entries, (len(edges) - 1, self.words.size + 1)).tocsc()
+            by_word.sum_duplicates()
+            return by_word[:, :-1].tocsr()
+
+        step = max(1, (len(self.sizes) << 22) // len(self.text.ids))
+        return vstack(list(map(rows, slices(len(self.sizes), step)))).tocsc()
+
+    @cached_property
+    def group_counts(self) -> "csr_array":
+        """The uses of each word in each group."""
+        return (indicators(self.labels, len(self.names)) @ self.counts).tocsr()
 
     def space_of(self, contexts: np.ndarray) -> ContextSpace:
         self.arrays.require(len(contexts) == 3 * self.words.size, "contexts")
@@ -68,76 +142,42 @@ class GroupsState:
         """Spaces fitted to complementary halves of the text, in consecutive pairs."""
         return list(map(self.space_of, self.arrays.get("halves", ())))
 
-    def units_at(self, positions: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.arrays["units.starts"], positions, "right") - 1
+    def documents_at(self, positions: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, positions, "right") - 1
 
-    def uses(self, word: int, space: ContextSpace | None = None, cap: float = 0) -> WordUses:
-        units = self.units_at(positions := self.text.positions(word))
-        opens = np.diff(units, prepend=-1) > 0
+    def word(self, word: int) -> Target:
+        return Target(self.words.words[word], ((word,),))
+
+    def common_words(self) -> list[Target]:
+        return list(map(self.word, range(self.common)))
+
+    def uses(
+        self, target: Target, space: ContextSpace | None = None, cap: Callable[[int], float] = lambda _: 0
+    ) -> WordUses:
+        """`cap` gives the most that one context word may weigh, from the number of uses."""
+        positions, lengths = self.text.find(target)
+        documents = self.documents_at(positions)
+        opens = np.diff(documents, prepend=-1) > 0
         rows = np.cumsum(opens) - 1
-        sums = (space or self.space).sums(self.text.ids, positions, rows, cap)
-        return WordUses(units[opens], np.bincount(rows), sums)
+        sums = (space or self.space).sums(self.text.ids, positions, lengths, rows, cap(len(positions)))
+        return WordUses(documents[opens], np.bincount(rows), sums)
 
     def original(self, document: int) -> str:
         start, stop = self.arrays["documents.offsets"][document : document + 2]
         return self.arrays["documents.text"][start:stop].tobytes().decode()
 
-    def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
-        changed = type(self)(self.meta, self.arrays | arrays)
-        changed.text = self.text
+    def changed(self, meta: dict[str, Json], arrays: Arrays) -> Self:
+        """A state with the same text."""
+        changed = type(self)(meta, arrays)
+        vars(changed).update(
+            {key: value for key, value in vars(self).items() if key in ("text", "starts", "counts")}
+        )
         return changed
 
 
-def _units(stream: np.ndarray, groups: np.ndarray, names: list[str], run: Run) -> dict[str, np.ndarray]:
-    ends = np.flatnonzero(stream < 0)
-    assert len(ends) == len(groups)
-    starts = np.concatenate([[0], ends[:-1] + 1])
-    sizes = np.bincount(groups[ends > starts], minlength=len(names))
-    parts = (ends > starts).astype(np.int64)
-    if np.median(sizes) < MIN_DOCUMENTS:
-        run.progress.note(
-            f"there are too few documents to resample, so passages of {_PASSAGE_TOKENS:,} words stand in "
-            "for them. Passages of one document are alike, so intervals are too narrow, and chance passes "
-            "for change"
-        )
-        parts = -((starts - ends) // _PASSAGE_TOKENS)
-    documents = np.repeat(np.arange(len(ends)), parts)
-    within = np.arange(len(documents)) - offsets_of(parts)[documents]
-    return {"units.documents": documents, "units.starts": starts[documents] + _PASSAGE_TOKENS * within}
+def indicators(labels: np.ndarray, size: int) -> "csr_array":
+    """A matrix that adds up the rows of another by their labels. Those labelled -1 are left out."""
+    from scipy.sparse import csr_array
 
-
-def _halves(counts: CooccurrenceCounts, stream: np.ndarray, starts: np.ndarray, run: Run) -> np.ndarray:
-    random, lengths, found = np.random.default_rng(0), np.diff([0, *starts[1:], len(stream)]), []
-    for _ in range(_HALVINGS):
-        sides = np.repeat(random.permutation(len(starts)) % 2 > 0, lengths)
-        found += [fit_contexts(stream[own], counts, run).astype(np.float16) for own in (sides, ~sides)]
-    return np.array(found)
-
-
-def build_state(
-    documents: Iterable[Document], bins: int | list[int] | None, rules: VocabularyRules, run: Run
-) -> GroupsState:
-    originals, lengths, labels, sources = run.scratch.spool(np.uint8, lasting=True), [], [], []
-    with run.progress.stage("read"):
-        for document in documents:
-            originals.append(np.frombuffer(encoded := document.text.encode(errors="replace"), np.uint8))
-            lengths.append(len(encoded))
-            labels.append(document.label)
-            sources.append(document.source)
-    if not labels:
-        raise NoWordsError("the input has no document with a label")
-    (names, groups), whole, offsets = grouped(labels, bins), originals.finish(), offsets_of(lengths)
-    texts = (whole[a:b].tobytes().decode() + "\n" for a, b in zip(offsets, offsets[1:], strict=False))
-    text = TextSource(None, texts, ReadingOptions(plain=True), run.progress)
-    cooccurrences = read_corpus(text, rules, run)
-    if cooccurrences.index is None or len(ids := cooccurrences.index.corpus.ids) >= 1 << 31:
-        raise PtcmError(f"groups take up to {1 << 31:,} tokens")
-    model, contexts = fit_shared_model(cooccurrences, run)
-    units = _units(ids, groups, names, run)
-    arrays = {"contexts": contexts, "text": ids, "vectors": model.directions}
-    if len(names) == 1 and len(units["units.starts"]) >= MIN_DOCUMENTS:
-        arrays["halves"] = _halves(cooccurrences, ids, units["units.starts"], run)
-    arrays |= {"documents.text": whole, "documents.offsets": offsets, "documents.groups": groups}
-    _, meta, kept = model.stored(slim=True)
-    meta |= {"groups": names, "sources": sources, "notes": list(run.progress.notes)}
-    return GroupsState(meta, kept.without(["packed"]) | arrays | units)
+    kept = np.flatnonzero(labels >= 0)
+    return csr_array((np.ones(len(kept)), (labels[kept], kept)), (size, len(labels)))

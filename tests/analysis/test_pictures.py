@@ -12,7 +12,7 @@ from ptcm_scale.analysis.pictures.layout import without_overlap
 from tests.samples import story
 
 ATTACK = "</script><script>window.ran=1</script>"
-ODD = {"cat": "<script>", "dog": '"', "goat": ATTACK, "sheep": "$\\frac$", "horse": "MODEL_DATA"}
+ODD = {"cat": "<script>", "dog": '"', "goat": ATTACK, "sheep": "$\\frac$", "horse": "PAGE_DATA"}
 
 
 @pytest.fixture

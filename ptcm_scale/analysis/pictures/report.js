@@ -17,12 +17,13 @@ function link(i) {
 }
 
 function go(i) {
-  location.hash = i;
+  location.hash = encodeURIComponent(words[i].toWellFormed());
   show(i);
 }
 
 function show(i) {
   chosen = i;
+  byId("panel").hidden = false;
   byId("word").textContent = words[i];
   byId("count").textContent = `Seen ${counts[i].toLocaleString("en")} times; number ${(i + 1).toLocaleString("en")} by frequency.`;
   byId("neighbours").replaceChildren(...neighbours[i].map((j, k) => {
@@ -90,13 +91,18 @@ function search() {
   byId("matches").replaceChildren(...(query && !found.length
     ? [element("p", `“${typed}” is not among the words on this page.`, "quiet")] : found.slice(0, 8).map(link)));
   if (found.length && rank(found[0]) < 2) show(found[0]);
+  else byId("panel").hidden = Boolean(query);  // or it would stay on a word that was typed on the way
   return found[0];
 }
 
 function followAddress() {
-  const i = Number(location.hash.slice(1) || NaN);
-  if (i in words) show(i);
-  return i in words;
+  const asked = new URLSearchParams(`word=${location.hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("word");
+  const i = words.includes(asked) ? words.indexOf(asked) : folded.indexOf(fold(asked));
+  if (i >= 0) show(i);
+  else if (asked) {
+    byId("search").value = asked;
+    search();
+  }
 }
 
 byId("search").oninput = search;
@@ -135,7 +141,6 @@ canvas.addEventListener("wheel", (event) => {
 window.onresize = draw;
 window.onhashchange = followAddress;
 byId("summary").textContent = summary;
-if (!followAddress()) {
-  show(Math.min(300, words.length >> 1));
-  byId("whole").click();
-}
+show(Math.min(300, words.length >> 1));
+byId("whole").click();
+followAddress();

@@ -1,18 +1,17 @@
 """One web page, with its data inside, for exploring a model."""
 
-import json
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
 from ptcm_scale.analysis.pictures import layout
+from ptcm_scale.analysis.pictures.page import write_page
 from ptcm_scale.counting import MATRICES, CooccurrenceCounts, frequent_pairs, pair_min_count
 from ptcm_scale.linalg import neighbour_graph
 from ptcm_scale.methods import PpmiWeighting, StoredContextCounts, recipe
 from ptcm_scale.model import Model
 from ptcm_scale.runtime import Pool, Progress, Run, Scratch, slices
-from ptcm_scale.store import read_head, writing
+from ptcm_scale.store import read_head
 
 _NEIGHBOURS, _CONTEXTS = 15, 8  # for each word; the contexts are for each side
 _BATCH_ROWS = 200
@@ -65,9 +64,4 @@ def write_report(model: Model, path: Path, max_words: int, pool: Pool, progress:
         "contexts": contexts,
         "points": np.round(points, 2).tolist(),
     }
-    # With "<" escaped, no word can end the script element that holds the data.
-    packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    folder = resources.files(__package__)
-    page, script = ((folder / name).read_text("utf-8") for name in ("report.html", "report.js"))
-    with writing(path) as out:
-        out.write(page.replace("SCRIPT", script).replace("MODEL_DATA", packed).encode())
+    write_page(__package__, data, path)

@@ -1,0 +1,1 @@
+"""Whether the error bars of groups are honest: placebos, power, coverage, people's judgements and time."""
