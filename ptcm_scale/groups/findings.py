@@ -1,6 +1,5 @@
 """Rank the results of the test of change, and make rows of them."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from ptcm_scale.tables import Table
 
 MIN_CHANGE = 0.04
 _HALF_ATTESTED = 6e-5  # a word with this share of the tokens ranks as if it differed half as much
-_NO_ORDINARY_WORD = re.compile(r"[\d.,:/-]+|[a-z]{1,2}")  # numbers, initials, and the particles of names
 _MIN_TESTED_UNITS = 2  # on the side that has fewer
 
 
@@ -82,11 +80,7 @@ def p_values(fit: Fit, design: Design, least: float) -> np.ndarray:
 def ranking(state: GroupsState, sizes: np.ndarray, ties: np.ndarray, names: bool) -> np.ndarray:
     """The common words, with large and well-attested differences first. Unless `names`, names are last."""
     uses, half = state.words.counts[: state.common], max(MIN_USES, _HALF_ATTESTED * state.sizes.sum())
-    is_name = np.zeros(state.common, bool)
-    if not names:
-        is_name[:] = [bool(_NO_ORDINARY_WORD.fullmatch(word)) for word in state.words.words[: state.common]]
-        is_name |= state.arrays["names"][: state.common] > 0 if "names" in state.arrays else False
-    return np.lexsort((-ties, -sizes * uses / (uses + half), is_name))
+    return np.lexsort((-ties, -sizes * uses / (uses + half), state.is_name[: state.common] & (not names)))
 
 
 def selected(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MAX_UNITS = 1024
 _BATCH_CELLS = 1 << 21
 _MAX_STEPS = 50
+_LEEWAY = 1.5  # where the rates differ, the dispersions may too
 
 
 class Keyword(NamedTuple):
@@ -84,7 +85,9 @@ class PoissonRegression:
                 break
         return found
 
-    def _score(self, counts: "csc_array", uses: np.ndarray, log_ratio: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _score(
+        self, counts: "csc_array", uses: np.ndarray, log_ratio: np.ndarray, leeway: float = 1
+    ) -> tuple[np.ndarray, ...]:
         """The score at this ratio, its cluster-robust variance, and the information."""
         shares, totals = self._shares(log_ratio), uses.sum(0)
         centred, expected = (
@@ -102,7 +105,7 @@ class PoissonRegression:
         squares -= 2 * rates * (self._to_halves.multiply(self._sizes) @ counts).toarray()
         pooled = squares.sum(0) * reciprocal(expected.sum(0))
         weighed = (centred**2 * squares).sum(0) * reciprocal(information)
-        variance = (scores**2).sum(0) * np.maximum(1, pooled * reciprocal(weighed))
+        variance = (scores**2).sum(0) * np.maximum(1, pooled * reciprocal(weighed) / leeway)
         return scores.sum(0), variance * len(scores) / max(1, len(scores) - 1), information
 
     def fit(self, by_document: "csc_array", level: float) -> np.ndarray:
@@ -114,7 +117,7 @@ class PoissonRegression:
         log_ratio = self._log_ratio(uses)
         score, variance, informed = self._score(counts, uses, 0 * log_ratio)
         p = 2 * ndtr(-np.abs(score) / np.sqrt(variance + 1e-9 * informed + 1e-300))
-        _, variance, information = self._score(counts, uses, log_ratio)
+        _, variance, information = self._score(counts, uses, log_ratio, _LEEWAY)
         variance = np.where(uses.sum(1).all(0), variance, np.maximum(variance, information))
         margin = (
             stdtrit(max(1, self._units - 1), (1 + level) / 2) * np.sqrt(variance) * reciprocal(information)

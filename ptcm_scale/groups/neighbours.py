@@ -61,6 +61,8 @@ class Neighbours:
         if min(times[list(first)].sum(), times[list(second)].sum()) < MIN_GROUP_USES:
             return [(), ()]
         a, b = (self.candidates @ self.vector(target, groups) for groups in (first, second))
+        if not self._state.is_name[target.ids].any():  # who spoke, and in which year, is no meaning
+            a, b = (np.where(self._state.is_name[: len(a)], -1, scores) for scores in (a, b))
         sides = (np.where(a > b, 2 * a - b, -np.inf), first), (np.where(b > a, 2 * b - a, -np.inf), second)
         return [tuple(dict(self._top(scores, target, groups, _LISTED))) for scores, groups in sides]
 

@@ -85,6 +85,8 @@ class Regression:
         (groups, strata, units, cells), (group_count, stratum_count, unit_count, _) = numbers, sizes.tolist()
         if group_count < 2:
             return _UNTESTED
+        if not self._design.testable:  # for the size of the effect alone, each row is taken as independent
+            units = cells = np.arange(unit_count := count, dtype=np.int32)
         fewer = steps.weigh(uses.times, cells, groups, CORRELATION, weights)
         basis, mass = self._basis(uses.documents, groups, within := (weights, strata, stratum_count))
         if not basis.size:

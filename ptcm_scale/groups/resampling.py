@@ -15,6 +15,7 @@ from ptcm_scale.linalg import unit
 
 _RESAMPLES = 400
 _MAX_UNITS = 1 << 14
+_SPACE_FACTOR = 1.8  # measured: spaces of separate samples differ this much more than halves imply
 
 Vector = Callable[[Target], np.ndarray]  # unit vectors: the observed one, then one for each resample
 Measure = Callable[[Vector, Vector], np.ndarray]  # from the vectors of a group, and of the whole text
@@ -86,7 +87,8 @@ class Resampler:
             return unit(self._state.uses(target, space).sums.sum(0, keepdims=True)[:, : space.width])
 
         values = [measure(*[partial(vector, space)] * 2)[0] for space in self._state.half_spaces]
-        return float(np.mean(np.subtract(values[::2], values[1::2]) ** 2) / 4) if values else 0.0
+        halves = np.mean(np.subtract(values[::2], values[1::2]) ** 2) / 4 if values else 0
+        return float(_SPACE_FACTOR * halves)
 
     def estimate(
         self, group: int, targets: Sequence[Target], measure: Measure, level: float, bound: float | None = 1

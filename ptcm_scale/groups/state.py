@@ -1,5 +1,6 @@
 """GroupsState: a text divided into documents, units and groups, and the vector space that they share."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_array, csr_array
 
 MIN_USES = 20  # for a word to be tested
+_NO_ORDINARY_WORD = re.compile(r"\d.*|[a-z]{1,2}")  # numbers, initials, and the particles of names
 
 
 class WordUses(NamedTuple):
@@ -92,6 +94,12 @@ class GroupsState:
             return Columns.stored_in(self.arrays)
         return Columns(group=Column(self.names, self.labels.astype(np.int32)))
 
+    @cached_property
+    def is_name(self) -> np.ndarray:
+        """Whether each word is a name, a number or a fragment."""
+        odd = np.array([bool(_NO_ORDINARY_WORD.fullmatch(word)) for word in self.words.words])
+        return odd | (self.arrays.get("names", 0) > 0)
+
     def count_units(self, documents: np.ndarray) -> np.ndarray:
         """How many units these documents make in each group."""
         documents = documents[self.labels[documents] >= 0]
@@ -152,12 +160,20 @@ class GroupsState:
         return list(map(self.word, range(self.common)))
 
     def uses(
-        self, target: Target, space: ContextSpace | None = None, cap: Callable[[int], float] = lambda _: 0
+        self,
+        target: Target,
+        space: ContextSpace | None = None,
+        cap: Callable[[int], float] = lambda _: 0,
+        runs: int = 1,
     ) -> WordUses:
-        """`cap` gives the most that one context word may weigh, from the number of uses."""
+        """`cap` gives, from the number of uses, the most that one context word may weigh.
+
+        The uses are also cut into about `runs` runs, so that a long document may have several rows.
+        """
         positions, lengths = self.text.find(target)
         documents = self.documents_at(positions)
         opens = np.diff(documents, prepend=-1) > 0
+        opens[:: max(1, len(opens) // runs)] = True
         rows = np.cumsum(opens) - 1
         sums = (space or self.space).sums(self.text.ids, positions, lengths, rows, cap(len(positions)))
         return WordUses(documents[opens], np.bincount(rows), sums)

@@ -73,8 +73,13 @@ def test_the_report_in_a_browser(odd, ptcm, browser, tmp_path):
     )
     ActionChains(browser).move_to_element_with_offset(find("#map")[0], x, y).click().perform()
     assert find("#word")[0].text == odd.words[box["i"]] != '"'
-    find("#search")[0].send_keys("zzz")
-    assert "not among" in find("#matches")[0].text
+    find("#search")[0].clear()
+    find("#search")[0].send_keys("azzz")
+    assert "not among" in find("#matches")[0].text and not find("#word")[0].is_displayed()
+    browser.get((tmp_path / "report.html").as_uri() + "#bread")
+    browser.refresh()
+    find("#neighbours button")[0].click()
+    assert browser.current_url.endswith("#" + odd.most_similar("bread")[0][0])
     assert browser.execute_script("return [window.ran, performance.getEntriesByType('resource').length]") == [
         None,
         0,

@@ -134,7 +134,10 @@ def test_the_examples_in_the_docs_run(page, ptcm, saved, tmp_path):
     for number in range(2):
         (tmp_path / "books" / f"{number}.txt").write_text(story(600, number))
     (tmp_path / "more.txt").write_text(story(100, 2))
-    (tmp_path / "speeches.jsonl").write_text("\n".join(map(json.dumps, speeches())))
+    rows = "\n".join(json.dumps(row | {"country": f"c{i % 30}"}) for i, row in enumerate(speeches()))
+    (tmp_path / "speeches.jsonl").write_text(
+        rows.replace("mouse", "climate").replace("butter", "rule of law")
+    )
     blocks, names, ran = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL), {}, 0
     for language, block in blocks:
         if language == "python":

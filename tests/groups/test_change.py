@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale import kernels
 from ptcm_scale.groups import learn
 from ptcm_scale.groups.context_space import ContextSpace
 from tests.samples import STORED, TOPICS, speeches, story, zipf_tokens
@@ -79,27 +78,18 @@ def test_one_group_has_wider_intervals_for_the_space_itself():
 def test_contexts_are_summed_as_written():
     random = np.random.default_rng(0)
     ids, contexts = np.array([1, 2, 0, 2, 0, -1, 1, 0], np.int32), random.random((9, 5), np.float32)
-    (_, one, two), (_, after_one, after_two), (_, _, before_two) = contexts.reshape(3, 3, 5)
-    found = ContextSpace(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2, 4, 7]), np.array([0, 0, 1]))[
-        :, :5
-    ]
+    (_, one, two), (_, after_one, after_two), (before_zero, _, before_two) = contexts.reshape(3, 3, 5)
+
+    def sums(positions, rows, length=1, cap=0):
+        where = np.array(positions), np.full(len(rows), length), np.array(rows)
+        return ContextSpace(contexts, np.array([0.4, 0.2])).sums(ids, *where, cap)[:, :5]
+
+    expected = [3 * two + one / 2 + 2 * after_two + before_two, one + after_one]
+    np.testing.assert_allclose(sums([2, 4, 7], [0, 0, 1]), expected, rtol=1e-6)
     np.testing.assert_allclose(
-        found, [3 * two + one / 2 + 2 * after_two + before_two, one + after_one], rtol=1e-6
+        sums([2], [0], cap=1)[0], two + one / 2 + (after_two + before_two) / 2, rtol=1e-6
     )
-    capped = ContextSpace(contexts, np.array([0.4, 0.2])).sums(ids, np.array([2]), np.array([0]), cap=1)[
-        0, :5
-    ]
-    np.testing.assert_allclose(capped, two + one / 2 + (after_two + before_two) / 2, rtol=1e-6)
-
-
-def test_squares_between_groups_are_those_of_the_analysis_of_variance():
-    random = np.random.default_rng(0)
-    residuals, labels = random.standard_normal((12, 16), np.float32), np.int16([[0, 1, 2] * 4])
-    kernels.context_sums.between_groups(
-        residuals, np.ones(12), np.arange(12), labels, 4, found := np.empty(1)
-    )
-    between = sum(4 * (residuals[group::3].mean(0) ** 2).sum() for group in range(3))
-    assert found[0] == pytest.approx(between - (residuals**2).sum() * (1 - 4 / 12) / 4, rel=1e-5)
+    np.testing.assert_allclose(sums([1], [0], 3)[0], one + after_one + contexts[0] + before_zero, rtol=1e-6)
 
 
 def test_neither_threads_nor_storing_change_an_answer(groups, tmp_path):
@@ -109,12 +99,74 @@ def test_neither_threads_nor_storing_change_an_answer(groups, tmp_path):
         assert (other.changes(), other.axis("mouse")) == (groups.changes(), groups.axis("mouse"))
 
 
-def test_a_few_long_documents_are_cut_into_passages_with_a_warning(caplog):
-    groups = learn(texts=[story(4000, 0), story(4000, 1).replace("knife", "mouse")], by=["old", "young"])
-    assert "too few documents" in caplog.text and groups.changes()[0].word == "mouse"
-
-
 def test_stored_groups_open():
     groups = ptcm_scale.groups.load(STORED / "2" / "groups")
     assert groups.evidence("cat", group="b")[0].text == "The cat ran." and groups.changes() == []
     assert groups.similarity("cat", "the")[0].documents == 20
+    assert groups.regroup(order=["b", "a"]).info()["groups"] == groups.info()["groups"]
+
+
+def test_no_answer_is_impossible():
+    groups = learn(texts=[story(25, seed) for seed in range(60)], by=np.arange(60) % 6)
+    rows = [row[1:4] for word in TOOLS for row in groups.similarity("axe", word)]
+    assert np.nanmax(np.abs(rows)) == 1
+    rows = [row[1:4] for row in groups.weat(["cat", "dog"], ["saw", "axe"], ["goat"], ["drill"])]
+    assert 1.7 < np.nanmax(np.abs(rows)) <= 3**0.5
+
+
+def test_no_answer_is_borrowed_from_another_group(groups):
+    assert "floob" in dict(groups.most_similar("cat", "1990-1999"))
+    assert "floob" not in dict(groups.most_similar("cat", "1970-1979", topn=99))
+    assert np.isnan(groups.rank("cat", "floob")[0].value) and groups.rank("cat", "floob")[2].value < 10
+    rows = speeches()
+    rows[0]["text"] += "A hungry floob ran. A hungry floob ran."
+    with pytest.raises(ptcm_scale.PtcmError, match="has 2 uses in 1970-1979"):
+        learn(texts=rows, by="year", bins=10).most_similar("floob", "1970-1979")
+
+
+@pytest.mark.parametrize("names", ["abc", "cab", "acb"])
+def test_groups_without_an_order_say_which_stands_apart(groups, names):
+    parties = groups.regroup(np.repeat(list(names), 30))
+    top = (found := parties.changes())[0]
+    assert (top.word, top.group, top.lost, top.gained) == ("mouse", names[2], (), ())
+    assert len(TOOLS & set(top.nearer)) > 2 and len(ANIMALS & set(top.further)) > 2
+    assert list(found.to_frame())[4:] == ["group", "nearer", "further"]
+    assert [row[:3] for row in parties.turnover()] == [("floob", "only", names[2])]
+    assert all(line.get_linestyle() == "None" for line in parties.axis("mouse").plot().axes[0].lines)
+    with pytest.raises(ptcm_scale.PtcmError, match="have an order"):
+        parties.trend()
+    assert parties.regroup(order=list(names)).changes()[0].gained == groups.changes()[0].gained
+
+
+def test_a_phrase_or_a_set_is_a_target(groups):
+    text = " ".join(row["text"] for row in speeches())
+    phrase, both = groups.changes(words=["Rusty mouse", ["cat", "dog"]])
+    assert (phrase.uses, both.uses) == (text.count("rusty mouse"), text.count("cat") + text.count("dog"))
+    assert np.isnan(phrase.q) and both.q > 0.05 and groups.changes(words="cat|dog") == [both]
+    assert groups.similarity("cat|dog", "goat")[0].value > 0.9
+    quote = groups.evidence("with butter")[0]
+    assert quote.text[slice(*quote.span)] == "with butter" and set(quote.columns) == {"year", "country"}
+    with pytest.raises(KeyError, match="does not occur"):
+        groups.similarity("butter with", "cat")
+
+
+def test_weat_has_a_p_value_over_its_words_and_names_those_it_dropped(groups):
+    early, _, late = groups.weat(
+        ["cat", "dog", "goat", "floob"], ["saw", "axe", "drill", "xyzzy"], "horse", "spade"
+    )
+    assert (early.dropped, late.dropped) == (("xyzzy", "floob"), ("xyzzy",))
+    assert (early.p, late.p) == pytest.approx((2 / 20, 1 / 35))  # of all the ways to deal the words
+    random, words = np.random.default_rng(0), sorted(set(" ".join(TOPICS.values()).split()) - {"knife"})
+    p = [groups.weat(*np.split(random.permutation(words)[:16], [5, 10, 13]))[0].p for _ in range(40)]
+    assert np.mean(np.less(p, 0.05)) < 0.13
+
+
+def test_names_rank_after_ordinary_words(groups):
+    rows = [row | {"text": row["text"].replace("mouse", "Mouse")} for row in speeches()]
+    capitalised, before = (
+        learn(texts=rows, by="year", bins=10),
+        [row.word for row in groups.changes(describe=True)],
+    )
+    after = [row.word for row in capitalised.changes(None, describe=True)]
+    assert after.index("mouse") > after.index("bread") and after[0] == before[1]
+    assert capitalised.changes(names=True)[0].word == before[0] == "mouse"

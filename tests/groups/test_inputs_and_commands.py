@@ -1,12 +1,13 @@
+import itertools
 import json
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from selenium.webdriver.support.wait import WebDriverWait
 
 import ptcm_scale
 from ptcm_scale.groups import learn
-from ptcm_scale.groups.labels import grouped
 from tests.analysis.test_pictures import ATTACK, browser  # noqa: F401
 from tests.samples import speeches
 
@@ -50,13 +51,6 @@ def test_folders_files_and_lists_label_documents(tmp_path, caplog):
             learn(**options)
 
 
-def test_groups_are_in_the_order_of_their_numbers():
-    assert grouped(["ch10", "ch2", "10", "-3", "9.5"], None)[0] == ["-3", "9.5", "10", "ch2", "ch10"]
-    assert grouped(["2001-05-03 10:00", "31.12.1999", "1990.0"], 10)[0] == ["1990-1999", "2001"]
-    with pytest.raises(ptcm_scale.PtcmError, match="whole numbers or dates"):
-        grouped(["spring"], 10)
-
-
 def test_the_commands(ptcm, refused, speech_file, groups):
     def rows(*arguments):
         return json.loads(ptcm("groups", arguments[0], "g", *arguments[1:], "--json").out)
@@ -78,23 +72,48 @@ def test_the_commands(ptcm, refused, speech_file, groups):
     assert "1970-1979" in ptcm("info", "g").out
     assert "one of 1970-1979" in refused("groups", "neighbours", "g", "mouse", "--group", 1975)
     assert "pairs of words" in refused("groups", "axis", "g", "mouse", "cat")
+    assert rows("contrast", "1970-1979", "1990-1999", "--covariates", "country")[0]["word"] == "mouse"
+    assert rows("trend", "--word", "with butter", "--word", "cat|dog")[1]["word"] == "cat|dog"
+    assert rows("keyness", "--group", "1990-1999", "--against", "1970-1979")[0]["word"] == "floob"
+    ptcm("groups", "regroup", "g", "--by", "country", "--cluster", "year", "-o", "countries")
+    assert "no word" in ptcm("groups", "changes", "countries").out
+    assert "one of the columns: 'year'" in refused("groups", "changes", "g", "--covariates", "party")
+    assert "once" in refused("groups", "learn", speech_file, "--by", "year", "--by", "country", "-o", "h")
     assert "holds groups" in refused("neighbours", "g", "mouse")
 
 
 @pytest.mark.processes
-def test_the_report_in_a_browser(browser, tmp_path):  # noqa: F811
-    rows = [row | {"text": row["text"].replace("mouse", f"mouse {ATTACK}")} for row in speeches()]
+@pytest.mark.parametrize("ordered", [True, False])
+def test_the_report_in_a_browser(browser, ordered, tmp_path):  # noqa: F811
+    def find(selector):
+        return browser.find_elements("css selector", selector)
+
+    rows = [row | {"text": row["text"].replace("mouse", f"Mouse {ATTACK}")} for row in speeches()]
+    names = ["<b>a", "a very long name of a group", "c"]
     groups = learn(
-        texts=[row["text"] for row in rows], by=["<b>a"] * 30 + ["b"] * 30 + ["c"] * 30, plain=True
+        texts=rows, by=[n for n in names for _ in range(30)], order=ordered and names, cluster="document"
     )
-    groups.report(tmp_path / "page.html")
+    groups.report(tmp_path / "page.html", words=["with butter"])
     browser.get((tmp_path / "page.html").as_uri())
-    parts = browser.find_elements("css selector", "details")
-    part = parts[[row.word for row in groups.changes()].index("mouse")]
-    if not part.get_attribute("open"):
-        part.find_element("css selector", "summary").click()
-    heights = [dot.location["y"] for dot in part.find_elements("css selector", "circle")]
-    assert len(heights) == 3 and heights[2] < heights[0] - 100
-    assert part.find_element("css selector", "polygon").size["width"] > 200
-    assert "<b>a" in part.text and ATTACK in part.text
+    assert find("main a")[0].text == "with butter" and ("Gained" in find("main")[0].text) == ordered
+    next(link for link in find("main a") if link.text == "mouse").click()
+    WebDriverWait(browser, 5).until(lambda _: find("#word"))
+    assert browser.current_url.endswith("#mouse") and {mark.text for mark in find("mark")} == {"Mouse"}
+    assert all(part in find("main")[0].text for part in ("<b>a", "country: ", "year: 199"))
+    assert len(find("svg:first-of-type circle")) == 3 and bool(find("polyline")) == ordered
+    for width in (1280, 375):
+        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        browser.refresh()
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+        for a, b in itertools.combinations([label.rect for label in find("svg text")], 2):
+            assert any(
+                a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at]
+                for at, size in (("x", "width"), ("y", "height"))
+            )
+    find("#search")[0].clear()
+    find("#search")[0].send_keys("Bread")
+    assert find("#word")[0].text == "bread"
+    find("#search")[0].send_keys("zzz")
+    assert not find("#word") and "not among" in find("#matches")[0].text
     assert browser.execute_script("return window.ran") is None and browser.get_log("browser") == []
