@@ -102,7 +102,7 @@ def ppmi_svd(tokens: str) -> tuple[list[str], np.ndarray]:
 def main(name: str, tokens: str, vectors: str, threads: str) -> None:
     from threadpoolctl import threadpool_limits
 
-    from ptcm_scale.analysis.exports import write_word2vec_binary
+    from ptcm_scale.store.word2vec import write_vectors
 
     library = importlib.import_module(_module(name))
     started, clock = time.perf_counter(), time.process_time()
@@ -117,7 +117,7 @@ def main(name: str, tokens: str, vectors: str, threads: str) -> None:
             words, matrix = ppmi_svd(tokens)
     print(json.dumps({"wall": time.perf_counter() - started, "cpu": time.process_time() - clock}))
     with open(vectors, "wb") as out:
-        write_word2vec_binary(out, words, matrix)
+        write_vectors(out, words, matrix, binary=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, Self, cast
@@ -36,10 +36,21 @@ _CONTAINER_SIGNATURES = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb"(?s:.{257})ustar(?:\x00|  \x00)",
 }
+MAIL, WORKBOOK, OLD_OFFICE = "mail", "a workbook", "an old Word or Excel document"
+_HEADER = rb"(?:[!-9;-~]+:|[ \t])[^\n]*\n"
+# A letter in prose may begin with From: too, but has no address there and none of a mailer's headers.
+_MAIL_STARTS = [
+    rb"From \S+ [^\n]*\d:\d\d[^\n]*\n[!-9;-~]+:",
+    rb"(?:Return-Path|Delivered-To): <?[^\s@]*@|Received: (?:from|by) [^\n]*\n" + _HEADER,
+    rb"(?=(?:%b)*?From:[^\n]*@)(?:%b)*?(?:Date|Message-ID|MIME-Version|Content-Type|Lines):"
+    % (_HEADER, _HEADER),
+]
+_MAIL = rb"(?i)(?:\xef\xbb\xbf)?(?:%b)" % b"|".join(_MAIL_STARTS)
 # Binary documents, recognised by their first bytes or by a zip entry. `formats.BINARY` reads some of them.
 _DOCUMENT_SIGNATURES = {
     rb"\s*%PDF-": "a PDF",
-    rb"\xd0\xcf\x11\xe0": "an old Word or Excel document",
+    rb"\xd0\xcf\x11\xe0": OLD_OFFICE,
+    _MAIL: MAIL,
     rb"\{\\rtf": "a Word (RTF) document",
     rb"PAR1[\x00-\x1f]": "a Parquet table",
     rb"ARROW1\0\0|\xff{4}[\s\S]{3}\0": "an Arrow table",
@@ -52,12 +63,20 @@ _CORRUPTION_ERRORS = (
     tarfile.TarError,
     zipfile.BadZipFile,
 )
+# The entry that says what a zip is, and what it holds for each kind.
 _ZIPPED_DOCUMENTS = {
-    "word/document.xml": "a Word document",
-    "xl/workbook.xml": "an Excel workbook",
-    "ppt/presentation.xml": "a PowerPoint presentation",
-    "META-INF/container.xml": "an EPUB book",
-    "content.xml": "an OpenDocument file",
+    "[Content_Types].xml": {
+        rb"(?:wordprocessingml|ms-word)\.[\w.]*main": "a Word document",
+        rb"(?:spreadsheetml|ms-excel)\.[\w.]*main": WORKBOOK,
+        rb"(?:presentationml|ms-powerpoint)\.[\w.]*main": "a PowerPoint presentation",
+    },
+    "mimetype": {
+        rb"opendocument\.spreadsheet": WORKBOOK,
+        rb"opendocument": "an OpenDocument file",
+        rb"epub\+zip": "an EPUB book",
+    },
+    "word/document.xml": {rb"": "a Word document"},
+    "xl/workbook.xml": {rb"": WORKBOOK},
 }
 
 
@@ -99,6 +118,13 @@ def container_kind(head: bytes) -> str | None:
 
 def document_kind(head: bytes) -> str | None:
     return next((kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head[:8192])), None)
+
+
+def unpacked_xml_bytes(document: IO[bytes]) -> int:
+    """The size of the largest XML part of an Office document."""
+    entries = zipfile.ZipFile(document).infolist() if zipfile.is_zipfile(document) else []
+    document.seek(0)
+    return max((entry.file_size for entry in entries if entry.filename.endswith((".xml", ".bin"))), default=0)
 
 
 def is_hidden(name: str) -> bool:
@@ -206,9 +232,12 @@ def _unzip(
     archive = zipfile.ZipFile(file)
     if min((entry.header_offset for entry in archive.infolist()), default=0):
         raise PtcmError(f"{name}: holds several zip archives end to end, of which only the last can be read")
-    for sign, kind in _ZIPPED_DOCUMENTS.items():
-        if sign in archive.NameToInfo:
-            yield ArchiveMember(name, b"", iter(()), "zip" in path[:-1] or "tar" in path, kind, lambda: file)
+    head, in_archive = b"", "zip" in path[:-1] or "tar" in path
+    for sign in [sign for sign in _ZIPPED_DOCUMENTS if sign in archive.NameToInfo]:
+        with suppress(RuntimeError), archive.open(sign) as inner:  # it is encrypted, which is said below
+            head = inner.read(BLOCK_BYTES)
+        for kind in (kind for pattern, kind in _ZIPPED_DOCUMENTS[sign].items() if re.search(pattern, head)):
+            yield ArchiveMember(name, b"", iter(()), in_archive, kind, lambda: file)
             return
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename.split("/")):
         if not entry.is_dir() and not is_hidden(entry.filename):

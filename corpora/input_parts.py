@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ptcm_scale.corpora import archives, decoding
 from ptcm_scale.corpora.inputs import InputFile
+from ptcm_scale.corpora.limits import with_word_ends
 from ptcm_scale.corpora.markup import unclosed_markup_start
 from ptcm_scale.corpora.reader import InputReader, ReadingOptions
 from ptcm_scale.corpora.tokenize.chunks import last_cut
@@ -84,6 +85,6 @@ def _read_span(part: InputPart, reader: InputReader, options: ReadingOptions) ->
                 yield block
 
     blocks = decoding.to_utf8(raw(), source.path, options.encoding, reader.note)
-    yield from reader.running_text(blocks, source.path)
+    yield from reader.running_text(with_word_ends(blocks, source.path), source.path)
     if stop == source.size:
         yield reader.separator

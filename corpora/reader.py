@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 
-from ptcm_scale.corpora import archives, decoding, formats, nltk_data
+from ptcm_scale.corpora import archives, damage, decoding, formats, limits, nltk_data
 from ptcm_scale.corpora.formats import conllu
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record, RowColumns
 from ptcm_scale.corpora.inputs import InputFile, find_inputs
@@ -18,7 +17,7 @@ from ptcm_scale.corpora.markup import MarkupCleaner, MarkupShare
 from ptcm_scale.corpora.tokenize.scanner import RESET
 from ptcm_scale.corpora.tokenize.streaming import Piece
 from ptcm_scale.errors import PtcmError, option, refuse
-from ptcm_scale.runtime import PathLike, Progress
+from ptcm_scale.runtime import PathLike, Progress, Scratch, slices
 
 _SNIFF_BYTES = 1 << 16
 _MAX_SIMILAR_NOTES = 10  # a folder may hold many similar files; skipped files are always named
@@ -49,17 +48,26 @@ def _suffix(name: str) -> str:
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name.lower()))[1]
 
 
+def _counted(records: Iterable[Record], limit: limits.RecordLimit) -> Iterator[Record]:
+    for record in records:
+        limit.check(len(record))
+        limit.next_record()
+        yield record
+
+
 class InputReader:
     """Reads inputs as one stream of pieces, with `separator` after each file or record of text."""
 
     def __init__(
-        self, options: ReadingOptions, separator: bytes, progress: Progress, tmp: Path | None = None
+        self, options: ReadingOptions, separator: bytes, progress: Progress, scratch: Scratch | None = None
     ) -> None:
-        self._options, self.separator, self._progress, self._tmp = options, separator, progress, tmp
+        self._options, self.separator, self._progress = options, separator, progress
+        self._tmp = scratch.folder if scratch else None
+        self._budget = scratch.budget if scratch else None
         self._note_counts: Counter[str] = Counter()
         self.structured, self.markup = False, MarkupShare()
         self.columns: RowColumns | None = None
-        self.name = ""  # of the current input
+        self.name = self._damaged = ""  # of the current input, and of the last one that was repaired
 
     def note(self, message: str) -> None:
         """Report a message about the current input. The saved copy omits the input's name."""
@@ -101,26 +109,33 @@ class InputReader:
         """Return a file's UTF-8 blocks, its records (None for plain text), and whether they have fields."""
         self.name, name, options = member.name, member.name, self._options
         file = DecodedFile(name, options.field, self.note, named, _suffix(name))
-        file = file._replace(columns=self.columns, encoding=options.encoding)
-        if kind := member.document_kind:
+        limit = limits.RecordLimit(name, self._budget)
+        file = file._replace(columns=self.columns, encoding=options.encoding, limit=limit)
+        if (kind := member.document_kind) and not (options.plain and kind == archives.MAIL):
             if kind not in formats.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
             read_binary = formats.BINARY[kind]
-            return iter(()), read_binary(member.seekable(), file), read_binary in formats.WITH_FIELDS
-        blocks = filter(None, decoding.to_utf8(member.blocks, name, options.encoding, self.note))
+            return (
+                iter(()),
+                _counted(read_binary(member.seekable(), file), limit),
+                read_binary in formats.WITH_FIELDS,
+            )
+        blocks: Iterator[bytes] = filter(
+            None, decoding.to_utf8(member.blocks, name, options.encoding, self.note)
+        )
         first = next(blocks, b"").removeprefix("\ufeff".encode())
-        head = first[:_SNIFF_BYTES].decode(errors="ignore")
-        file = file._replace(head=head, blocks=itertools.chain([first], blocks))
+        blocks = limits.with_word_ends(itertools.chain([first], blocks), name)
+        file = file._replace(head=first[:_SNIFF_BYTES].decode(errors="ignore"), blocks=limit.watching(blocks))
         if options.plain or (options.keep_conllu and conllu.looks_like_conllu(file.head, file.suffix)):
-            return file.blocks, None, False
+            return blocks, None, False
         if decoding.is_binary(first[:8192]):
             raise NotTextError(f"{name}: this is a binary file, not text")
         for read in formats.TEXT:
             if records := read(file):
-                return file.blocks, records, read in formats.WITH_FIELDS
+                return blocks, _counted(records, limit), read in formats.WITH_FIELDS
         if file.head.lstrip().startswith("<?xml"):
             raise NotTextError(f"{name}: this is XML of an unknown kind; convert it to plain text first")
-        return file.blocks, None, False
+        return blocks, None, False
 
     def _read_member(self, member: archives.ArchiveMember, named: bool) -> Iterator[Piece]:
         blocks, records, has_fields = self._open_member(member, named)
@@ -138,10 +153,17 @@ class InputReader:
         if cleaner.changed:
             self.note(f"{name}: took out markup, such as HTML tags or character entities")
 
+    def _repaired(self, text: bytes) -> bytes:
+        if (mended := damage.repaired(text)) is not text and mended != text and self._damaged != self.name:
+            self._damaged = self.name
+            self.note(f"{self.name}: repaired mojibake or escapes, such as Ã© or \\n")
+        return mended
+
     def running_text(self, blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
         with self._cleaner(name) as cleaner:
-            keep_markup = self._options.plain or self._options.keep_conllu
-            for block in blocks if keep_markup else cleaner.stream(blocks):
+            if not (self._options.plain or self._options.keep_conllu):
+                blocks = cleaner.stream(map(self._repaired, damage.whole_lines(blocks)))
+            for block in blocks:
                 self.markup.add(block, name)
                 yield block
 
@@ -150,10 +172,19 @@ class InputReader:
             for record in records:
                 if isinstance(record, list):
                     yield record
-                    continue
-                text = record.encode(errors="replace")
-                self.markup.add(text := text if self._options.plain else cleaner.whole(text), name)
-                yield from (text, self.separator)
+                elif len(record) > archives.BLOCK_BYTES:  # in parts, so that it is never copied whole
+                    parts = (
+                        record[span].encode(errors="replace")
+                        for span in slices(len(record), archives.BLOCK_BYTES)
+                    )
+                    yield from self.running_text(limits.with_word_ends(parts, name), name)
+                    yield self.separator
+                else:
+                    text = record.encode(errors="replace")
+                    self.markup.add(
+                        text := text if self._options.plain else cleaner.whole(self._repaired(text)), name
+                    )
+                    yield from (text, self.separator)
 
     def is_splittable(self, source: InputFile) -> bool:
         """Whether any byte range of the file can be read alone: plain text whose spaces are ASCII."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ptcm_scale.corpora import python_inputs
 from ptcm_scale.corpora.inputs import InputFile, find_inputs
 from ptcm_scale.corpora.reader import InputReader, ReadingOptions
-from ptcm_scale.corpora.tokenize.normalisation import find_dehyphenations
+from ptcm_scale.corpora.tokenize.normalisation import find_respellings
 from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
 from ptcm_scale.corpora.tokenize.streaming import tokenize
 from ptcm_scale.corpora.tokenize.tokenized_text import TokenizedText
@@ -65,10 +65,10 @@ class TextSource:
                         f"and {option('boundary')} must be none or document"
                     )
                 return replace(tokenize(self._lists, tokenizer, run), name=self.name)
-            reader = InputReader(self.options, tokenizer.record_separator, run.progress, run.scratch.folder)
+            reader = InputReader(self.options, tokenizer.record_separator, run.progress, run.scratch)
             records = self._records
             pieces = reader.read(self.inputs) if records is None else reader.pieces(records, "texts")
             tokens = replace(tokenize(pieces, tokenizer, run, splitter), name=self.name)
             self.options.check_field_was_used(reader.structured or records is not None)
             reader.markup.report(run.progress)
-            return tokens.with_dehyphenations(find_dehyphenations(tokens.frequency_tables, tokenizer, known))
+            return tokens.respelled(find_respellings(tokens.frequency_tables, tokenizer, known))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     )
     from ptcm_scale.kernels.text import (
         characters,
+        elision,
         hash_table,
         phrases,
         sampling,

@@ -3,24 +3,28 @@
 The names below are the public interface. Everything else in this package is internal.
 """
 
-from ptcm_scale import grammar, groups
-from ptcm_scale.analysis.paper.experiments import fit_learners, simulate
-from ptcm_scale.api import (
-    compare,
-    count,
-    derive,
-    evaluate,
-    export,
-    load,
-    load_vectors,
-    merge,
-    plot,
-    report,
-    train,
-)
-from ptcm_scale.corpora import sample_bigrams, toy_language
-from ptcm_scale.errors import PtcmError
-from ptcm_scale.model import Counts, Model
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ptcm_scale import grammar, groups
+    from ptcm_scale.analysis.paper.experiments import fit_learners, simulate
+    from ptcm_scale.api import (
+        compare,
+        count,
+        derive,
+        evaluate,
+        export,
+        load,
+        load_vectors,
+        merge,
+        plot,
+        report,
+        train,
+    )
+    from ptcm_scale.corpora import sample_bigrams, toy_language
+    from ptcm_scale.errors import PtcmError
+    from ptcm_scale.model import Counts, Model
 
 __version__ = "0.3.0"
 __all__ = [
@@ -45,3 +49,26 @@ __all__ = [
     "toy_language",
     "train",
 ]
+_HOMES = {
+    "Counts": "model",
+    "Model": "model",
+    "PtcmError": "errors",
+    "sample_bigrams": "corpora",
+    "toy_language": "corpora",
+}
+_HOMES |= dict.fromkeys(["fit_learners", "simulate"], "analysis.paper.experiments")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that the command line is in charge of Ctrl-C before anything slow is."""
+        if name in ("grammar", "groups", "corpora", "kernels"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(
+            name, getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+        )
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,6 +1,15 @@
-"""`python -m ptcm_scale` is the `ptcm` command."""
+"""The `ptcm` command, which is also `python -m ptcm_scale`."""
 
-from ptcm_scale.cli.main import run
+import os
+import signal
+
+
+def start() -> None:
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # while importing, there is nothing to clean up
+    from ptcm_scale.cli.main import run
+
+    run()
+
 
 if __name__ == "__main__":
-    run()
+    start()

@@ -53,8 +53,11 @@ def plural(number: int, noun: str) -> str:
 
 
 def printable(word: str) -> str:
-    """A word with its control characters and line breaks escaped, safe to print on a terminal."""
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in word)
+    """A word with its control characters and line breaks escaped, safe on a terminal and in XML."""
+    return "".join(
+        repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in "\ufffe\uffff" else c
+        for c in word
+    )
 
 
 def _brief(value: object) -> str:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ptcm_scale.api import train
@@ -61,8 +62,19 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.preset, self.threads = preset, threads
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
-        self.model_ = train(texts=_texts(X), progress=False, **self.get_params())
+        texts = _texts(X)
+        texts[:1] = [text + "\n" for text in texts[:1]]  # or one that looks like a path would be refused
+        self.model_ = train(texts=texts, progress=False, **self.get_params())
         return self
+
+    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray:
+        return self.fit(texts := _texts(X)).transform(texts)  # a generator can be read only once
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
         check_is_fitted(self)

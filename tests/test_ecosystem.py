@@ -1,5 +1,6 @@
 """Python calls for what the commands do, and pandas, scikit-learn and gensim."""
 
+import gzip
 import json
 import pickle
 
@@ -10,9 +11,11 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks, get_tags
 
 import ptcm_scale
 from ptcm_scale.sklearn import TextVectorizer
+from tests.corpora.test_files import zipped
 from tests.samples import TOPICS, gensim_models, story, zipf_tokens
 
 LINES = story(400).splitlines()
@@ -91,8 +94,8 @@ def test_gensims_keywords_work_or_name_ours(model):
     for options, message in [({"epochs": 5}, "preset"), ({"vector_size": 5, "dim": 5}, "only one")]:
         with pytest.raises(ptcm_scale.PtcmError, match=message):
             ptcm_scale.train(sentences, **options)
-    with pytest.raises(AttributeError, match="ptcm_scale.export"):
-        model.wv.save_word2vec_format("v.txt")
+    with pytest.raises(AttributeError, match="ptcm_scale.load_vectors"):
+        model.wv.load_word2vec_format("v.txt")
     with pytest.raises(AttributeError, match="belongs to method ptcm"):
         model.S.dot([1])
 
@@ -112,3 +115,75 @@ def test_the_transformer_works_in_a_grid_search_and_pickles():
     assert frame.shape == (400, 3)
     with pytest.raises(ptcm_scale.PtcmError, match="float at place 1"):
         TextVectorizer().fit(["a text", np.nan])
+
+
+def test_scikit_learn_s_own_checks_and_a_generator():
+    vectorizer = TextVectorizer(dim=3, min_count=1)
+    assert get_tags(vectorizer).input_tags.string
+    names = (
+        "estimator_cloneable estimator_repr estimator_tags_renamed valid_tag_types no_attributes_set_in_init"
+    )
+    names += " get_params_invariance set_params parameters_default_constructible mixin_order"
+    for name in f"{names} do_not_raise_errors_in_init_or_set_params".split():  # the others fit numbers
+        getattr(estimator_checks, f"check_{name}")("TextVectorizer", vectorizer)
+    texts = ["data/notes.txt", *LINES]
+    np.testing.assert_array_equal(
+        vectorizer.fit_transform(iter(texts)), vectorizer.fit(texts).transform(texts)
+    )
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_each_of_gensim_s_names_gives_gensim_s_result(imported, model, tmp_path):
+    theirs = model.to_gensim()
+    if imported:
+        theirs.vectors *= np.random.default_rng(0).uniform(0.1, 9, (len(model), 1)).astype(np.float32)
+        theirs.save_word2vec_format(tmp_path / "a.txt")
+    ours, some = ptcm_scale.load_vectors(tmp_path / "a.txt") if imported else model, ["cat", "bread", "dog"]
+    calls = [
+        ("n_similarity", some, ["axe", "hill"]),
+        ("similarity", "cat", "axe"),
+        ("distance", "cat", "axe"),
+    ]
+    calls += [("get_vector", "cat"), ("get_vector", "cat", True), ("__getitem__", some), ("__len__",)]
+    for name, *arguments in calls + [("get_vecattr", "cat", "count")] * (not imported):
+        np.testing.assert_allclose(
+            *(getattr(each, name)(*arguments) for each in (ours.wv, theirs)), atol=1e-5
+        )
+    calls = [
+        ("most_similar", some, ["axe"], 3),
+        ("similar_by_word", "cat", 3, 40),
+        ("similar_by_vector", theirs["cat"], 3),
+    ]
+    for name, *arguments in [*calls, ("most_similar", [("cat", 0.3), 2 * theirs["axe"]], None, 4)]:
+        assert dict(getattr(ours, name)(*arguments)) == pytest.approx(
+            dict(getattr(theirs, name)(*arguments)), abs=1e-5
+        )
+    assert ours.doesnt_match(some) == theirs.doesnt_match(some) and ours.vector_size == theirs.vector_size
+    assert (ours.key_to_index, ours.index_to_key) == (theirs.key_to_index, theirs.index_to_key)
+    assert "Cat" in ours.key_to_index and ours.key_to_index["Cat"] == theirs.key_to_index["cat"]
+    for binary in (False, True):
+        ours.wv.save_word2vec_format(tmp_path / "b", binary=binary)
+        again = type(theirs).load_word2vec_format(tmp_path / "b", binary=binary)
+        np.testing.assert_array_equal(again.vectors, ours.vectors)
+
+
+def test_files_of_vectors_that_are_packed_or_not_utf_8(tmp_path):
+    def loaded(data, **options):
+        (tmp_path / "v").write_bytes(data)
+        return ptcm_scale.load_vectors(tmp_path / "v", **options)
+
+    rows = "café 1 0\nthé 0 1\n"
+    assert loaded(zipped({"README": "Some vectors.", "v.txt": rows})).words == ["café", "thé"]
+    assert loaded(rows.encode("latin-1"), encoding="latin-1").words == ["café", "thé"]
+    for data, message in [
+        (rows.encode("latin-1"), "not UTF-8"),
+        (zipped({"a.txt": rows, "b.txt": rows}), "several files"),
+        (pickle.dumps({}), "save_word2vec_format"),
+    ]:
+        with pytest.raises(ptcm_scale.PtcmError, match=message):
+            loaded(data)
+    theirs = gensim_models().FastText([line.split() for line in LINES], vector_size=4, bucket=50, epochs=1)
+    gensim_models().fasttext.save_facebook_model(theirs, str(tmp_path / "f.bin"))
+    np.testing.assert_allclose(
+        loaded(gzip.compress((tmp_path / "f.bin").read_bytes()))["cat"], theirs.wv["cat"], atol=1e-6
+    )

@@ -27,6 +27,8 @@ SAMPLES = {
     for folder in (LATEST, STORED / "3")
     for name, answers in json.loads((folder / "answers.json").read_text()).items()
 }
+for sample in SAMPLES.values():  # sentences that show a word equally well may come in any order
+    sample.update({"evidence": set(sample["evidence"])} if "evidence" in sample else {})
 NOW = surface()
 
 # What `count` took by way of **options.
@@ -46,6 +48,8 @@ def test_a_function_takes_what_it_took(release, name):
         then = [*then[:-1], *named, "KEYWORD_ONLY progress=True"]
     if name == "train":  # None stands for the same method
         then = [parameter.replace("method='ptcm-mi'", "method=None") for parameter in then]
+    if name == "Model.most_similar":  # it can now be passed by position too
+        then = [parameter.replace("KEYWORD_ONLY topn", "POSITIONAL_OR_KEYWORD topn") for parameter in then]
     assert (then is None) == (now is None)
     positional = [parameter for parameter in then or () if parameter.startswith("POSITIONAL")]
     assert (now or [])[: len(positional)] == positional and set(then or ()) <= set(now or ())
@@ -179,6 +183,8 @@ def assert_alike(found, expected):
         assert found.keys() == expected.keys()
         for key in expected:
             assert_alike(found[key], expected[key])
+    elif isinstance(expected, set):
+        assert set(found) >= expected
     elif np.asarray(expected).dtype.kind == "f":
         np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
     else:

@@ -1,24 +1,44 @@
 """One module per format. A reader returns a file's records, or None if the file has another format."""
 
+from ptcm_scale.corpora import archives
 from ptcm_scale.corpora.formats import (
+    aozora,
     arrow,
+    chats,
     conll,
     conllu,
+    gutenberg,
     html_markdown,
     json_records,
-    pdf_word,
+    mail,
+    pdf,
     subtitles,
     tables,
+    tei,
+    utterances,
     wiki,
+    word,
+    workbooks,
 )
 
 # The readers are tried in this order.
-TEXT = [wiki.read_dump, wiki.read_extracted, html_markdown.read_html, html_markdown.read_markdown]
-TEXT += [subtitles.read, conllu.read, json_records.read, conll.read, tables.read]
+TEXT = [wiki.read_dump, wiki.read_extracted, tei.read, html_markdown.read_html, html_markdown.read_markdown]
+TEXT += [gutenberg.read, aozora.read, subtitles.read, chats.read, conllu.read, json_records.read, conll.read]
+TEXT += [tables.read, utterances.read]
 BINARY = {
-    "a PDF": pdf_word.read_pdf,
-    "a Word document": pdf_word.read_word,
+    "a PDF": pdf.read,
+    "a Word document": word.read,
     "a Parquet table": arrow.read_parquet,
     "an Arrow table": arrow.read_arrow,
+    archives.MAIL: mail.read,
+    archives.WORKBOOK: workbooks.read,
+    archives.OLD_OFFICE: workbooks.read,
 }
-WITH_FIELDS = (conllu.read, json_records.read, tables.read, arrow.read_parquet, arrow.read_arrow)
+WITH_FIELDS = (
+    conllu.read,
+    json_records.read,
+    tables.read,
+    arrow.read_parquet,
+    arrow.read_arrow,
+    workbooks.read,
+)

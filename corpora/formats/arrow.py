@@ -7,7 +7,13 @@ from typing import IO, TYPE_CHECKING, cast
 
 from ptcm_scale.corpora import decoding
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
-from ptcm_scale.corpora.formats.python_rows import choose_text_field, extract_records, sample_rows
+from ptcm_scale.corpora.formats.python_rows import (
+    choose_text_field,
+    extract_records,
+    sample_rows,
+    with_whole_text,
+)
+from ptcm_scale.corpora.formats.text_field import WHOLE_TEXT_FIELDS
 from ptcm_scale.errors import PtcmError
 
 if TYPE_CHECKING:
@@ -67,12 +73,18 @@ def _records(
                     file.columns.orders[name] = list(map(str, column.dictionary.to_pylist()))
             for at in range(0, len(batch), _BATCH_ROWS):
                 cells = [_values(column.slice(at, _BATCH_ROWS), file) for column in found.values()]
-                yield from (dict(zip(found, row, strict=True)) for row in zip(*cells, strict=True))
+                yield from (
+                    with_whole_text(dict(zip(found, row, strict=True))) for row in zip(*cells, strict=True)
+                )
 
     try:
         if first := sample_rows(rows(None, only_text=True)):
             chosen = choose_text_field(first, file)
-            columns = [key for key in cast(dict, first[0]) if f"{chosen.path}.".startswith(f"{key}.")]
+            columns = [
+                key
+                for key in cast(dict, first[0])
+                if any(f"{path}.".startswith(f"{key}.") for path in (chosen.path, *WHOLE_TEXT_FIELDS))
+            ]
             found = rows(None, only_text=False) if file.columns else rows(columns, only_text=True)
             yield from extract_records(found, chosen, file)
     except (file.library("pyarrow", "arrow").ArrowException, OSError) as error:

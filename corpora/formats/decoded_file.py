@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import IO, NamedTuple
 
 from ptcm_scale.corpora.archives import as_file
+from ptcm_scale.corpora.limits import RecordLimit
 from ptcm_scale.errors import PtcmError, import_extra, option
 from ptcm_scale.runtime import Note
 
@@ -34,6 +35,7 @@ class DecodedFile(NamedTuple):
     blocks: Iterator[bytes] = iter(())  # the whole file, as UTF-8
     columns: RowColumns | None = None
     encoding: str | None = None  # that the user asked for
+    limit: RecordLimit = RecordLimit()
 
     def lines(self) -> IO[str]:
         return io.TextIOWrapper(as_file(self.blocks), "utf-8", newline="")

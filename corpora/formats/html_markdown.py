@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
+from ptcm_scale.corpora.formats import gutenberg
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
 from ptcm_scale.corpora.markup import gap_for
 
@@ -15,6 +16,8 @@ _FRONT_MATTER = re.compile(
     r"""(?:(?:[\w"'.-]+ ?[:=]|[ \t#\[\]]|- ).*\n|\n)*?(?:\1|\.\.\.)[ \t]*$""",
     re.MULTILINE,
 )
+# Floods of marks, and brackets that open and open: they hold no words, and the parser crawls on them.
+_SLOW_TO_PARSE = re.compile(r"[^\w\n]{500,}|\[(?=(?:[^][]{0,200}+\[){4})")
 _INVISIBLE_TAGS = "script|style|title|template|noscript|svg|math|rt|rp|iframe|textarea"
 
 
@@ -60,7 +63,8 @@ def read_html(file: DecodedFile) -> Iterator[Record] | None:
     if not _START.match(file.head) and not (file.suffix in (".html", ".htm", ".xhtml") and "<" in file.head):
         return None
     file.announce("HTML")
-    return iter([html_to_text(file.lines().read(), file.name)])
+    text = html_to_text(file.lines().read(), file.name)
+    return gutenberg.books(text.splitlines(True)) if gutenberg.is_book(text[: 1 << 16]) else iter([text])
 
 
 def read_markdown(file: DecodedFile) -> Iterator[Record] | None:
@@ -74,4 +78,4 @@ def read_markdown(file: DecodedFile) -> Iterator[Record] | None:
     parser.add_render_rule("fence", lambda *_: "")
     parser.add_render_rule("softbreak", lambda *_: "<br>")
     text = _FRONT_MATTER.sub("", re.sub("\r\n?", "\n", file.lines().read()))
-    return iter([html_to_text(parser.render(text), file.name)])
+    return iter([html_to_text(parser.render(_SLOW_TO_PARSE.sub(" ", text)), file.name)])

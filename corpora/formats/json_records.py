@@ -3,16 +3,18 @@
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
 from ptcm_scale.corpora.formats.python_rows import read_rows
-from ptcm_scale.corpora.formats.text_field import field_key, is_text_field_name
+from ptcm_scale.corpora.formats.text_field import field_key, is_prose, is_text_field_name
 from ptcm_scale.errors import PtcmError
 
 _START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
 # Comments and code fences may stand between records too.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z)*+")
+_LARGE = 1 << 22  # characters; the buffer of a larger record is dropped as soon as it is parsed
+_PAGE_KEYS = {"data", "results", "items", "rows", "records", "statuses"}  # where an API puts its rows
 _JSON_LINE = re.compile(r'\s*(?:[][{}"#\x1e]|//|```|[-\d.]+,?\s*$|true|false|null)')
 
 
@@ -30,9 +32,10 @@ def _mostly_json(head: str) -> bool:
     return 4 * prose < len(head)
 
 
-def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
+def _values(file: DecodedFile) -> Iterator[object]:
     """Yield each top-level value, or each item if the file is one array of records."""
-    decoder, source = json.JSONDecoder(strict=False, parse_int=str, parse_float=str), iter(blocks)
+    decoder, source = json.JSONDecoder(strict=False, parse_int=str, parse_float=str), file.blocks
+    name, file.limit.is_collection = file.name, file.suffix not in (".jsonl", ".ndjson")
     text, at, line, ended = "", 0, 1, False
     in_array: bool | None = None
     found = 0
@@ -51,11 +54,16 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
                 value, at = decoder.raw_decode(text, at)
                 found += 1
                 error_type = PtcmError if found > 1 else NotTextError
+                file.limit.next_record()
+                file.limit.is_collection = False
+                if at > _LARGE:
+                    line, text, at = line + text.count("\n", 0, at), text[at:], 0
                 yield value
                 continue
             except RecursionError:
                 raise error_type(f"{name}: its JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
+                file.limit.check(len(text) - error.pos if error.msg.startswith("Unterminated") else 0)
                 if ended or (len(text) - error.pos > 1000 and not error.msg.startswith("Unterminated")):
                     line += len(text[: at + 1].splitlines()) - 1
                     raise error_type(f"{name}, line {line}: not valid JSON: {error.msg}") from None
@@ -64,9 +72,11 @@ def _values(blocks: Iterable[bytes], name: str) -> Iterator[object]:
                 raise PtcmError(f"{name}: not valid JSON: it ends inside an array")
             return
         line += text.count("\n", 0, at)
-        # Double the buffer, so that a huge record is parsed a few times rather than once per block.
-        more = b"".join(itertools.islice(source, 1 + (len(text) - at) // (1 << 19)))
-        text, at, ended = text[at:] + more.decode(), 0, not more
+        # Grow the buffer, so that a huge record is parsed a few times rather than once per block.
+        more = list(itertools.islice(source, 1 + (len(text) - at) // (1 << 20)))
+        while len(more) > 4 and not file.limit.is_collection and more[-1] and b"\n" not in more[-1]:
+            more.append(next(source, b""))  # the record is most likely the whole line
+        text, at, ended, more = "".join([text[at:], *map(bytes.decode, more)]), 0, not any(more), []
 
 
 def _pandas_rows(value: object, field: str | None) -> Iterable[object] | None:
@@ -95,8 +105,44 @@ def _pandas_rows(value: object, field: str | None) -> Iterable[object] | None:
     return value.values() if is_index else None
 
 
+def _is_rows(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _wrapped_rows(value: object, path: list[str], is_text: Callable[[str], bool]) -> Iterator[object]:
+    """The objects with a text field that lie in lists inside `value`, along `path` if there is one."""
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        if path and field_key(key) != field_key(path[0]):
+            continue
+        if _is_rows(inner) and len(path) < 2 and any(is_text(name) for row in inner for name in row):
+            yield from inner
+        else:
+            for each in inner if isinstance(inner, list) else [inner]:
+                yield from _wrapped_rows(each, path[1:], is_text)
+
+
+def _unwrapped(value: object, field: str | None) -> list[object]:
+    """The rows that an object wraps, as in {"data": [...]}, or else the value itself."""
+    *path, last = (field or "").split(".")
+
+    def is_text(name: str) -> bool:
+        return field_key(name) == field_key(last) if field else is_text_field_name(name)
+
+    if not isinstance(value, dict) or field in value or (not path and any(map(is_text, value))):
+        return [value]
+    lists = [inner for inner in value.values() if _is_rows(inner)]
+    has_prose = any(isinstance(inner, str) and is_prose([inner]) for inner in value.values())
+    return list(_wrapped_rows(value, path, is_text)) or (
+        lists[0] if len(lists) == 1 and not (has_prose or field) else [value]
+    )
+
+
 def _rows(file: DecodedFile) -> Iterator[object]:
-    values = _values(file.blocks, file.name)
+    values = _values(file)
     first = list(itertools.islice(values, 2))
-    frame = _pandas_rows(first[0], file.field) if len(first) == 1 else None
-    yield from itertools.chain(first, values) if frame is None else frame
+    if len(first) == 1:
+        yield from _pandas_rows(first[0], file.field) or _unwrapped(first[0], file.field)
+        return
+    for value in itertools.chain(first, values):
+        is_page = isinstance(value, dict) and any(_is_rows(value[key]) for key in value.keys() & _PAGE_KEYS)
+        yield from _unwrapped(value, file.field) if is_page else [value]

@@ -11,6 +11,7 @@ import numpy as np
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 from ptcm_scale.corpora.formats.text_field import (
+    WHOLE_TEXT_FIELDS,
     NoTextFieldError,
     choose_field,
     is_text_field_name,
@@ -19,6 +20,7 @@ from ptcm_scale.errors import plural
 
 _MAX_SAMPLE_ROWS = 1000
 _MAX_SAMPLE_CHARACTERS = 1 << 22
+_PIECED_FIELDS, _TWEET_FIELDS = {"text", "content"}, {path.partition(".")[0] for path in WHOLE_TEXT_FIELDS}
 _SENTENCE = re.compile(r"\w \w*\w\w[.!?]$|(?:\S+ +){6}|\w\w[。，！？]|[一-鿿]{9}")
 
 
@@ -99,7 +101,31 @@ def extract_records(rows: Iterable[object], chosen: ChosenField, file: DecodedFi
         file.note(f"{file.name}: skipped {skipped} without text in the field {chosen.path!r}")
 
 
+def _at(value: object, path: str) -> object:
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def with_whole_text(row: object) -> object:
+    """A row whose text is one string, where it was cut short as in tweets, or in pieces as in Telegram."""
+    if not isinstance(row, dict):
+        return row
+    for key in row.keys() & _PIECED_FIELDS:
+        if isinstance(pieces := row[key], list) and any(
+            isinstance(_at(piece, "text"), str) for piece in pieces
+        ):
+            texts = [piece if isinstance(piece, str) else _at(piece, "text") for piece in pieces]
+            separator = "" if key == "text" else "\n"  # Telegram's pieces have their own spaces
+            row = row | {key: separator.join(text for text in texts if isinstance(text, str))}
+    if ("text" in row or "id_str" in row) and not _TWEET_FIELDS.isdisjoint(row):
+        wholes = (_at(row, path) for path in (*WHOLE_TEXT_FIELDS, "text"))
+        return row | {"text": next((text for text in wholes if text and isinstance(text, str)), None)}
+    return row
+
+
 def read_rows(rows: Iterator[object], file: DecodedFile) -> Iterator[Record]:
+    rows = map(with_whole_text, rows)
     if (file.field or "").isdigit():  # the number of a cell, in rows that are lists
         rows = (dict(enumerate(row, 1)) if isinstance(row, list) else row for row in rows)
     if first := sample_rows(rows):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 from ptcm_scale.corpora.formats.text_field import (
+    WHOLE_TEXT_FIELDS,
     NoTextFieldError,
     choose_field,
     field_key,
@@ -23,6 +24,7 @@ from ptcm_scale.errors import PtcmError, option, plural
 _DELIMITERS = ",\t;|"
 _SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _MAX_HEADER_ROW = 20  # the header must be among this many non-empty rows
+_MAX_CELL_LINES = 1_000_000
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
 _R_HEADER = re.compile(r'"[^"\r\n]*"(?:([ \t,;])"[^"\r\n]*")*\r?\n"[^"\r\n]*"([ \t,;])')
 _NUMBER = re.compile(r"[\d.,-]+")
@@ -62,7 +64,7 @@ def _is_stray_quote(row: list[str], lines: list[str], delimiter: str, width: int
     return all(len(cells) == width for cells in split_lines)
 
 
-def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Iterable[str], delimiter: str, name: str = "") -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and cells of each non-empty row.
 
     A line whose quotes make no sense as CSV is split at the delimiter: its quotes belong to its text.
@@ -74,6 +76,12 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list
     def feed() -> Iterator[str]:
         while line := (pushed_back.popleft() if pushed_back else next(source, "")):
             taken.append(line)
+            if len(taken) > _MAX_CELL_LINES:
+                if 2 * sum(delimiter in line for line in taken) > len(taken):
+                    raise csv.Error  # rows after a stray quote
+                raise PtcmError(
+                    f"{name}, line {number}: a record is over the limit of {_MAX_CELL_LINES:,} lines"
+                )
             yield line
 
     while True:
@@ -128,6 +136,18 @@ def _with_doubled_quotes(lines: Iterable[str]) -> Iterator[str]:
     return (line.replace('\\"', '""') for line in lines)
 
 
+def _unlike_its_cells(names: list[str], below: list[list[str]]) -> bool:
+    """Whether a word stands over numbers or dates, or a phrase without a stop over whole sentences."""
+    for i, name in enumerate(names):
+        cells = [row[i].strip() for row in below if row[i:] and row[i].strip()]
+        is_word, is_phrase = name[:1].isalpha() and name not in _MISSING, name[-1:].isalpha()
+        if cells and is_word and all(cell[0].isdigit() for cell in cells):
+            return True
+        if len(cells) > 4 and is_phrase and len(name) < 40 and all(cell[-1] in ".!?" for cell in cells[:-1]):
+            return True
+    return False
+
+
 def _is_header(names: list[str], above: list[list[str]], below: list[list[str]], by_number: bool) -> bool:
     """Whether `names` is a header rather than a row of data."""
     if sum(len(row) == len(names) > 1 and all(row) for row in above) > (0 if by_number else 2):
@@ -167,7 +187,8 @@ def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
             tidy = all(_COLUMN_NAME.fullmatch(name) for name in names) and sum(map(bool, names)) > 1
             wide = _width(header) > 1
             if wide and (named or asked):
-                likely = asked or usual or (tidy and agreement > 0.5 and not any(map(is_prose, zip(names))))
+                plain = tidy and not any(map(is_prose, zip(names)))
+                likely = asked or usual or (agreement > 0.5 and (plain or _unlike_its_cells(names, below)))
             elif wide:
                 # In running text a comma is followed by a space, and lines differ in their commas.
                 tight = f"{delimiter} " not in lines[min(at, len(lines) - 1)]
@@ -210,9 +231,14 @@ def _records(file: DecodedFile, layout: TableLayout) -> Iterator[str]:
     except NoTextFieldError as error:
         raise NoTextFieldError(f"{error} ({option('plain')} reads it as running text)") from None
     missing, header = 0, None
+    whole_texts = [
+        names.index(name) for name in WHOLE_TEXT_FIELDS if name in names and names[column] == "text"
+    ]
     lines = _with_doubled_quotes(file.lines()) if layout.from_r else file.lines()
-    for i, (number, row) in enumerate(split_rows(lines, layout.delimiter)):
+    for i, (number, row) in enumerate(split_rows(lines, layout.delimiter, name)):
+        file.limit.next_record()
         text = "".join(row[column : column + 1]) if len(names) > 1 else layout.delimiter.join(row)
+        text = next((row[at] for at in whole_texts if row[at:] and row[at].strip() not in _MISSING), text)
         if i < layout.skipped or row == header:
             header = row
         elif len(names) > 1 and _width(row) > len(names):

@@ -12,6 +12,10 @@ _TEXT_FIELD_NAMES = frozenset(
     + ["abstract", "comment", "message", "tweet", "fulltext", "tokens"]
 )
 
+# Where a tweet is whole, if `text` has only its start.
+WHOLE_TEXT_FIELDS = ["retweeted_status.extended_tweet.full_text", "retweeted_status.full_text"]
+WHOLE_TEXT_FIELDS += ["extended_tweet.full_text", "note_tweet.text", "full_text"]
+
 
 class NoTextFieldError(NotTextError):
     """A structured file whose text field is neither named nor obvious."""
@@ -34,6 +38,8 @@ def is_prose(values: Sequence[str]) -> bool:
 def find_field(asked: str, names: Collection[str]) -> str | None:
     """The one name that is `asked`, exactly or else but for its case and punctuation."""
     matches = [asked] if asked in names else [name for name in names if field_key(name) == field_key(asked)]
+    if not matches and "." in asked:  # the path of rows that were taken out of their wrapper
+        return find_field(asked.partition(".")[2], names)
     return matches[0] if len(matches) == 1 else None
 
 

@@ -18,10 +18,35 @@ _EXTRACTED = re.compile(r"\s*<doc id=[^>\n]*>")
 _DOC_TAG = re.compile(r"<doc id=[^\n]*?\">|<doc id=[^>\n]*>|(</doc>)")
 _NOT_PROSE = """ref references math chem ce gallery imagemap timeline score graph mapframe source
     syntaxhighlight hiero table templatedata templatestyles categorytree inputbox includeonly"""
-_IS_MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gv]|webm|pdf)\s*[|\]]", re.IGNORECASE)
+_IS_MEDIA = re.compile(
+    r"\.(?:jpe?g|png|svg|gif|tiff?|og[gva]|webm|webp|pdf|djvu|wav|mp3|flac|midi?|opus|xcf|stl|mpe?g)$",
+    re.IGNORECASE,
+)
+# A dump lists one name of a namespace at most, and wikis take several.
+_CATEGORY_NAMES = """category kategorie catégorie categoría categoria categorie kategoria kategori kategória
+    luokka категория категорія категорија κατηγορία קטגוריה
+    تصنيف رده श्रेणी หมวดหมู่ 分类 分類 カテゴリ 분류"""
+# In any language, links with a prefix that stand alone on a line are categories, files or other wikis.
+_LINKS_ALONE = re.compile(r"^(?:\[\[[^\s:|\[\]]+(?: \w+)?:[^\s\[\]][^\[\]\n]*\]\][ \t]*)+$", re.MULTILINE)
+_REDIRECT = re.compile(r"\s*#[^\W\d]+\s*:?\s*\[\[[^\[\]]*\]\]\s*(?:\Z|\[\[|\{\{)|#REDIRECT", re.IGNORECASE)
+_SWITCH = re.compile(r"__[^\W_a-z]+(?:_[^\W_a-z]+)*__")
+_CONVERSION = re.compile(r"-\{(?:([A-Z;-]*)\|)?([^{}]*)\}-")
+_VARIANT = re.compile(r"(?:^|;)\s*(?:[^;=]*=>)?([a-z]{2,3}(?:-[a-z]+)*)\s*:([^;]*)")
 _REFERENCE = re.compile(r"<ref\b[^<>]*(?:/>|>(?:[^<]|<(?!/?ref\b))*+</ref\s*>)", re.IGNORECASE)
-# What the parser leaves as text: bold and italics, switches, and the rows of a table that a template opened.
-_LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE)
+# What the parser leaves as text: bold and italics, and the rows of a table that a template opened.
+_LEFT_OVER = re.compile(r"'{2,}|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE)
+
+
+def _one_variant(rule: re.Match[str]) -> str:
+    """What the language converter shows of -{zh-hans:...;zh-hant:...}-, to a reader of the first script."""
+    variants = dict(_VARIANT.findall(rule[2]))
+    shown = variants.get("zh-hans") or variants.get("zh-cn") or next(iter(variants.values()), rule[2])
+    return "" if set(rule[1] or "") & set("HTD-") else shown.strip()
+
+
+def _without_switches(text: str) -> str:
+    text = _CONVERSION.sub(_one_variant, text) if "-{" in text else text
+    return _SWITCH.sub("", text) if "__" in text else text
 
 
 def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
@@ -35,7 +60,12 @@ def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
         elif kind == "Wikilink":
             prefix, colon, _ = str(node.title).strip().partition(":")
             language = node.text is None and re.fullmatch("[a-z]{2,3}(-[a-z]+)*|simple", prefix)
-            if not (colon and (language or prefix.strip().lower() in hidden or _IS_MEDIA.search(str(node)))):
+            if not (
+                colon
+                and (
+                    language or prefix.strip().lower() in hidden or _IS_MEDIA.search(str(node.title).strip())
+                )
+            ):
                 shown = "".join(_prose(node.text or node.title, hidden))
                 yield shown if node.text else re.sub(r"^:?[a-z]{1,10}:", "", shown)
         elif kind in ("ExternalLink", "Heading") and node.title:
@@ -49,7 +79,7 @@ def _prose(code: "Wikicode", hidden: Collection[str]) -> Iterator[str]:
 def _articles(file: DecodedFile) -> Iterator[Record]:
     import mwparserfromhell
 
-    hidden, text, root = {"file", "image", "category", "media"}, "", None
+    hidden, text, root = {"file", "image", "media", *_CATEGORY_NAMES.split()}, "", None
     try:
         for event, element in ElementTree.iterparse(as_file(file.blocks), ("start", "end")):
             tag, root = element.tag.rpartition("}")[2], element if root is None else root
@@ -58,10 +88,12 @@ def _articles(file: DecodedFile) -> Iterator[Record]:
             elif event == "end" and tag == "revision":  # only a page's last revision is used
                 text = element.findtext("{*}text", "")
                 element.clear()
+                file.limit.next_record()
             elif event == "end" and tag == "page":
-                redirects = element.find("{*}redirect") is not None or text[:9].upper() == "#REDIRECT"
+                redirects = element.find("{*}redirect") is not None or _REDIRECT.match(text)
                 if element.findtext("{*}ns", "0") == "0" and not redirects:
-                    code = mwparserfromhell.parse(_REFERENCE.sub("", text), skip_style_tags=True)
+                    text = _without_switches(_LINKS_ALONE.sub("", _REFERENCE.sub("", text)))
+                    code = mwparserfromhell.parse(text, skip_style_tags=True)
                     yield _LEFT_OVER.sub("", "".join(_prose(code, hidden)))
                 root.clear()
     except ElementTree.ParseError as error:
@@ -73,7 +105,7 @@ def read_dump(file: DecodedFile) -> Iterator[Record] | None:
     return _articles(file) if _DUMP.match(file.head) else None
 
 
-def _documents(file: DecodedFile) -> Iterator[Record]:
+def _documents(file: DecodedFile) -> Iterator[str]:
     lines: list[str] = []
     for line in file.lines():
         for piece in _DOC_TAG.split(line):
@@ -89,4 +121,4 @@ def read_extracted(file: DecodedFile) -> Iterator[Record] | None:
     if not _EXTRACTED.match(file.head):
         return None
     file.announce("WikiExtractor's documents")
-    return _documents(file)
+    return map(_without_switches, _documents(file))

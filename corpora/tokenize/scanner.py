@@ -6,6 +6,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora.tokenize.characters import CLASS_LETTERS, classify, joining_class
+from ptcm_scale.corpora.tokenize.spelling_variants import VARIANTS_VERSION
 from ptcm_scale.corpora.tokenize.word_segmentation import SEGMENTING_VERSION, segment_words
 
 RESET = b"\xff"  # marks a context boundary; never occurs in valid UTF-8
@@ -17,6 +18,10 @@ def pack_words(words: str) -> np.ndarray:
 
 
 _DOMAINS = pack_words("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
+# French, Italian and Catalan words that lose their last vowel before another
+_ELIDED = pack_words("""c d j l m n s t v qu jusqu lorsqu puisqu quoiqu un gl all dall dell nell sull coll
+    agl dagl degl negl sugl quest quell nessun ciascun qualcun anch senz tutt com cos dov quand""")
+_UNIFORM = [(0x3400, 0x4D00), (0x4E00, 0x9F00), (0xAC00, 0xD700), (0x20000, 0x2A600)]  # Han and Hangul
 
 
 class WordScanner:
@@ -32,8 +37,11 @@ class WordScanner:
 
     def _classify_page(self, point: int) -> None:
         page = range(point & ~0xFF, (point | 0xFF) + 1)
-        self._traits[page] = [joining_class(chr(point)) for point in page]
-        self.classes[page] = [CLASS_LETTERS.index(classify(chr(p), self._kind, self._version)) for p in page]
+        distinct = page[:1] if any(first <= page.start < last for first, last in _UNIFORM) else page
+        self._traits[page] = [joining_class(chr(point)) for point in distinct]
+        self.classes[page] = [
+            CLASS_LETTERS.index(classify(chr(p), self._kind, self._version)) for p in distinct
+        ]
 
     def edges(
         self, text: np.ndarray, lowered: np.ndarray | None = None, join_broken: bool = True
@@ -46,6 +54,8 @@ class WordScanner:
             tables = (self.classes, self._traits, _DOMAINS)
             lowered = text if lowered is None else lowered
             found = kernels.token_joining.join_words(text, lowered, edges[: 2 * found], *tables, join_broken)
+        if self._kind == "words" and self._version >= VARIANTS_VERSION:
+            found = kernels.elision.split_elisions(text, edges, found, _ELIDED)
         segmenting = self._kind == "words" and self._version >= SEGMENTING_VERSION
         return segment_words(text, edges[: 2 * found]) if segmenting else edges[: 2 * found]
 

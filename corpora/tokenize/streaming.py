@@ -52,7 +52,9 @@ def _tokenize_text(
     def scan(chunk: bytes) -> tuple[int, np.ndarray]:
         text = written = np.frombuffer(tokenizer.mark_boundaries(chunk), np.uint8)
         if not tokenizer.keep_case:
-            kernels.scanning.lower_ascii(written, text := np.empty_like(written))
+            has_dotless_i = kernels.scanning.lower_ascii(written, text := np.empty_like(written))
+            if has_dotless_i and tokenizer.merges_variants:
+                text[written == ord("I")] = ord("I")  # the whole text's counts will say what it stands for
         number, table = tables[threading.get_ident()]
         edges = splitter.edges(text) if splitter else words.edges(written, text)
         ids = table.intern(text, edges, MAX_WORD_BYTES)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora.encoded_corpus import EncodedCorpus
-from ptcm_scale.corpora.tokenize.normalisation import apply_dehyphenations
+from ptcm_scale.corpora.tokenize.normalisation import respelled
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.corpora.tokenize.word_table import WordTable
 from ptcm_scale.kernels import ABSENT_ID, RESET_ID
@@ -39,9 +39,9 @@ class TokenizedText:
         ids = scratch.joined((part.ids for part in parts), np.int32)
         return cls(ids, pieces, tables, any(part.from_lists for part in parts))
 
-    def with_dehyphenations(self, mends: Mapping[str, str]) -> "TokenizedText":
+    def respelled(self, spellings: Mapping[str, str]) -> "TokenizedText":
         return replace(
-            self, frequency_tables=[apply_dehyphenations(table, mends) for table in self.frequency_tables]
+            self, frequency_tables=[respelled(table, spellings) for table in self.frequency_tables]
         )
 
     def renumbered(

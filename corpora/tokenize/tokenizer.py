@@ -11,17 +11,20 @@ import numpy as np
 from ptcm_scale.corpora import nltk_data
 from ptcm_scale.corpora.tokenize.characters import APOSTROPHES, HYPHENS, INVISIBLE, JOINERS
 from ptcm_scale.corpora.tokenize.scanner import RESET, scanner
+from ptcm_scale.corpora.tokenize.spelling_variants import UNDECIDED_I, VARIANTS_VERSION, commonest_spelling
 from ptcm_scale.errors import PtcmError, option
 
 TokenizerFunction = Callable[[str], Iterable[str]]
 
-# A stored model keeps the version that it was trained with. Version 3 is version 2 with segmenters.
-TOKENIZER_VERSION = 3
+# A stored model keeps the version that it was trained with. docs/inputs.md says how they differ.
+TOKENIZER_VERSION = 4
 MAX_WORD_BYTES = 4096  # in bytes of UTF-8
 TOKENIZERS = ("words", "whitespace", "nltk")
 
 _RESPELLING = dict.fromkeys(INVISIBLE, "") | str.maketrans(APOSTROPHES + HYPHENS, "''''---")
 _HEBREW_MARK = re.compile("(?<=[\u05d0-\u05ea])['\"](?=[\u05d0-\u05ea])")
+_TATWEEL = "\u0640"  # stretches an Arabic word
+_CAPITAL_I = re.compile("I(?![\u0300-\u036f])")
 _SOFT_BREAK = re.compile(r"\xad\s+")
 _BREAK = re.compile(r"[-\u2010][ \t]*[\r\n]\s*")
 _ALWAYS_HYPHENATED = ("half", "self", "well")
@@ -79,6 +82,7 @@ class Tokenizer:
             # NFKC takes apart a Thai and a Lao vowel that are typed as one.
             spelled = spelled.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
             spelled = _HEBREW_MARK.sub(lambda mark: "\u05f3" if mark[0] == "'" else "\u05f4", spelled)
+            spelled = spelled.replace(_TATWEEL, "") if self.version >= VARIANTS_VERSION else spelled
         return self._stem(spelled) or spelled or word
 
     def dehyphenate(self, word: str, count: Callable[[str], int]) -> str:
@@ -95,8 +99,20 @@ class Tokenizer:
             whole += "-" + part if keep_hyphen else part
         return whole
 
+    @property
+    def merges_variants(self) -> bool:
+        return self.version >= VARIANTS_VERSION and self.compiled and not self.stem
+
+    def normalise_but_i(self, word: str) -> str:
+        """Normalise a word, but leave open whether a capital I is i or ı."""
+        if "I" not in word or self.keep_case or not self.merges_variants:
+            return self.normalise(word)
+        return UNDECIDED_I.join(self.normalise(part) for part in _CAPITAL_I.split(word))
+
     def spelling(self, token: str, count: Callable[[str], int]) -> str:
-        return self.normalise(self.dehyphenate(token, count) if self.is_broken(token) else token)
+        """A token as the vocabulary spells it. `count` gives words' counts, which settle what is in doubt."""
+        word = self.normalise_but_i(self.dehyphenate(token, count) if self.is_broken(token) else token)
+        return commonest_spelling(word, count) if self.merges_variants else word
 
     def mark_boundaries(self, text: bytes) -> bytes:
         pattern = BOUNDARIES[self.boundary]

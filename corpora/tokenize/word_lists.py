@@ -1,5 +1,6 @@
 """Read stop lists and vocabulary files: plain lists with comments, or Python, R or JSON literals."""
 
+import csv
 import re
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ _CODE = re.compile(
     r"""(?m)^(?:[\w.]+(?:: [^=\n]+)?\s*(?:=|<-)\s*)?"""
     r"""(?:\w*[\[({]\s*(?:#[^\n]*\s*)*)+u?["']|'[^'\s]+',\s*u?["']"""
 )
+_R_HEADER, _R_ROW = re.compile(r'"[\w.]*"(?:[ ,;\t]"[\w.]+")*'), re.compile(r'".*?"(?:([ ,;\t])|$)')
 # A mark that stands alone, or begins a line's only word, is an entry. So is each of "a | b | c".
 _COMMENT = re.compile(
     r"^(?:[#|;%]|//|--|/\*)(?:.*\s\S|[-=#*/]{2}).*|\s(?:#|//|--)\s+\S.*|\s;\s[^\s;]+\s[^;]+$"
@@ -27,9 +29,28 @@ def _unescape(literal: str) -> str:
     return literal
 
 
+def _r_column(lines: list[str]) -> list[str] | None:
+    """The words of a table from R's write.csv or write.table, with or without row names and counts."""
+    if len(lines) < 2 or not _R_HEADER.fullmatch(lines[0]) or not (row := _R_ROW.match(lines[1])):
+        return None
+    escape = "\\" if any('\\"' in line[:-1] for line in lines) else None
+    header, *rows = csv.reader(filter(None, lines), delimiter=row[1] or ",", escapechar=escape)
+    numbered = all(len(cells) > 1 and cells[0].isdigit() for cells in rows) and not all(
+        cells[1].isdigit() for cells in rows
+    )
+    has_counts = all(len(cells) > 1 and re.fullmatch(r"[\d.e+]+", cells[-1]) for cells in rows)
+    return (
+        [cells[numbered] for cells in rows]
+        if numbered or has_counts or header in (["x"], ["word"], ["term"])
+        else None
+    )
+
+
 def _entries(path: str, progress: Progress) -> tuple[list[str], bool]:
     """Return a file's entries without comments, and whether they were a list of string literals."""
     lines = [line.strip() for line in read_lines(path, progress) if not line.startswith("```")]
+    if column := _r_column(lines):
+        return column, True
     kept = [line for line in (_COMMENT.sub(r"\1", line) for line in lines) if line]
     if not (start := _CODE.search(text := "\n".join(lines))) or not _CODE.search("\n".join(kept)):
         return [re.sub(r"^'(\S+)',?$", r"\1", line) for line in kept], False

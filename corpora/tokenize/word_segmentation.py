@@ -11,6 +11,7 @@ SEGMENTING_VERSION = 3  # of the tokenizer
 
 _SPACED, _SIMPLIFIED, _OTHER = range(3)
 _MAX_LEAD_BYTE = 0xF0  # of the characters in UNSPACED
+_FEW_CHARACTERS = 1000  # are quicker to look up one by one than in a table of all
 _MAX_RUN_CHARACTERS = 4096  # characters; a longer one is cut, so that no chunk has to hold it whole
 
 
@@ -27,6 +28,8 @@ def _scripts(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
     a, b, c, d = (text.take(starts + i, mode="clip").astype(np.int32) for i in range(4))
     short = (a & 15) << 12 | (b & 63) << 6 | c & 63
     points = np.where(a < _MAX_LEAD_BYTE, short, short << 6 | d & 63)
+    if len(points) < _FEW_CHARACTERS:
+        return np.array(list(map(_script, points.tolist())))
     table = np.bincount(points)
     present = np.flatnonzero(table)
     table[present] = [_script(point) for point in present.tolist()]

@@ -19,9 +19,32 @@ from ptcm_scale.kernels.text.characters import (
 
 
 @kernel
-def lower_ascii(text: Array, out: Array) -> None:
+def lower_ascii(text: Array, out: Array) -> bool:
+    """Returns whether the text has a dotless i."""
     for at in range(len(text)):
         out[at] = text[at] | (np.uint8(text[at] - np.uint8(0x41)) < 26) << 5
+    found, whole = np.uint64(0), max(0, len(text) - 1) // 64 * 64
+    for block in range(0, whole, 64):
+        found |= bytes_between(text, block, 0xC4, 0xC4) & bytes_between(text, block + 1, 0xB1, 0xB1)
+    for at in range(whole, len(text) - 1):
+        found |= np.uint64(text[at] == 0xC4 and text[at + 1] == 0xB1)
+    return bool(found)
+
+
+@kernel
+def mojibake_places(text: Array, out: Array) -> int:
+    """Write the places where mojibake may begin, up to the last 64 bytes or so, and return their number."""
+    found = 0
+    for block in range(0, len(text) - 66, 64):
+        if not bytes_between(text, block, 0xC3, 0xE2):
+            continue
+        marks = bytes_between(text, block, 0xC3, 0xC3) & bytes_between(text, block + 2, 0xC2, 0xE2)
+        marks |= bytes_between(text, block, 0xD0, 0xD0) & bytes_between(text, block + 2, 0xC2, 0xC2)
+        marks |= bytes_between(text, block, 0xE2, 0xE2) & bytes_between(text, block + 2, 0x9A, 0x9A)
+        while marks:
+            out[found], found = block + lowest_bit(marks), found + 1
+            marks &= marks - np.uint64(1)
+    return found
 
 
 @kernel

@@ -31,13 +31,15 @@ class Score(NamedTuple):
     coverage: float
 
 
-def load_vectors(path: PathLike) -> Model:
+def load_vectors(path: PathLike, *, encoding: str = "utf-8") -> Model:
     """Open a file of word2vec, GloVe or fastText as a model that answers queries by cosine.
 
     Parameters
     ----------
     path : path
         Text or binary, and may be compressed. fastText's own .bin needs the gensim extra.
+    encoding : str
+        That of the words.
 
     Examples
     --------
@@ -47,7 +49,7 @@ def load_vectors(path: PathLike) -> Model:
     ...     round(load_vectors(Path(folder, "glove.txt")).similarity("cat", "dog"), 2)
     0.71
     """
-    words, vectors = read_vectors(name := os.fspath(path))
+    words, vectors = read_vectors(name := os.fspath(path), encoding)
     first = sorted({word: i for i, word in reversed(list(enumerate(words)))}.values())
     notes = {}
     if len(first) < len(words):

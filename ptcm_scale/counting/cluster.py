@@ -14,8 +14,8 @@ from ptcm_scale.corpora import (
     TokenizedText,
     Tokenizer,
     WordFrequencies,
-    apply_dehyphenations,
-    find_dehyphenations,
+    find_respellings,
+    respelled,
     share_out,
     tokenize_part,
 )
@@ -38,8 +38,8 @@ def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _To
     return _TokenizedPart(tokens, (tokens.frequency_tables, run.progress.notes, structured))
 
 
-def _encode(read: _TokenizedPart, words: WordFrequencies, mends: Mapping[str, str]) -> np.ndarray:
-    return read.tokens.with_dehyphenations(mends).encoded(words, SERIAL, Scratch()).ids
+def _encode(read: _TokenizedPart, words: WordFrequencies, spellings: Mapping[str, str]) -> np.ndarray:
+    return read.tokens.respelled(spellings).encoded(words, SERIAL, Scratch()).ids
 
 
 def encode_on_cluster(
@@ -63,11 +63,11 @@ def encode_on_cluster(
             run.progress.note(*note)
     text.options.check_field_was_used(structured)
     with run.progress.stage("vocabulary"):
-        mends = find_dehyphenations(frequency_tables, rules.tokenizer, rules.known)
-        frequency_tables = [apply_dehyphenations(frequencies, mends) for frequencies in frequency_tables]
+        spellings = find_respellings(frequency_tables, rules.tokenizer, rules.known)
+        frequency_tables = [respelled(frequencies, spellings) for frequencies in frequency_tables]
         cooccurrences = rules.take(frequency_tables, text.name, run)
     vocabulary = cooccurrences.vocabulary
-    words, shared = map(workers.share, (vocabulary.frequencies, mends))
+    words, shared = map(workers.share, (vocabulary.frequencies, spellings))
     pieces = workers.results(submit(_encode, read, words, shared) for read in reads)
     ids = run.scratch.joined(run.progress.track("gather", pieces, len(reads)), np.int32, lasting=True)
     return cooccurrences, EncodedCorpus(ids, vocabulary.size)

@@ -30,7 +30,9 @@ def whitening(state: GroupsState) -> np.ndarray:
     width, size = state.space.width, state.common or state.words.size
     noise, means = np.zeros((width, width)), []
     words = np.unique(np.linspace(size // 20, size - 1, _SAMPLED_WORDS).astype(int))
-    runs = _DESCRIBED_RUNS if len(state.sizes) < 4 * MIN_UNITS else 1  # or the groups' difference is the noise
+    runs = (
+        _DESCRIBED_RUNS if len(state.sizes) < 4 * MIN_UNITS else 1
+    )  # or the groups' difference is the noise
     for uses in (_uses(state, state.word(word), state.space, runs) for word in words):
         weights, own = (
             uses.times / (1 + CORRELATION * (uses.times - 1)),

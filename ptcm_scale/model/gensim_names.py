@@ -5,6 +5,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from ptcm_scale.errors import PtcmError, whole
+from ptcm_scale.model.lookup import WordLookup
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
@@ -16,7 +17,6 @@ _REFUSED_KEYWORDS = dict.fromkeys(
     'training has nothing random in it; for better vectors, pass preset="best"',
 ) | {"max_vocab_size": "use max_vocab, or memory", "min_n": "use spelling", "max_n": "use spelling"}
 REPLACEMENTS = {
-    "save_word2vec_format": "ptcm_scale.export(model, path)",
     "load_word2vec_format": "ptcm_scale.load_vectors(path)",
     "evaluate_word_pairs": "ptcm_scale.evaluate(model, path)",
     "evaluate_word_analogies": "ptcm_scale.evaluate(model, path)",
@@ -24,7 +24,6 @@ REPLACEMENTS = {
     "train": "model.update(source)",
     "vocab": "model.key_to_index",
     "index2word": "model.words",
-    "get_vecattr": "model.counts",
     "get_index": "model.key_to_index",
     "get_mean_vector": "model.embed(texts)",
     "similar_by_key": "model.most_similar(word)",
@@ -33,6 +32,26 @@ REPLACEMENTS = {
 }
 _THROUGH_GENSIM = "get_normed_vectors most_similar_cosmul most_similar_to_given wmdistance closer_than rank"
 REPLACEMENTS |= dict.fromkeys(_THROUGH_GENSIM.split(), "model.to_gensim()")
+
+
+class KeyToIndex(dict[str, int]):
+    """Each word's index. Like the model, it also knows a word by the spellings that normalise to it."""
+
+    def __init__(self, lookup: WordLookup) -> None:
+        super().__init__(lookup.vocabulary.index)
+        self._lookup = lookup
+
+    def __missing__(self, word: str) -> int:
+        return self._lookup.id(word)
+
+    def __contains__(self, word: object) -> bool:
+        return self._lookup.find(word) is not None
+
+    def get(self, word: str, default: object = None) -> object:  # type: ignore[override]
+        return default if (found := self._lookup.find(word)) is None else found
+
+    def __reduce__(self) -> tuple[type, tuple[list[tuple[str, int]]]]:
+        return dict, (list(self.items()),)
 
 
 def with_gensim_keywords(train: Callable[Params, Result]) -> Callable[Params, Result]:

@@ -60,8 +60,9 @@ class WordLookup:
 
     def spelling(self, word: str) -> str:
         if self._phrase_rounds:
-            return "_".join(map(self.tokenizer.normalise, word.replace("_", " ").split()))
-        return self.tokenizer.normalise(word.strip())
+            parts = word.replace("_", " ").split()
+            return "_".join(self.tokenizer.spelling(part, self.vocabulary.count) for part in parts)
+        return self.tokenizer.spelling(word.strip(), self.vocabulary.count)
 
     def id(self, word: object) -> int:
         found = self.find(word)

@@ -5,6 +5,7 @@ import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
 import numpy as np
@@ -13,7 +14,7 @@ from ptcm_scale import methods
 from ptcm_scale.corpora import ReadingOptions, Source, Texts, TextSource, TokenizerFunction
 from ptcm_scale.errors import PtcmError, UnknownWordError, import_extra, refuse, whole
 from ptcm_scale.linalg import Csr, Operator, neighbour_graph, reciprocal, unit
-from ptcm_scale.model.gensim_names import REPLACEMENTS
+from ptcm_scale.model.gensim_names import REPLACEMENTS, KeyToIndex
 from ptcm_scale.model.lookup import WordLookup
 from ptcm_scale.model.prediction.contexts import EncodedPassages, Passage
 from ptcm_scale.model.prediction.predictor import Predictor, Step, Surprisal, transitions
@@ -24,7 +25,7 @@ from ptcm_scale.model.text_vectors import TextEmbedder
 from ptcm_scale.model.unseen_words import UnseenWordGuesser
 from ptcm_scale.runtime import Cluster, PathLike, Pool, running
 from ptcm_scale.settings import one_of
-from ptcm_scale.store import Destination, Json, StoredData, folders
+from ptcm_scale.store import Destination, Json, StoredData, check_file, folders, word2vec, writing
 from ptcm_scale.tables import Table
 
 if TYPE_CHECKING:
@@ -181,8 +182,8 @@ class Model:
         self,
         positive: Query | None = None,
         negative: Query | None = None,
-        *,
         topn: int = 10,
+        *,
         min_count: int | None = None,
         measure: str | None = None,
         restrict_vocab: int | None = None,
@@ -273,7 +274,7 @@ class Model:
         return self._similarities.pair_scores(first, second, measure)
 
     def n_similarity(self, first: Iterable[str], second: Iterable[str]) -> float:
-        """The cosine between the mean unit vectors of the two lists of words, `first` and `second`.
+        """The cosine between the mean vectors of the two lists of words, `first` and `second`.
 
         Examples
         --------
@@ -282,7 +283,7 @@ class Model:
         >>> round(model.n_similarity(["cat", "bird"], ["bird", "cat"]), 3)
         1.0
         """
-        return float(self._similarities.mean_direction(first) @ self._similarities.mean_direction(second))
+        return float(self._similarities.mean_vector(first) @ self._similarities.mean_vector(second))
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The one of `words` whose vector is furthest from the mean of them all.
@@ -295,8 +296,8 @@ class Model:
         'flew'
         """
         words = words.split() if isinstance(words, str) else list(words)
-        mean = self._similarities.mean_direction(words)
-        return min(words, key=lambda word: float(self._similarities.direction(word) @ mean))
+        mean = self._similarities.mean_vector(words, of_units=True)
+        return min(words, key=lambda word: float(unit(self[word]) @ mean))
 
     def matrix(self, words: Iterable[str], of: str | None = None) -> np.ndarray:
         """A dense matrix with a row and a column for each of `words`, in their order.
@@ -764,7 +765,7 @@ class Model:
         >>> train(texts=["the cat sat", "the dog sat"], min_count=1).key_to_index["the"]
         1
         """
-        return dict(self._vocabulary.index)
+        return KeyToIndex(self._lookup)
 
     @property
     def vector_size(self) -> int:
@@ -828,6 +829,32 @@ class Model:
         True
         """
         return 1 - self.similarity(w1, w2, measure="cosine")
+
+    def get_vecattr(self, key: str, attr: str) -> int:
+        """The count of the word `key`, if `attr` is "count", as in gensim.
+
+        Examples
+        --------
+        >>> import ptcm_scale
+        >>> ptcm_scale.train(texts=["the cat sat"] * 5).get_vecattr("cat", "count")
+        5
+        """
+        return int(self.counts[self._lookup.id(key)]) if attr == "count" else refuse("attr", attr, "'count'")
+
+    def save_word2vec_format(
+        self, fname: PathLike, *, binary: bool = False, write_header: bool = True, force: bool = False
+    ) -> None:
+        """Write the file `fname`, as in gensim. Only `force` replaces one that is no earlier export.
+
+        Examples
+        --------
+        >>> import ptcm_scale, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ptcm_scale.train(texts=["the cat sat"] * 5).save_word2vec_format(f"{folder}/vectors.txt")
+        """
+        check_file(Path(fname), force, word2vec.format_of)
+        with writing(Path(fname)) as out:
+            word2vec.write_vectors(out, self._vocabulary.words, self.vectors, binary, write_header)
 
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the words, vectors and counts, as gensim's KeyedVectors.

@@ -123,11 +123,12 @@ class SimilarityQueries:
             raise PtcmError(f"a query vector must hold {self._state.directions.shape[1]} finite numbers")
         return item.astype(np.float32)
 
-    def mean_direction(self, words: Iterable[str]) -> np.ndarray:
+    def mean_vector(self, words: Iterable[str], of_units: bool = False) -> np.ndarray:
         ids = [self._lookup.id(word) for word in ([words] if isinstance(words, str) else words)]
         if not ids:
             raise PtcmError("a list of words is empty")
-        return unit(self._state.directions[ids].mean(0))
+        vectors = self._state.arrays["vectors"][ids]
+        return unit((unit(vectors) if of_units else vectors).mean(0))
 
     def most_similar(
         self, positive: Query | None, negative: Query | None, topn: int, measure: str | None, size: int

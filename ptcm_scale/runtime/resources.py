@@ -20,7 +20,7 @@ def _cgroup_limits(name: str, controller: str = "") -> Iterator[list[int]]:
         groups = {Path(line.split(":", 2)[2]) for line in _MEMBERSHIP.read_text().splitlines()}
     except OSError:
         return
-    for group in {above for own in groups for above in (own, *own.parents)}:
+    for group in sorted({above for own in groups for above in (own, *own.parents)}):
         with suppress(OSError, ValueError):  # no such group, or "max"
             text = (_CGROUPS / controller / group.relative_to("/") / name).read_text()
             yield [int(number) for number in text.split()]
@@ -28,7 +28,11 @@ def _cgroup_limits(name: str, controller: str = "") -> Iterator[list[int]]:
 
 def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *(math.ceil(quota / period) for quota, period in _cgroup_limits("cpu.max"))])
+    limits = list(_cgroup_limits("cpu.max"))
+    for controller in ("cpu", "cpu,cpuacct"):  # version 1 has two files, and -1 for no quota
+        files = (_cgroup_limits(f"cpu.cfs_{name}_us", controller) for name in ("quota", "period"))
+        limits += [quota + period for quota, period in zip(*files, strict=False)]
+    return min([cores, *(math.ceil(quota / period) for quota, period in limits if quota > 0)])
 
 
 def available_memory() -> int:

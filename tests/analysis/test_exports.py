@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ import scipy.io
 
 import ptcm_scale
 from ptcm_scale.analysis.evaluation.vector_files import read_vectors
-from ptcm_scale.analysis.exports import writable_words
+from ptcm_scale.store.word2vec import writable_words
 from tests.samples import gensim_models, story
 
 ODD = {
@@ -83,9 +84,8 @@ def test_the_other_formats(odd, ptcm, refused, tmp_path):
     assert np.load("v.npz")["words"].tolist() == model.words
     np.testing.assert_array_equal(np.loadtxt("v.tsv", np.float32, delimiter="\t"), model.vectors)
     np.testing.assert_allclose(scipy.io.mmread("m.mtx").toarray(), model.M0.toarray())
-    assert (tmp_path / "m.words.txt").read_text("utf-8").splitlines() == writable_words(model.words)
-    labels = csv.reader((tmp_path / "v.metadata.tsv").read_text("utf-8").splitlines(), delimiter="\t")
-    assert [cell for (cell,) in labels] == writable_words(model.words)
+    for name in ("m.words.txt", "v.metadata.tsv"):  # the projector splits lines and tabs, and knows no quotes
+        assert (tmp_path / name).read_text("utf-8").splitlines() == writable_words(model.words)
     assert "--force" in refused("export", path, "-o", "v.npz")
     assert "--format" in refused("export", path, "-o", "v.unknown")
 
@@ -104,11 +104,12 @@ def test_an_export_is_compressed_as_its_name_says(name, unpack, saved, ptcm):
 )
 @pytest.mark.parametrize("name", ["v.tsv", "v.txt.gz"])
 def test_a_failed_export_leaves_nothing(name, error, status, saved, ptcm, monkeypatch):
-    def fail(out, *_):
+    def fail(out, *_, **__):
         out.write(b"half")
         raise error
 
-    monkeypatch.setattr("ptcm_scale.analysis.exports._write_rows", fail)
+    for writer in ("write_rows", "write_vectors"):
+        monkeypatch.setattr(f"ptcm_scale.analysis.exports.{writer}", fail)
     ptcm("export", saved, "-o", name, status=status)
     assert not os.listdir()
 
@@ -118,6 +119,14 @@ def test_words_stay_text_in_tables(ptcm):
     ptcm_scale.train(texts=[" ".join(words)], tokenizer="whitespace", min_count=1).save("m")
     ptcm("export", "m", "-o", "v.tsv")
     rows = ptcm("surprisal", "m", "--text", " ".join(words)).out.splitlines()[1:]
-    for lines in (rows, Path("v.metadata.tsv").read_text().splitlines()):
-        cells = {row[0] for row in csv.reader(lines, delimiter="\t", strict=True)}
-        assert cells == {"'=1+1", '"a', "'+x", "'@b", "''=c", "-", 'd"e'}
+    cells = {row[0] for row in csv.reader(rows, delimiter="\t", strict=True)}
+    assert cells == set(Path("v.metadata.tsv").read_text().splitlines())
+    assert cells == {"'=1+1", '"a', "'+x", "'@b", "''=c", "-", 'd"e'}
+
+
+def test_no_list_of_words_holds_a_formula_and_no_picture_is_invalid(tmp_path):
+    model = ptcm_scale.train([["=1+1", '"@a"', "a\uffffb", "cat"] * 9], dim=3)
+    ptcm_scale.export(model, tmp_path / "m.mtx")
+    assert {"'=1+1", '\'"@a"'} < set((tmp_path / "m.words.txt").read_text("utf-8").split())
+    ptcm_scale.plot(model, ["cat"], tmp_path / "a.svg")
+    assert "a\\uffffb" in {element.text for element in ElementTree.parse(tmp_path / "a.svg").iter()}

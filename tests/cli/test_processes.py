@@ -180,3 +180,13 @@ def test_the_shell_completes_commands_and_options():
     for typed, expected in (("ptcm neig", "neighbours"), ("ptcm groups learn --bi", "--bins")):
         asked = {"_PTCM_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
         assert run_process(env=os.environ | asked).stdout == f"plain,{expected}\n"
+
+
+def test_ctrl_c_during_start_up_is_quiet():
+    script = """
+import os, runpy, sys
+sys.addaudithook(lambda event, names: event == "import" and names[0] == "numpy" and os.kill(os.getpid(), 2))
+runpy.run_module("ptcm_scale", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import ptcm_scale
 from ptcm_scale.corpora.tokenize.characters import UNSPACED
-from ptcm_scale.corpora.tokenize.normalisation import find_dehyphenations, normalise_words
+from ptcm_scale.corpora.tokenize.normalisation import find_respellings, normalise_words
 from ptcm_scale.corpora.tokenize.streaming import tokenize
 from ptcm_scale.corpora.tokenize.tokenizer import MAX_WORD_BYTES, Tokenizer
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
@@ -27,9 +27,7 @@ def scanned(data, tokenizer=None, chunk=1 << 16, threads=1):
     """The kernel's tokens, with None for a reset, and its notes."""
     with running(threads) as run:
         tokens = tokenize([data], tokenizer or Tokenizer(), run, size=chunk)
-        tokens = tokens.with_dehyphenations(
-            find_dehyphenations(tokens.frequency_tables, tokenizer or Tokenizer())
-        )
+        tokens = tokens.respelled(find_respellings(tokens.frequency_tables, tokenizer or Tokenizer()))
         words = combine(tokens.frequency_tables, run.pool, run.scratch).words()
         ids = tokens.encoded(WordFrequencies.of(words), run.pool, run.scratch).ids.tolist()
     return [words[i] if i >= 0 else None for i in ids], list(run.progress.notes)
@@ -256,7 +254,7 @@ def test_lists_of_tokens_are_used_as_they_are():
 def test_the_short_cut_for_common_letters_changes_no_spelling(tokenizer):
     words = [f"é{chr(point)}" for point in (*range(33, 0x600), *range(0x4D00, 0xD800, 7))]
     assert normalise_words(WordFrequencies.of(words), tokenizer).words() == list(
-        map(tokenizer.normalise, words)
+        map(tokenizer.normalise_but_i, words)
     )
 
 

@@ -1,0 +1,59 @@
+"""Words that a text may spell in two ways. The text's own counts say which spelling stands for both.
+
+So the same letters in another language, as in Arabic or in Zoé, stay as they are.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+
+VARIANTS_VERSION = 4  # of the tokenizer
+UNDECIDED_I = "\v"  # stands for a capital I until it is known to be i or ı. As white space, it is in no word.
+
+_TO_PERSIAN, _TO_ARABIC = str.maketrans("يك", "یک"), str.maketrans("یک", "يك")
+_TONES = "[\u0300\u0301\u0303\u0309\u0323]"
+# Vietnamese has the tone mark on either vowel of a final oa, oe or uy.
+_TONE_FIRST = re.compile(f"([a-zđ]{{0,3}}(?:o(?=.[ae])|u(?=.y)))({_TONES})(.)", re.IGNORECASE)
+_TONE_LAST = re.compile(f"([a-zđ]{{0,3}}(?:o(?=[ae])|(?<!q)u(?=y)))(.)({_TONES})", re.IGNORECASE)
+_ROMAN_NUMERAL = re.compile(f"[{UNDECIDED_I}vx]+")
+
+
+def may_vary(text: np.ndarray) -> np.ndarray:
+    """The places in some words' UTF-8 at which one may have another spelling, and a few more."""
+    at = np.flatnonzero(text[:-1] >= 0xC3)
+    lead, pair = text[at], text[at].astype(np.int32) << 8 | text[at + 1]
+    is_toned = np.isin(lead, [0xC3, 0xC5, 0xE1])
+    beside = np.isin(text[at - 1], list(b"ouOU")) | np.isin(
+        text.take(at + 2 + (lead == 0xE1), mode="clip"), list(b"aeyAEY")
+    )
+    return at[(is_toned & beside) | np.isin(pair, [int.from_bytes(letter.encode()) for letter in "يكیک"])]
+
+
+def _turkish(word: str, count: Callable[[str], int]) -> str:
+    dotted, dotless = word.replace(UNDECIDED_I, "i"), word.replace(UNDECIDED_I, "ı")
+    if count(dotted) or count(dotless):
+        return max(dotted, dotless, key=count)
+    is_turkish = count("bir") + count("ve") > count("the") or bool(re.search("[ığ]", word))
+    return dotless if is_turkish and not _ROMAN_NUMERAL.fullmatch(word) else dotted
+
+
+def commonest_spelling(word: str, count: Callable[[str], int]) -> str:
+    if UNDECIDED_I in word:
+        return _turkish(word, count)
+    if word.isascii():
+        return word
+    if (persian := word.translate(_TO_PERSIAN)) != (arabic := word.translate(_TO_ARABIC)):
+        best = max(persian, arabic, key=count)
+    elif len(word) < 6 and (
+        match := _TONE_FIRST.fullmatch(apart := unicodedata.normalize("NFD", word))
+        or _TONE_LAST.fullmatch(apart)
+    ):
+        vowel, tone = sorted(match.groups()[1:])
+        best = max(
+            (unicodedata.normalize("NFC", match[1] + end) for end in (tone + vowel, vowel + tone)), key=count
+        )
+    else:
+        return word
+    return best if count(best) else word
