@@ -20,11 +20,10 @@ _SIMPLE = re.compile("[!-~À-ÖØ-öø-įıĴ-ľŁ-ňŊ-žЀ-џ一-鿿가-힣]+"
 
 @cache
 def _settled_pairs() -> np.ndarray:
-    """Whether two bytes begin only simple letters that are in lower case already."""
+    """Whether two bytes are a simple letter that is in lower case already."""
     settled = np.zeros(1 << 16, bool)
     for letter in filter(_SIMPLE.fullmatch, map(chr, range(0xC0, 0x460))):
         settled[int.from_bytes(letter.encode())] = letter == letter.lower()
-    settled[0xE4B8:0xEA00] = settled[0xEAB0:0xED9E] = True  # Han and Hangul
     return settled
 
 
@@ -58,7 +57,7 @@ def normalise_words(frequencies: WordFrequencies, tokenizer: Tokenizer) -> WordF
     if tokenizer.stem:
         return _respell_words(frequencies, np.arange(frequencies.size), respell)
     text = frequencies.text
-    places = np.flatnonzero((text >= 0xC0) | ((text == ord("I")) & (not tokenizer.keep_case)))
+    places = np.flatnonzero((text >= 0xC0) | ((text - np.uint8(ord("A")) < 26) & (not tokenizer.keep_case)))
     pairs = text[places].astype(np.int32) << 8 | text.take(places + 1, mode="clip")
     return _respell_words(frequencies, _words_at(frequencies, places[~_settled_pairs()[pairs]]), respell)
 
