@@ -1,4 +1,4 @@
-"""Vectors for words and sentences that the corpus never had: beside fastText's, and beside TF-IDF."""
+"""Spelling: look-alikes among neighbours, and vectors for unseen words beside fastText's."""
 
 import random
 import sys
@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from nltk.stem import SnowballStemmer
 
 import ptcm_scale
 from bench import harness, peers
 from bench.harness import Bench, print_table
 from bench.judgements import HALVES, SIMILARITY, read_half
 from bench.scoreboard import CORPORA, text_of
-from ptcm_scale.analysis.evaluation.datasets import read_dataset
 from ptcm_scale.analysis.evaluation.scoring import spearman
 from ptcm_scale.linalg import unit
 
@@ -91,20 +91,24 @@ def _words(bench: Bench, language: str, half: str) -> None:
         bench.target(f"{language}, {name.lower()}", own, least)
 
 
-def _sentences(bench: Bench, language: str, half: str) -> None:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _look_alikes(model: ptcm_scale.Model, whole: ptcm_scale.Model) -> float:
+    """The share of short, common words with a close neighbour that is like them in spelling alone."""
+    stem, words, found = SnowballStemmer("english").stem, whole.words, []
+    short = [word for word in words[:5000] if len(word) <= 5 and word.isalpha()]
+    by_meaning = whole.neighbours(short, topn=200, measure="meaning")
+    for word, nearest in model.neighbours(short).items():
+        others = dict(nearest).keys() - dict(by_meaning[word]).keys()
+        alike = [
+            other for other in others if len(word) > 2 and (other[:3] == word[:3] or other.endswith(word))
+        ]
+        found.append(any(stem(other) != stem(word) for other in alike))
+    return float(np.mean(found))
 
-    path = bench.data / "judgements" / language / f"stsb-{language}-dev.csv"
-    tfidf = TfidfVectorizer().fit([text for pair in read_dataset(str(path)).items for text in pair])
-    model = ptcm_scale.train(text_of(bench, language), threads=bench.threads, progress=False)
-    rated = read_half(path, half)
-    ours, theirs = (
-        spearman(
-            np.column_stack([np.multiply(*map(embed, zip(*rated.items, strict=True))).sum(1), rated.ratings])
-        )
-        for embed in (model.embed, lambda texts: tfidf.transform(texts).toarray())
-    )
-    bench.target(f"{language}, embed against TF-IDF on {len(rated.items)} pairs", ours, theirs)
+
+def _short_words(bench: Bench) -> None:
+    model = ptcm_scale.train(text_of(bench, "speeches"), threads=bench.threads, progress=False)
+    for name, own in {"default": model, "shrunk": model.shrink()}.items():
+        bench.target(f"short words with a look-alike, {name}", _look_alikes(own, model), most=0.05)
 
 
 def main() -> None:
@@ -114,10 +118,10 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     bench = Bench(arguments)
-    warnings.filterwarnings("ignore", ".* (guessed from its spelling|get zeros)")
-    for measure in (_words, _sentences):
-        for language in ("en", "de"):
-            measure(bench, language, HALVES[not arguments.tuning])
+    warnings.filterwarnings("ignore", ".* guessed from its spelling")
+    _short_words(bench)
+    for language in ("en", "de"):
+        _words(bench, language, HALVES[not arguments.tuning])
     sys.exit(bench.missed > 0)
 
 

@@ -27,6 +27,7 @@ from ptcm_scale.corpora.reader import ReadingOptions, read_lines, read_records
 from ptcm_scale.corpora.text_source import Source, Texts, TextSource
 from ptcm_scale.corpora.tokenize import vocabulary
 from ptcm_scale.corpora.tokenize.normalisation import find_respellings, respelled
+from ptcm_scale.corpora.tokenize.scanner import RESET
 from ptcm_scale.corpora.tokenize.sentences import SentenceSplitter
 from ptcm_scale.corpora.tokenize.tokenized_text import TokenizedText
 from ptcm_scale.corpora.tokenize.tokenizer import (

@@ -17,7 +17,7 @@ MAX_DIMENSIONS = 4096
 
 # The settings that are fixed once a text is counted. Counts can be added up only if they agree on these.
 COUNTING = ["rho", "word_rho", "tail", "min_count", "max_vocab", "stopwords", "vocabulary"]
-COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "carry", "phrases"]
+COUNTING += ["tokenizer", "keep_case", "stem", "boundary", "carry", "phrases", "phrase_list"]
 DERIVING = ["method", "preset", "phi", "dim", "spelling", "keep_counts"]
 
 Value = TypeVar("Value")
@@ -156,7 +156,10 @@ class Settings(SettingsBase):
         "where context resets: none, document (the default), paragraph, sentence, line",
     )
     carry: float | None = setting(None, fraction, "X", "how much of the context outlasts a boundary (none)")
-    phrases: bool = setting(False, switch, None, "join set phrases of up to four words, as new_york")
+    phrases: bool = setting(
+        False, switch, None, "find set phrases and join them, as new_york and rule_of_law"
+    )
+    phrase_list: Words | None = setting(None, _word_list, "PATH", "join these phrases, one on each line")
     keep_counts: bool = setting(
         False, switch, None, "keep the full counts, for exact updates, merge and derive; they reveal the text"
     )

@@ -82,4 +82,4 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array([f"textvectorizer{i}" for i in range(self.model_.vector_size)], object)
+        return np.array([f"textvectorizer{i}" for i in range(self.model_.embed([]).shape[1])], object)

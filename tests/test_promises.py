@@ -84,6 +84,7 @@ def assert_answers(model, name, derived=False):
     found = answers(model)
     assert found.keys() == EXPECTED[name].keys() and found["settings"].pop("carry") is None
     assert found["settings"].pop("keep_counts") == (name != "slim" and not derived)
+    assert found["settings"].pop("phrase_list") is None
     expected = dict(EXPECTED[name])
     if derived or name in ("plain updated", "phrases updated"):  # its vectors were made by today's method
         assert found.pop("near").keys() == expected.pop("near").keys()

@@ -87,3 +87,14 @@ def add_context_margins(
                 margins[1, earlier] += remaining * (1 - word_rho[earlier])
             remaining *= word_rho[earlier] if earlier >= 0 else carry
             back -= 1
+
+
+@kernel
+def tally_documents(ids: Array, document: int, last_seen: Array, counts: Array) -> int:
+    """Count the documents that have each word. `document` numbers the first from 1; returns the last."""
+    for word in ids:
+        document += word < 0
+        if word >= 0:
+            counts[np.uintp(word)] += last_seen[np.uintp(word)] != document
+            last_seen[np.uintp(word)] = document
+    return document

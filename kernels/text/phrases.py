@@ -1,25 +1,34 @@
-"""Join listed pairs of words in a stream of ids."""
-
-import numpy as np
+"""Join listed phrases in a stream of ids."""
 
 from ptcm_scale.kernels import ABSENT_ID
 from ptcm_scale.kernels.jit import Array, kernel
 
 
 @kernel
-def join_pairs(ids: Array, members: Array, indptr: Array, seconds: Array, first_phrase: int) -> None:
-    """From the left, replace a pair by its phrase's id and a gap.
+def join_phrases(
+    ids: Array, words: Array, at: int, indptr: Array, labels: Array, phrases: Array, base: int
+) -> int:
+    """From `at`, replace each longest phrase by its id and gaps. Returns how far the last overran `ids`.
 
-    `members[id]` is a word's number among the pairs' words, or negative. The pairs are a sorted CSR
-    pattern over those numbers, and a pair's phrase is `first_phrase` plus its place in that pattern.
+    `words` has each token's number among the phrases' words, or is negative, and goes on past `ids`. The
+    phrases are a trie: node n's edges are `indptr[n] : indptr[n + 1]`, with sorted `labels`, and edge e
+    leads to node e + 1. `phrases[e]` plus `base` is the id of the phrase that ends there, unless negative.
     """
-    for at in range(len(ids) - 1):
-        if ids[at] < 0 or ids[at + 1] < 0 or members[ids[at]] < 0 or members[ids[at + 1]] < 0:
-            continue
-        low, high = indptr[members[ids[at]]], indptr[members[ids[at]] + 1]
-        second, end = members[ids[at + 1]], high
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if seconds[middle] < second else (low, middle)
-        if low < end and seconds[low] == second:
-            ids[at], ids[at + 1] = np.int32(first_phrase + low), ABSENT_ID
+    for i in range(min(at, len(ids))):
+        ids[i] = ABSENT_ID
+    while at < len(ids):
+        node, stop, place = 0, at + 1, at
+        while place < len(words) and words[place] >= 0:
+            low, high = indptr[node], indptr[node + 1]
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if labels[middle] < words[place] else (low, middle)
+            if low == indptr[node + 1] or labels[low] != words[place]:
+                break
+            node, place = low + 1, place + 1
+            if phrases[low] >= 0:
+                ids[at], stop = base + phrases[low], place
+        for i in range(at + 1, min(stop, len(ids))):
+            ids[i] = ABSENT_ID
+        at = stop
+    return at - len(ids)

@@ -39,6 +39,7 @@ def train(
     boundary: str | None = None,
     carry: float | None = None,
     phrases: bool | None = None,
+    phrase_list: PathLike | Iterable[str] | None = None,
     encoding: str | None = None,
     field: str | None = None,
     plain: bool = False,
@@ -105,7 +106,9 @@ def train(
     carry : float, optional
         The share of the context that is retained across a boundary: none by default.
     phrases : bool, optional
-        Join set phrases of up to four words, as new_york.
+        Find set phrases and join them, as new_york and rule_of_law.
+    phrase_list : path or list of str, optional
+        Phrases of your own to join, before any are found.
     encoding : str, optional
         The files' encoding. By default it is detected.
     field : str, optional
@@ -150,6 +153,7 @@ def train(
         dim=dim, spelling=spelling, keep=keep, start=start, min_count=min_count, max_vocab=max_vocab,
         stopwords=stopwords, vocabulary=vocabulary, tokenizer="callable" if function else tokenizer,
         keep_case=keep_case, stem=stem, boundary=boundary, carry=carry, phrases=phrases,
+        phrase_list=phrase_list,
         keep_counts=keep_counts,
     )  # fmt: skip
     history = TrainingContext(hook=make_callback(callback, callback_every, function))
@@ -181,6 +185,7 @@ def count(
     boundary: str | None = None,
     carry: float | None = None,
     phrases: bool | None = None,
+    phrase_list: PathLike | Iterable[str] | None = None,
     encoding: str | None = None,
     field: str | None = None,
     plain: bool = False,
@@ -203,7 +208,7 @@ def count(
         The method or preset whose defaults apply, here and in `derive`.
     rho, word_rho, tail, carry, min_count, max_vocab, stopwords, vocabulary
         What is counted, as for `train`.
-    tokenizer, keep_case, stem, boundary, phrases
+    tokenizer, keep_case, stem, boundary, phrases, phrase_list
         What a word is, as for `train`.
     threads, memory, tmp, client, progress
         How the work is done, as for `train`.
@@ -220,6 +225,7 @@ def count(
         method=method, preset=preset, rho=rho, word_rho=word_rho, tail=tail, min_count=min_count,
         max_vocab=max_vocab, stopwords=stopwords, vocabulary=vocabulary, keep_case=keep_case, stem=stem,
         tokenizer="callable" if function else tokenizer, boundary=boundary, carry=carry, phrases=phrases,
+        phrase_list=phrase_list,
         keep_counts=True,
     )  # fmt: skip
     destination = Destination.of(output, force, resume)

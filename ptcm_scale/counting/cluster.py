@@ -49,7 +49,7 @@ def encode_on_cluster(
     if not text.inputs:
         raise PtcmError(f"{text.name}: a cluster needs files that its workers can open")
     if rules.phrases:
-        raise PtcmError(f"{option('phrases')} cannot be used on a cluster")
+        raise PtcmError(f"{option('phrases')} and {option('phrase_list')} cannot be used on a cluster")
     submit, total = workers.submit, sum(source.size or 0 for source in text.inputs)
     part_bytes = min(_MAX_PART_BYTES, max(_MIN_PART_BYTES, total // (4 * workers.threads)))
     parts = share_out(text.inputs, part_bytes, text.options, rules.tokenizer, run.progress)

@@ -58,13 +58,14 @@ class CorpusInfo:
     notes: Notes = field(default_factory=dict)
     from_lists: bool = False
     tokenizer_version: int = TOKENIZER_VERSION
-    longer_phrase_list: list[list[str]] = field(default_factory=list)  # pairs joined after the first
+    longer_phrase_list: list[list[str]] = field(default_factory=list)  # found after the first were joined
     separate_rates: int = 0  # rates with a matrix each; format 1 has only their mean
     pruned: dict[str, int] = field(default_factory=dict)  # each pruned matrix's minimum pair count
 
     @property
     def phrase_rounds(self) -> list[list[list[str]]]:
-        return [pairs for pairs in (self.phrase_list, self.longer_phrase_list) if pairs]
+        listed = [phrase.split(" ") for phrase in self.settings.phrase_list or ()]
+        return [phrases for phrases in (listed, self.phrase_list, self.longer_phrase_list) if phrases]
 
     @cached_property
     def drift(self) -> ContextDrift:
@@ -85,9 +86,8 @@ class CorpusInfo:
         """The settings, with each file's path replaced by its contents."""
         held = {"stopwords": tuple(self.stopword_list), "word_rho": self.word_rho}
         found = {name: held[name] for name in held if str(choices.get(name)).startswith("file:")}
-        if isinstance(choices.get("vocabulary"), str):
-            return {**choices, **found, "vocabulary": self.settings.vocabulary}
-        return {**choices, **found}
+        lists = [name for name in ("vocabulary", "phrase_list") if isinstance(choices.get(name), str)]
+        return {**choices, **found, **{name: getattr(self.settings, name) for name in lists}}
 
     def as_json(self) -> dict[str, Json]:
         plain = {each.name: getattr(self, each.name) for each in fields(self)[1:]}

@@ -35,9 +35,9 @@ def _encode_locally(
         counts = rules.take(joined.frequency_tables, tokens.name, run)
         corpus = joined.encoded(counts.vocabulary.frequencies, run.pool, run.scratch)
     from_lists = rules.corpus_info.from_lists if rules.corpus_info.tokens else tokens.from_lists
-    pairs, longer = (rounds + [[], []])[:2]
+    first, longer = [*rounds[bool(counts.settings.phrase_list) :], [], []][:2]
     corpus_info = replace(counts.corpus_info, from_lists=from_lists)
-    corpus_info = replace(corpus_info, phrase_list=pairs, longer_phrase_list=longer)
+    corpus_info = replace(corpus_info, phrase_list=first, longer_phrase_list=longer)
     return replace(counts, corpus_info=corpus_info), corpus
 
 
@@ -95,5 +95,6 @@ def run_fingerprint(text: TextSource, rules: VocabularyRules, *more: object) -> 
     requested = Settings.as_json(corpus_info.requested)
     choices = [vars(text.options), requested, corpus_info.tokenizer_version, *more]
     choices += [corpus_info.stopword_list, corpus_info.word_rho, corpus_info.settings.vocabulary]
+    choices += [corpus_info.settings.phrase_list]
     choices += [rules.min_count] if isinstance(rules, UpdateVocabularyRules) else []
     return None if rules.tokenizer.function else fingerprint(text.inputs, choices)

@@ -1,5 +1,6 @@
 """The rules by which word frequencies become a vocabulary: for a first text, and for more of it."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,6 +40,15 @@ def without_matrices(
     return CooccurrenceCounts(corpus_info, Arrays(arrays))
 
 
+def _listed_phrases(given: Words, tokenizer: Tokenizer, progress: Progress) -> tuple[str, ...]:
+    """Each phrase's tokens, with spaces between."""
+    entries = read_vocabulary(given, progress) if isinstance(given, str) else given
+    split = (list(itertools.chain(*tokenizer.records(entry.replace("_", " ")))) for entry in entries)
+    if not (found := {" ".join(words) for words in split if len(words) > 1}):
+        raise PtcmError(f"{option('phrase_list')} holds no phrase of two words or more")
+    return tuple(sorted(found))
+
+
 class NewVocabularyRules:
     """Chooses a new model's vocabulary. Word lists are read at once, so that a bad one fails early."""
 
@@ -51,7 +61,6 @@ class NewVocabularyRules:
         progress: Progress,
     ) -> None:
         tokenizer.normalise("a")  # an unknown stemmer fails here too
-        self.phrases: phrases.Rule = settings.min_count if settings.phrases else []
         shared = settings.vocabulary
         if isinstance(shared, str) and os.path.isdir(shared):
             model = CooccurrenceCounts.read(shared).corpus_info
@@ -63,11 +72,17 @@ class NewVocabularyRules:
             shared = tuple(sorted({form for word in words for form in (word, tokenizer.normalise(word))}))
         if shared is not None:
             settings = replace(settings, vocabulary=shared, min_count=1, max_vocab=None)
+        if settings.phrase_list is not None:
+            settings = replace(
+                settings, phrase_list=_listed_phrases(settings.phrase_list, tokenizer, progress)
+            )
         stopwords = sorted(load_stopwords(settings.stopwords, tokenizer, progress))
         rates = given_rho(settings, tokenizer, progress)
         blank = CorpusInfo(Vocabulary(WordFrequencies.of([])), settings, asked, 0, 0, stopwords, rates)
         several = len(settings.rho) if isinstance(settings.rho, tuple) else 0
         self.corpus_info = replace(blank, tokenizer_version=tokenizer.version, separate_rates=several)
+        to_find = [settings.min_count] * (phrases.FOUND_ROUNDS * settings.phrases)
+        self.phrases: phrases.Rule = [*blank.phrase_rounds, *to_find]
         self.known, self.earlier = list[WordFrequencies](), cast(CooccurrenceCounts | None, None)
         self.tokenizer, self._drops_common = tokenizer, drops_common and shared is None
 

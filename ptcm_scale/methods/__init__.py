@@ -11,5 +11,12 @@ from ptcm_scale.methods.paper.analytic import direct_part, full_rank_feedback
 from ptcm_scale.methods.pipeline import fit, learn, open_state, refit, rules_for, rules_for_update
 from ptcm_scale.methods.registry import register
 from ptcm_scale.methods.shrinking import shrunk
-from ptcm_scale.methods.state import CALIBRATION, IMPORTED, SIDES, ModelState
+from ptcm_scale.methods.state import (
+    CALIBRATION,
+    DOCUMENT_FREQUENCIES,
+    IMPORTED,
+    SIDES,
+    TEXT_COLUMNS,
+    ModelState,
+)
 from ptcm_scale.methods.vector_packing import NUMBER_TYPES

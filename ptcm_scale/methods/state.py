@@ -15,6 +15,8 @@ SIDES = ("nearby", "before", "after")  # where a context stands, seen from its w
 Report = Mapping[str, Json]  # what a method records of its fit, which `info` shows
 IMPORTED = "imported"  # in place of a method, for another tool's vectors
 CALIBRATION = "calibration"  # in a report: the weights that make a prediction a probability
+DOCUMENT_FREQUENCIES = "document_frequencies"  # an array: each word's, and last the number of documents
+TEXT_COLUMNS = "text_columns"  # an array: the words that have an entry of their own in a text's vector
 
 
 class ModelState:

@@ -25,15 +25,13 @@ def near_spellings(word: str, words: list[str], index: Mapping[str, int]) -> str
     return f"; did you mean {', '.join(map(repr, near[:5]))}?" if near else ""
 
 
-def _with_phrases(tokens: list[str], pairs: set[tuple[str, ...]]) -> list[str]:
-    joined: list[str] = []
-    can_join = False
-    for token in tokens:
-        if can_join and (joined[-1], token) in pairs:
-            joined[-1], can_join = f"{joined[-1]}_{token}", False
-        else:
-            joined.append(token)
-            can_join = True
+def _with_phrases(tokens: list[str], phrases: set[tuple[str, ...]], longest: int) -> list[str]:
+    """From the left, and the longest where several begin."""
+    joined, at = [], 0
+    while at < len(tokens):
+        sizes = range(min(longest, len(tokens) - at), 1, -1)
+        size = next((size for size in sizes if tuple(tokens[at : at + size]) in phrases), 1)
+        joined.append("_".join(tokens[at : (at := at + size)]))
     return joined
 
 
@@ -44,10 +42,12 @@ class WordLookup:
         self._settings = self._corpus_info.settings
         self.vocabulary = self._corpus_info.vocabulary
         self.tokenizer = self._settings.make_tokenizer(function, self._corpus_info.tokenizer_version)
+        self.phrase_rounds = self._corpus_info.phrase_rounds
+        self.splits_raw_text = not self._corpus_info.from_lists
 
     @cached_property
-    def _phrase_rounds(self) -> list[set[tuple[str, ...]]]:
-        return [set(map(tuple, pairs)) for pairs in self._corpus_info.phrase_rounds]
+    def _phrase_rounds(self) -> list[tuple[set[tuple[str, ...]], int]]:
+        return [(set(map(tuple, phrases)), max(map(len, phrases))) for phrases in self.phrase_rounds]
 
     def find(self, word: object) -> int | None:
         """The id of a word as given, or else as the tokenizer normalises it. None if it is unknown."""
@@ -106,8 +106,8 @@ class WordLookup:
             records = [list(text) if isinstance(text, Iterable) else [text]]
             if not all(isinstance(token, str) for token in records[0]):
                 raise PtcmError("a text must be a string, or a list of string tokens")
-        for pairs in self._phrase_rounds:
-            records = [_with_phrases(record, pairs) for record in records]
+        for phrases, longest in self._phrase_rounds:
+            records = [_with_phrases(record, phrases, longest) for record in records]
         return records
 
     def all_records(self, texts: Iterable[str | Iterable[str]]) -> list[list[str]]:

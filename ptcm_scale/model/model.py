@@ -4,7 +4,7 @@ import copy
 import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, overload
 
@@ -144,13 +144,16 @@ class Model:
         warnings.warn(message, stacklevel=2)
         return guessed
 
-    def embed(self, texts: str | Iterable[str | Iterable[str]]) -> np.ndarray:
+    def embed(self, texts: str | Iterable[str | Iterable[str]], *, meaning_only: bool = False) -> np.ndarray:
         """A unit vector for each text: a mean of its word vectors, in which common words weigh less.
 
-        An unseen word counts too, with a vector that is guessed from its spelling.
+        An unseen word counts too, with a vector that is guessed from its spelling. If the model learned
+        from 200 documents or more, and `dim` was not set, an entry for each of its commonest words follows.
 
         Parameters
         ----------
+        meaning_only : bool
+            Leave those entries out, so that the vectors are as long as the words'.
         texts : str, or list of str or of token lists
             A text with no known word gets zeros, and a warning.
 
@@ -162,19 +165,15 @@ class Model:
         (2, 7)
         """
         if isinstance(texts, str):
-            return self.embed([texts])[0]
+            return self.embed([texts], meaning_only=meaning_only)[0]
         if isinstance(texts, Mapping) or hasattr(texts, "columns"):
             kind = type(texts).__name__
             raise PtcmError(f"texts cannot be a {kind}: pass its values, or its column of text")
-        vectors = self._embedded(texts, len(self))
-        if empty := int(np.count_nonzero(~vectors.any(1))):
+        vectors = self._embedder.embed(list(texts), len(self), meaning_only)
+        if empty := int(np.count_nonzero(~vectors[:, : self._embedder.dim].any(1))):
             message = f"{empty:,} of the texts have no word in the vocabulary, and get zeros"
             warnings.warn(message, stacklevel=2)
         return vectors
-
-    def _embedded(self, texts: Iterable[str | Iterable[str]], max_words: int) -> np.ndarray:
-        rows = [self._embedder.embed(text, max_words) for text in texts]
-        return np.array(rows, np.float32).reshape(-1, self.vectors.shape[1])
 
     # Similarity
 
@@ -450,7 +449,7 @@ class Model:
         if not after:
             return self._likeliest(np.mean(self._predictor.meanings(before), 0), topn, min_count)
         used = EncodedPassages.of([*before, *after], self._lookup).ids
-        scores = slot_scores(self._state, self._lookup, self.embed, before, used)
+        scores = slot_scores(self._state, self._lookup, partial(self.embed, meaning_only=True), before, used)
         size = candidate_count(self.counts, min_count)
         return top(scores[:size], self._vocabulary.words, topn, used.tolist())
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import one_hot, summing_to_one, unit
-from ptcm_scale.methods import SIDES, ModelState, responses
+from ptcm_scale.methods import SIDES, TEXT_COLUMNS, ModelState, responses
 from ptcm_scale.model.lookup import WordLookup
 from ptcm_scale.model.ranking import Ranking, choose_measure, top
 from ptcm_scale.runtime import slices
@@ -119,6 +119,10 @@ class SimilarityQueries:
     def direction(self, item: object) -> np.ndarray:
         if not isinstance(item, np.ndarray):
             return self._state.directions[self._lookup.id(item)]
+        dim = self._state.directions.shape[1]
+        item = (
+            item[:dim] if item.shape == (dim + len(self._state.arrays.get(TEXT_COLUMNS, ())),) else item
+        )  # a text's
         if item.shape != self._state.directions.shape[1:] or not np.isfinite(item).all():
             raise PtcmError(f"a query vector must hold {self._state.directions.shape[1]} finite numbers")
         return item.astype(np.float32)

@@ -1,59 +1,132 @@
-"""One vector for a sentence or a document."""
+"""Vectors for sentences and documents: their weighted counts, times a vector for each word."""
 
+import re
 import zlib
-from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale.corpora import encode
-from ptcm_scale.linalg import unit
-from ptcm_scale.methods import ModelState
+from ptcm_scale.linalg import Csr, lengths, reciprocal, unit
+from ptcm_scale.methods import DOCUMENT_FREQUENCIES, TEXT_COLUMNS, ModelState
 from ptcm_scale.model.lookup import WordLookup
+from ptcm_scale.model.text_counts import Text, count_words
 from ptcm_scale.model.unseen_words import UnseenWordGuesser
+from ptcm_scale.runtime import slices
 
-_SENTENCE_WORDS = 10  # a word's weight is about its surprisal in a sentence of this length
-_MAX_CACHED_VECTORS = 1 << 14  # of unseen words
-
-
-def _unseen_vector(guesser: UnseenWordGuesser, dim: int, word: str) -> np.ndarray:
-    """A vector guessed from spelling, or else a random one seeded by the word, so that texts still match."""
-    guessed = None if any(map(str.isdigit, word)) else guesser.guess(word)
-    if guessed is not None:
-        return guessed
-    return unit(np.random.default_rng(zlib.crc32(encode(word))).standard_normal(dim, np.float32))
+_SENTENCE_WORDS = 10  # without documents, a word's weight is about its surprisal in a sentence this long
+_UNSEEN_DOCUMENTS = 3  # the document frequency that an unseen word is taken to have
+_MAX_BURSTINESS, _PRIOR_USES = 4, 2  # of uses per document that has the word
+_MEANING_SHARE = 0.6  # of the squared length, where words have columns too
+_MIN_GUESS_WEIGHT = 0.25
+_GUESSED_IDENTITY = 0.5  # the length of an unseen word's own direction, beside its guess
+_RANDOM_ROWS = 509  # a word's own direction is the sum of two of so many
+_BATCH_TEXTS = 1 << 15
+_DIGIT, _LETTER_OR_DIGIT = re.compile(r"\d"), re.compile(r"[^\W_]")
 
 
 class TextEmbedder:
     def __init__(self, state: ModelState, lookup: WordLookup, guesser: UnseenWordGuesser) -> None:
-        self._directions, self._lookup = state.directions, lookup
-        counts = np.maximum(state.corpus_info.vocabulary.counts, 1)
-        self._weights = np.log1p(counts.sum() / (_SENTENCE_WORDS * counts))
-        self._stopwords = set(state.corpus_info.stopword_list)
-        # With a fixed vocabulary, all other words were left out on purpose.
-        self._fixed_vocabulary = state.corpus_info.settings.vocabulary is not None
-        dim = state.directions.shape[1]
-        self._unseen = lru_cache(_MAX_CACHED_VECTORS)(partial(_unseen_vector, guesser, dim))
+        self._state, self._lookup, self._guesser = state, lookup, guesser
+        self._columns = state.arrays.get(TEXT_COLUMNS, np.zeros(0, np.int32))
+        state.arrays.require(((self._columns >= 0) & (self._columns < state.size)).all(), TEXT_COLUMNS)
+        self.dim = state.directions.shape[1]
+        self.length = self.dim + len(self._columns)
 
-    def _includes_unseen(self, word: str) -> bool:
-        return not self._fixed_vocabulary and word not in self._stopwords and any(map(str.isalnum, word))
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Each word's weight in the meaning and in its own column; and last, an unseen word's."""
+        counts = np.maximum(np.append(self._state.vocabulary.counts, self._state.vocabulary.counts[-1]), 1)
+        if DOCUMENT_FREQUENCIES not in self._state.arrays:
+            return np.tile(np.log1p(counts[:-1].sum() / (_SENTENCE_WORDS * counts)), (2, 1)).astype(
+                np.float32
+            )
+        documents = self._state.arrays[DOCUMENT_FREQUENCIES]
+        self._state.arrays.require(documents.shape == counts.shape, DOCUMENT_FREQUENCIES)
+        idf = np.log((documents[-1] + 1) / np.append(documents[:-1] + 0.5, _UNSEEN_DOCUMENTS))
+        # A word that recurs where it occurs tells what a text is about.
+        burstiness = np.clip((counts + _PRIOR_USES) / (documents + _PRIOR_USES), 1, _MAX_BURSTINESS)
+        return np.array([idf * burstiness, (idf + 1) * np.sqrt(burstiness)], np.float32)
 
-    def embed(self, text: str | Iterable[str], max_words: int) -> np.ndarray:
-        """A weighted mean of word vectors. Known ids from `max_words` up are skipped; none left gives 0."""
-        known, unseen = Counter[int](), Counter[str]()
-        tokens = Counter(token for record in self._lookup.records(text) for token in record)
-        for token, times in tokens.items():
-            if (found := self._lookup.find(token)) is None:
-                if self._includes_unseen(word := self._lookup.spelling(token)):
-                    unseen[word] += times
-            elif found < max_words:
-                known[found] += times
-        if not known:
-            return np.zeros(self._directions.shape[1])
-        vectors = np.vstack([self._directions[list(known)], *map(self._unseen, unseen)])
-        term_frequencies = 1 + np.log([*known.values(), *unseen.values()])
-        weights = self._weights[[*known, *[-1] * len(unseen)]] * term_frequencies
-        # Similar words share their weight, so that the text's main topic does not drown out the others.
-        weights *= np.sqrt(weights / np.maximum(vectors @ (weights @ vectors), weights))
-        return unit(weights @ vectors)
+    @cached_property
+    def _random(self) -> np.ndarray:
+        return unit(
+            np.random.default_rng(0).standard_normal((2, _RANDOM_ROWS, self.dim), np.float32)
+        ) / np.float32(2**0.5)
+
+    def _own_directions(self, words: Sequence[str]) -> np.ndarray:
+        """Fixed, and nearly orthogonal for different words."""
+        codes = np.array([zlib.crc32(encode(word)) for word in words], np.int64)
+        return self._random[0, codes % _RANDOM_ROWS] + self._random[1, codes // _RANDOM_ROWS % _RANDOM_ROWS]
+
+    def _known_vectors(self, ids: np.ndarray) -> np.ndarray:
+        """All numbers have much the same contexts, so each gets a direction of its own too."""
+        vectors, words = (
+            self._state.directions[ids].astype(np.float32, copy=False),
+            self._state.vocabulary.words,
+        )
+        numbers = [place for place, word in enumerate(ids.tolist()) if words[word][:1].isdigit()]
+        vectors[numbers] = unit(
+            vectors[numbers] + self._own_directions([words[word] for word in ids[numbers]])
+        )
+        return vectors
+
+    def _unseen_vectors(self, words: list[str]) -> np.ndarray:
+        """A guess from spelling, with a direction of the word's own, so that texts that share it match."""
+        corpus_info = self._state.corpus_info
+        if not words or corpus_info.settings.vocabulary is not None:  # then they were left out on purpose
+            return np.zeros((len(words), self.dim), np.float32)
+        guesses = self._guesser.weights(
+            ["" if _DIGIT.search(word) else word for word in words], _MIN_GUESS_WEIGHT
+        )
+        vectors = _product(guesses, self._state.directions.__getitem__)
+        vectors *= (reciprocal(lengths(vectors)) / _GUESSED_IDENTITY)[:, None]
+        vectors += self._own_directions(words)
+        stopwords = set(corpus_info.stopword_list)
+        counted = [word not in stopwords and bool(_LETTER_OR_DIGIT.search(word)) for word in words]
+        vectors *= (reciprocal(lengths(vectors)) * counted)[:, None]
+        return vectors
+
+    def _embed(self, texts: Sequence[Text], max_words: int, out: np.ndarray) -> None:
+        (counts, unseen), size = count_words(texts, self._lookup), self._state.size
+        rows = np.repeat(np.arange(len(texts)), np.diff(counts.indptr))
+        ids = counts.indices
+        has_known = np.bincount(rows, ids < max_words, len(texts)) > 0
+        frequencies = (1 + np.log(counts.data)) * (has_known[rows] & ((ids < max_words) | (ids >= size)))
+        counts.data, own = frequencies * self._weights[:, np.minimum(ids, size)]
+
+        def vectors(used: np.ndarray) -> np.ndarray:
+            return np.vstack(
+                [
+                    self._known_vectors(used[used < size]),
+                    self._unseen_vectors([unseen[i - size] for i in used[used >= size].tolist()]),
+                ]
+            )
+
+        meanings, rest = unit(_product(counts, vectors)), np.zeros(len(texts))
+        if out.shape[1] > self.dim:
+            column_of: np.ndarray = np.full(counts.shape[1], -1)
+            column_of[self._columns] = self.dim + np.arange(len(self._columns))
+            own /= np.sqrt(np.bincount(rows, own**2)[rows] * _MEANING_SHARE / (1 - _MEANING_SHARE) + 1e-30)
+            kept = column_of[ids] >= 0
+            rest += np.bincount(rows[kept], own[kept] ** 2, len(texts))
+            out[rows[kept], column_of[ids[kept]]] = own[kept] / np.sqrt(1 + rest)[rows[kept]]
+        np.multiply(meanings, (1 + rest[:, None].astype(np.float32)) ** -0.5, out=out[:, : self.dim])
+
+    def embed(self, texts: Sequence[Text], max_words: int, meaning_only: bool) -> np.ndarray:
+        """Known ids from `max_words` up are skipped. A text without any other gets zeros."""
+        out = np.zeros((len(texts), self.dim if meaning_only else self.length), np.float32)
+        for span in slices(len(texts), _BATCH_TEXTS):
+            self._embed(texts[span], max_words, out[span])
+        return out
+
+
+def _product(matrix: Csr, rows_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """A sparse matrix times a dense one, of which only the rows in use are made."""
+    is_used = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
+    compact = type(matrix)(
+        (matrix.data, (np.cumsum(is_used) - 1)[matrix.indices], matrix.indptr),
+        (matrix.shape[0], is_used.sum()),
+    )
+    return compact @ rows_of(np.flatnonzero(is_used))

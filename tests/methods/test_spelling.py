@@ -71,19 +71,25 @@ def test_the_blend_equals_its_formula(verbs):
     pairs = [(a, b) for a, b in itertools.permutations(range(36), 2) if a // 3 == b // 3]
     rule = {pair: [p for p in pairs if (p[0] % 3, p[1] % 3) == (pair[0] % 3, pair[1] % 3)] for pair in pairs}
     cosine, few = {(a, b): verbs[a] @ verbs[b] for a, b in pairs}, 12 + spelling._SHRINKAGE
-    agreement = {pair: (cosine[pair] + sum(map(cosine.get, rule[pair])) / few) / 2 for pair in pairs}
+    case = {p: [q for q in rule[p] if STEMS[q[0] // 3][-1] == STEMS[p[0] // 3][-1]] for p in pairs}
+    others = {p: (sum(map(cosine.get, case[p])) - cosine[p]) / (len(case[p]) + 1) for p in pairs}
     trust = {
-        p: np.interp(agreement[p], [spelling._NO_TRUST_COSINE, spelling._FULL_TRUST_COSINE], [0, 12 / few])
-        for p in pairs
+        p: np.interp((cosine[p] + others[p]) / 2, spelling._TRUSTED_COSINES, [0, 12 / few]) for p in pairs
     }
+    near, best = spelling._neighbourhood(verbs), np.quantile([others[a, b] for a, b in pairs if a < b], 0.9)
+    vetoes = [(cosine, near, spelling._SHORT_SHARES), (others, best, spelling._INFLECTION_SHARES)]
+    pull = {p: trust[p] for p in pairs}
+    for p in (p for p in pairs if min(len(VERBS[word]) for word in p) <= 5):
+        pull[p] *= max(np.interp(values[p] / scale, ends, [0, 1]) for values, scale, ends in vetoes)
     counts, expected = np.arange(36) * 20, []
     for word, count in enumerate(counts):
         own = [pair for pair in pairs if pair[0] == word]
         evidence, step = sum(map(trust.get, own)), 0
         for pair in own:
             total = sum(trust[a, b] * (verbs[a] - verbs[b]) for a, b in rule[pair])
-            step += trust[pair] * total / (sum(map(trust.get, rule[pair])) + spelling._SHRINKAGE)
-        forms = unit(sum(trust[pair] * verbs[pair[1]] for pair in own)) * min(1, evidence)
+            share = spelling._BASE_FORM_SHARE if counts[word] > counts[pair[1]] else 1
+            step += share * trust[pair] * total / (sum(map(trust.get, rule[pair])) + spelling._SHRINKAGE)
+        forms = unit(sum(pull[pair] * verbs[pair[1]] for pair in own)) * min(1, sum(map(pull.get, own)))
         to_forms, to_steps = (
             0.4 * w / np.sqrt(1 + count / n) for w, n in (spelling._FORM_WEIGHT, spelling._OFFSET_WEIGHT)
         )
@@ -127,3 +133,14 @@ def test_a_query_can_ask_for_meaning_alone(ptcm, tmp_path):
     np.testing.assert_allclose(
         ScoredVectors.of(ptcm_scale.load("m"), measure="meaning").directions, plain.vectors, atol=0.01
     )
+
+
+def test_a_short_word_s_own_contexts_veto_a_look_alike():
+    stems = [a + b + "e" for a in ("us", "ag", "rac", "hop", "lik") for b in "abcdefgh"]
+    words = [*stems, *(stem + "d" for stem in stems), "war", "ward"]
+    meanings, noise = np.random.default_rng(0).standard_normal((2, len(words), 300), np.float32)
+    meanings[len(stems) : -2], meanings[-1] = meanings[: len(stems)], meanings[-1] + 0.15 * meanings[-2]
+    before = unit(meanings + noise)
+    after = blended(words, before)
+    assert after[0] @ after[len(stems)] > before[0] @ before[len(stems)] + 0.2
+    assert after[-1] @ after[-2] < before[-1] @ before[-2] + 0.03

@@ -60,7 +60,7 @@ class ScoredVectors:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Text vectors as from `Model.embed`. A vector file has no counts, so its words weigh equally."""
         if self._model is not None:
-            return self._model._embedded(texts, len(self.words))
+            return self._model._embedder.embed(texts, len(self.words), meaning_only=False)
         found = ([self.find(token) for token in Tokenizer().split(text)] for text in texts)
         return unit(np.array([self.directions[[i for i in ids if i is not None]].sum(0) for ids in found]))
 

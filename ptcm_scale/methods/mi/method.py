@@ -13,6 +13,7 @@ from ptcm_scale.methods.alignment import aligned, rotated
 from ptcm_scale.methods.base import Method, TrainingContext
 from ptcm_scale.methods.mi import recipe, spelling, updating
 from ptcm_scale.methods.mi.context_counts import CorpusContextCounts, StoredContextCounts
+from ptcm_scale.methods.mi.document_frequencies import document_arrays
 from ptcm_scale.methods.mi.embedding import WeightedMatrix, embed, passes_for
 from ptcm_scale.methods.mi.executors import ClusterExecutor, Keep, LocalExecutor
 from ptcm_scale.methods.mi.recipe import RECIPES, Recipe
@@ -83,6 +84,7 @@ class PpmiMethod(Method):
         corpus_info, earlier = counts.corpus_info, training.earlier
         words, weight = corpus_info.vocabulary, corpus_info.settings.spelling or 0
         forms = run.pool.submit(WordForms.of, words.frequencies) if weight else None  # in the background
+        documents = document_arrays((training.added or counts).index, corpus_info, earlier)
         if earlier and training.added and corpus_info.pruned:
             meanings = _updated_meanings(training.added, earlier, corpus_info, run, self.recipes)
             report = earlier.report
@@ -104,7 +106,7 @@ class PpmiMethod(Method):
                 arrays[PACKED] = _quantized(blended, meanings, run)
                 del blended
             arrays["meanings" if forms else PACKED] = _quantized(meanings.__getitem__, meanings, run)
-        return PpmiState(counts, arrays, report)
+        return PpmiState(counts, arrays | documents, report)
 
 
 def _margins(counts: CooccurrenceCounts) -> np.ndarray:
@@ -116,7 +118,7 @@ def weighted_matrix(
 ) -> WeightedMatrix:
     """The PPMI matrix of counts that come from `tokens` tokens."""
     plan = recipes[counts.settings.preset].grown(counts.corpus_info.tokens, tokens)
-    plan = plan._replace(taken_out=recipe.ADJACENT_OUT * counts.corpus_info.drift.newest_weight)
+    plan = plan._replace(taken_out=plan.taken_out * counts.corpus_info.drift.newest_weight)
     if counts.index:
         weighting = PpmiWeighting(CorpusContextCounts(counts.counter()), _margins(counts), plan)
     else:

@@ -7,7 +7,6 @@ import numpy as np
 from ptcm_scale import thresholds
 
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
-ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEIGHBOURS, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
 NEIGHBOUR_DIMENSIONS = 128  # the leading ones, in which neighbours are searched
 _MAX_GROWTH = 3  # of the numbers of rows and contexts, which grow with the root of the size
@@ -26,15 +25,18 @@ class Recipe(NamedTuple):
     half_trusted: float = 0.08  # a count of this size keeps half of its squared weight
     sigma_power: float = 0.35  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
-    taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
+    taken_out: float = 0.9  # of an adjacent word's weight in the drifting channel, which the others have
 
     def grown(self, tokens: int, weighted: int | None = None) -> "Recipe":
         """The recipe with its caps scaled to `tokens`, and its cutoff to the `weighted` tokens among them."""
         growth = min(_MAX_GROWTH, max(1, tokens / thresholds.MORE_CONTEXTS_FROM_TOKENS) ** 0.5)
         caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
         fitted, contexts, order_contexts = (min(cap, _MAX_CONTEXTS) for cap in caps)
-        least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_WEIGHT_CUTOFF_FROM_TOKENS)
-        return self._replace(fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least)
+        least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_RECIPE_FROM_TOKENS)
+        taken_out = self.taken_out * min(1.0, tokens / thresholds.FULL_RECIPE_FROM_TOKENS)
+        return self._replace(
+            fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least, taken_out=taken_out
+        )
 
 
 RECIPES = {

@@ -1,7 +1,7 @@
 """The last step of `ptcm-mi`: blend each vector with those of the word's other forms.
 
 Spelling alone would fill neighbour lists with look-alikes (bread, breadth). So a pair of possible forms
-counts only as far as its vectors agree, and those of all pairs with the same affix rule. A word's vector then
+counts only as far as its vectors agree, and those of other pairs with its affix rule. A word's vector then
 moves towards its other forms, and by the mean offset of their rules (walk to walked, as jump to jumped). Both
 effects fade as the word's count grows.
 """
@@ -28,10 +28,14 @@ class _FadingWeight(NamedTuple):
 
 _FORM_WEIGHT, _OFFSET_WEIGHT, _CHARACTER_WEIGHT = (
     _FadingWeight(1.6, 70),
-    _FadingWeight(4.6, 600),
+    _FadingWeight(7.2, 600),
     _FadingWeight(0.9, 100),
 )
-_NO_TRUST_COSINE, _FULL_TRUST_COSINE = 0.02, 0.13  # between these, a look-alike becomes a form
+_TRUSTED_COSINES = 0.02, 0.13  # between these, a look-alike becomes a form
+# A short word draws a form only if their own contexts agree, or their rule is nearly as good as the best.
+_SHORT_SHARES, _INFLECTION_SHARES = (0.75, 1.35), (0.4, 0.7)  # of `_neighbourhood`, and of the best rules
+_NEIGHBOURHOOD_WORDS = 200
+_BASE_FORM_SHARE = 0.4  # of a rule's offset, for its commoner side: offsets cost a word some of its meaning
 _SHRINKAGE = 5  # imagined zeros in each mean over a rule or a character, so that a rare one counts for little
 _HALF_WEIGHT_COUNT = 50  # a word of this count has half weight in its characters' vectors
 _MEAN_WORDS, _MEAN_SHRINKAGE = 20_000, 30  # for the mean direction that `centre` subtracts
@@ -58,17 +62,34 @@ def _product(matrix: CsrRows, dense: np.ndarray, pool: Pool) -> np.ndarray:
     return out
 
 
-def _trust(vectors: np.ndarray, forms: WordForms, pool: Pool) -> np.ndarray:
-    """The confidence, from 0 to 1, that each pair are forms of one word."""
+def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)
+
+
+def _neighbourhood(vectors: np.ndarray) -> float:
+    """About the cosine of a common word with its 200th neighbour, from a sample of both."""
+    step = max(1, min(len(vectors) // 4000, 20))
+    cosines = vectors[: 5000 : max(1, min(len(vectors), 5000) // 32)] @ vectors[::step].T
+    share = min(_NEIGHBOURHOOD_WORDS / len(vectors), 0.1)
+    return max(float(np.median(np.quantile(cosines, 1 - share, axis=1))), _TRUSTED_COSINES[1])
+
+
+def _trust(vectors: np.ndarray, forms: WordForms, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+    """The confidence, from 0 to 1, that each pair are forms of one word, and how far they draw together."""
     cosines = np.empty(len(forms.rules), np.float32)
     spans = slices(len(cosines), 1 << 15)
     first, second = forms.first, forms.second
     pool.each(lambda at: kernels.word_forms.dots(vectors, first[at], second[at], cosines[at]), spans)
     sizes = np.bincount(forms.rules)
-    typical, sure = np.array([np.bincount(forms.rules, cosines), sizes]) / (sizes + _SHRINKAGE)
-    agreement = (cosines + typical[forms.rules]) / 2
-    trust = (agreement - _NO_TRUST_COSINE) / (_FULL_TRUST_COSINE - _NO_TRUST_COSINE)
-    return np.clip(trust, 0, 1) * sure[forms.rules]
+    others = (np.bincount(forms.cases, cosines)[forms.cases] - cosines) / (np.bincount(forms.cases) + 1)[
+        forms.cases
+    ]
+    trust = _ramp((cosines + others) / 2, _TRUSTED_COSINES) * (sizes / (sizes + _SHRINKAGE))[forms.rules]
+    best = max(np.quantile(others[:: 1 + len(others) // 10_000], 0.9), 1e-3) if len(others) else 1
+    is_no_accident = np.maximum(
+        _ramp(cosines / _neighbourhood(vectors), _SHORT_SHARES), _ramp(others / best, _INFLECTION_SHARES)
+    )
+    return trust, np.where(forms.is_short, trust * is_no_accident, trust)
 
 
 class _RelatedForms(NamedTuple):
@@ -77,25 +98,29 @@ class _RelatedForms(NamedTuple):
     forms: CsrRows
     rules: CsrRows
     steps: np.ndarray  # of each rule, from second words to first ones
-    evidence: np.ndarray  # each word's total trust
+    evidence: np.ndarray  # the sum of each word's row of `forms`
 
     @classmethod
-    def of(cls, vectors: np.ndarray, forms: WordForms, pool: Pool) -> Self:
-        trust, size = _trust(vectors, forms, pool), len(vectors)
-        first, second, rules, trust = (part[trust > 0] for part in (*forms[:3], trust))
+    def of(cls, vectors: np.ndarray, forms: WordForms, counts: np.ndarray, pool: Pool) -> Self:
+        (trust, pull), size = _trust(vectors, forms, pool), len(vectors)
+        first, second, rules, trust, pull = (part[trust > 0] for part in (*forms[:3], trust, pull))
+        logs = np.log1p(counts)
+        first_is_base = (np.bincount(rules, trust * (logs[first] - logs[second])) > 0)[rules]
+        shares = np.where(np.r_[first_is_base, ~first_is_base], _BASE_FORM_SHARE, 1)
         words, others, rules = np.r_[first, second], np.r_[second, first], np.r_[rules, rules]
         signed, trust = np.r_[trust, -trust], np.r_[trust, trust]
         totals, evidence = np.bincount(rules, trust) / 2 + _SHRINKAGE, np.bincount(words, trust, size)
         steps = _product(_matrix(rules, words, signed / totals[rules], len(totals)), vectors, pool)
-        by_rule = _matrix(words, rules, signed / np.maximum(evidence, 1)[words], size)
-        return cls(_matrix(words, others, trust, size), by_rule, steps, evidence)
+        by_rule = _matrix(words, rules, shares * signed / np.maximum(evidence, 1)[words], size)
+        pull = np.r_[pull, pull]
+        return cls(_matrix(words, others, pull, size), by_rule, steps, np.bincount(words, pull, size))
 
 
 def blending(
     vectors: np.ndarray, forms: WordForms, counts: np.ndarray, spelling: float, pool: Pool
 ) -> Callable[[slice], np.ndarray]:
     """A function that gives the blended unit vectors of a range of words. Any thread may call it."""
-    related, size = _RelatedForms.of(vectors, forms, pool), len(vectors)
+    related, size = _RelatedForms.of(vectors, forms, counts, pool), len(vectors)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
     reliability = counts[words] / (counts[words] + _HALF_WEIGHT_COUNT)

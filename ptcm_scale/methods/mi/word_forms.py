@@ -18,13 +18,14 @@ from ptcm_scale.linalg import offsets_of
 _MAX_WORDS, _MAX_RULES = 500_000, 20_000  # the commonest
 _MAX_AFFIX_LETTERS, _MIN_STEM_LETTERS = 4, 3
 _MAX_PARTNERS = 12  # the commonest words with a stem, to which each of its others is paired
-_MIN_PAIRS_PER_RULE = 3
+_MIN_PAIRS_PER_RULE, _MAX_SHORT_LETTERS = 3, 5
+_LETTER_CODES = 32  # the low bits that tell most letters of an alphabet apart
 _DIGIT = re.compile(r"\d")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 
 
 def _pairs(letters: np.ndarray, offsets: np.ndarray, prefixes: bool) -> list[np.ndarray]:
-    """The first words, the second words, and a code for each rule."""
+    """The first words, the second words, a code for each rule, and for an ending the letter before it."""
     hashes = np.empty((2, len(offsets) - 1, _MAX_AFFIX_LETTERS + 1), np.uint64)
     initials = np.empty(hashes.shape[1:], np.uint32)
     min_stem = _MIN_STEM_LETTERS + prefixes
@@ -40,7 +41,9 @@ def _pairs(letters: np.ndarray, offsets: np.ndarray, prefixes: bool) -> list[np.
     kernels.word_forms.pair_up(*given, found)
     first, second = cuts[found]
     codes = affixes[first] * np.uint64(3) + affixes[second] + np.uint64(prefixes)
-    return [first // hashes.shape[2], second // hashes.shape[2], codes]
+    first, affix_letters = np.divmod(first, hashes.shape[2])
+    last_letters = letters[offsets[first + 1] - affix_letters - 1] * (not prefixes)
+    return [first, second // hashes.shape[2], codes, last_letters]
 
 
 class WordForms(NamedTuple):
@@ -49,6 +52,8 @@ class WordForms(NamedTuple):
     first: np.ndarray
     second: np.ndarray
     rules: np.ndarray
+    cases: np.ndarray  # a rule after one letter: -d is a past tense after e, and not after r
+    is_short: np.ndarray  # either word is so short that chance gives it look-alikes
     character_words: np.ndarray
     characters: np.ndarray
 
@@ -60,7 +65,7 @@ class WordForms(NamedTuple):
         text, offsets = "".join(spelled), offsets_of(list(map(len, spelled)))
         letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
         sides = [_pairs(letters, offsets, prefixes) for prefixes in (False, True)]
-        first, second, codes = map(np.concatenate, zip(*sides, strict=True))
+        first, second, codes, last_letters = map(np.concatenate, zip(*sides, strict=True))
         order = np.argsort(codes, kind="stable")
         sizes = np.unique_counts(codes).counts
         kept = sizes >= max(_MIN_PAIRS_PER_RULE, np.sort(sizes)[:-_MAX_RULES].max(initial=0) + 1)
@@ -69,4 +74,7 @@ class WordForms(NamedTuple):
         places = np.array([match.start() for match in _HAN.finditer(text)], np.int64)
         owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
         characters = np.unique(letters[places], return_inverse=True)[1].astype(np.int32)
-        return cls(first[order], second[order], rules, owners, characters)
+        first, second, lengths = first[order], second[order], np.diff(offsets)
+        cases = rules * _LETTER_CODES + (last_letters[order] % _LETTER_CODES).astype(np.int32)
+        is_short = np.minimum(lengths[first], lengths[second]) <= _MAX_SHORT_LETTERS
+        return cls(first, second, rules, cases, is_short, owners, characters)
