@@ -46,7 +46,7 @@ _MAIL_STARTS = [
     % (_HEADER, _HEADER),
 ]
 _MAIL = rb"(?i)(?:\xef\xbb\xbf)?(?:%b)" % b"|".join(_MAIL_STARTS)
-# Binary documents, recognised by their first bytes or by a zip entry. `formats.BINARY` reads some of them.
+# Binary documents, recognised by their first bytes or by a zip entry. `readers.BINARY` reads some of them.
 _DOCUMENT_SIGNATURES = {
     rb"\s*%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": OLD_OFFICE,

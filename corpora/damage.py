@@ -20,6 +20,7 @@ _ESCAPE = re.compile(rb"""\\(?:[nrt'"\\/]|u[\da-fA-F]{4}|x[\da-fA-F]{2})""")
 _SURE_ESCAPE = re.compile(rb"\\(?:[nrt]|u[\da-fA-F]{4}|x[\da-fA-F]{2}\\x)")
 _PATH_OR_LATEX = re.compile(
     rb"\b[A-Za-z]:\\|(?<!\S)(?:\.\.?|\\\\\w+)\\|\\[a-z]{2,}[{[_^$]|\$[^$\s]*\\[a-z]{2}"
+    rb"""|^\s*\\[a-z]{2}|\\[a-z]{2,} [^\\]{0,20}\{|['"`]\\[nrt]['"`]"""
     rb"|\\(?:nu|neq?|nabla|newline|newpage|noindent|nonumber|tau|theta|times|rho|rightarrow)\b"
 )
 _BYTES_LITERAL = re.compile(

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
-from ptcm_scale.corpora import archives, damage, decoding, formats, limits, nltk_data
+from ptcm_scale.corpora import archives, damage, decoding, limits, nltk_data
 from ptcm_scale.corpora.formats import conllu
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record, RowColumns
 from ptcm_scale.corpora.inputs import InputFile, find_inputs
@@ -107,18 +107,20 @@ class InputReader:
         self, member: archives.ArchiveMember, named: bool
     ) -> tuple[Iterator[bytes], Iterator[Record] | None, bool]:
         """Return a file's UTF-8 blocks, its records (None for plain text), and whether they have fields."""
+        from ptcm_scale.corpora.formats import readers  # they take a while to import, and queries need none
+
         self.name, name, options = member.name, member.name, self._options
         file = DecodedFile(name, options.field, self.note, named, _suffix(name))
         limit = limits.RecordLimit(name, self._budget)
         file = file._replace(columns=self.columns, encoding=options.encoding, limit=limit)
         if (kind := member.document_kind) and not (options.plain and kind == archives.MAIL):
-            if kind not in formats.BINARY:
+            if kind not in readers.BINARY:
                 raise NotTextError(f"{name}: this is {kind}; save or convert it as plain text first")
-            read_binary = formats.BINARY[kind]
+            read_binary = readers.BINARY[kind]
             return (
                 iter(()),
                 _counted(read_binary(member.seekable(), file), limit),
-                read_binary in formats.WITH_FIELDS,
+                read_binary in readers.WITH_FIELDS,
             )
         blocks: Iterator[bytes] = filter(
             None, decoding.to_utf8(member.blocks, name, options.encoding, self.note)
@@ -130,9 +132,9 @@ class InputReader:
             return blocks, None, False
         if decoding.is_binary(first[:8192]):
             raise NotTextError(f"{name}: this is a binary file, not text")
-        for read in formats.TEXT:
+        for read in readers.TEXT:
             if records := read(file):
-                return blocks, _counted(records, limit), read in formats.WITH_FIELDS
+                return blocks, _counted(records, limit), read in readers.WITH_FIELDS
         if file.head.lstrip().startswith("<?xml"):
             raise NotTextError(f"{name}: this is XML of an unknown kind; convert it to plain text first")
         return blocks, None, False

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TypeVar, cast
@@ -21,18 +22,25 @@ _HELPER_OPTIONS = _OPTIONS | HELPER_OPTIONS
 
 
 class _CompileNotice(event.Listener):
-    """Warns once that kernels are being compiled, which explains a slow run."""
+    """Warns once that kernels are being compiled, which explains a slow run. A terminal shows each."""
 
     shown = False
 
     def on_start(self, compilation: event.Event) -> None:
-        module = str(compilation.data["dispatcher"].py_func.__module__)
-        if not self.shown and module.startswith(__package__):
+        function = compilation.data["dispatcher"].py_func
+        if not str(function.__module__).startswith(__package__):
+            return
+        if not self.shown:
             _CompileNotice.shown = True
             logging.getLogger(__package__).warning("compiling kernels that no earlier run has needed")
+        self._show(f"compiling {function.__name__}")
 
     def on_end(self, compilation: event.Event) -> None:
-        pass
+        self._show("")
+
+    def _show(self, status: str) -> None:
+        if sys.stderr is not None and sys.stderr.isatty():
+            print(f"\r{status:40}\r", end="", file=sys.stderr, flush=True)
 
 
 def _as_writable(value: object) -> object:

@@ -9,19 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ptcm_scale import grammar, groups
     from ptcm_scale.analysis.paper.experiments import fit_learners, simulate
-    from ptcm_scale.api import (
-        compare,
-        count,
-        derive,
-        evaluate,
-        export,
-        load,
-        load_vectors,
-        merge,
-        plot,
-        report,
-        train,
-    )
+    from ptcm_scale.api.analysis import compare, evaluate, export, plot, report
+    from ptcm_scale.api.opening import load_vectors
+    from ptcm_scale.api.training import count, derive, load, merge, train
     from ptcm_scale.corpora import sample_bigrams, toy_language
     from ptcm_scale.errors import PtcmError
     from ptcm_scale.model import Counts, Model
@@ -57,6 +47,9 @@ _HOMES = {
     "toy_language": "corpora",
 }
 _HOMES |= dict.fromkeys(["fit_learners", "simulate"], "analysis.paper.experiments")
+_HOMES |= dict.fromkeys(["compare", "evaluate", "export", "plot", "report"], "api.analysis")
+_HOMES |= dict.fromkeys(["count", "derive", "load", "merge", "train"], "api.training")
+_HOMES["load_vectors"] = "api.opening"
 
 if not TYPE_CHECKING:
 
@@ -67,7 +60,7 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return globals().setdefault(
-            name, getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+            name, getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         )
 
     def __dir__() -> list[str]:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ptcm_scale.api import train
+from ptcm_scale.api.training import train
 from ptcm_scale.errors import PtcmError
 
 __all__ = ["TextVectorizer"]

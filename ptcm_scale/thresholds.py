@@ -12,6 +12,7 @@ FULL_PHI_TOKENS, NO_PHI_TOKENS = 2e6, 12e6  # between which phi="auto" falls to 
 MORE_DIMENSIONS_FROM_TOKENS = (10e6, 30e6)
 FULL_RECIPE_FROM_TOKENS = 10e6  # a smaller text keeps smaller weights, and more of adjacent words as nearby
 MORE_CONTEXTS_FROM_TOKENS = 16e6
+ONE_PASS_FEWER_FROM_TOKENS = 30e6  # the matrix is then so little noisy that the iteration converges sooner
 MORE_PASSES_UNDER_ENTRIES = 3 * 10**6  # of the weighted matrix
 COLLECTION_FROM_DOCUMENTS = (
     200  # from which text vectors use document frequencies, and have columns for words

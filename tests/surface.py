@@ -6,7 +6,9 @@ import json
 import click
 
 import ptcm_scale
-from ptcm_scale.cli.main import ptcm
+from ptcm_scale.cli.app import load_commands, ptcm
+
+load_commands()
 
 
 def commands_of(command=ptcm, *names):

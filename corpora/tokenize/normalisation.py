@@ -65,7 +65,9 @@ def normalise_words(frequencies: WordFrequencies, tokenizer: Tokenizer) -> WordF
 def _doubtful_words(frequencies: WordFrequencies) -> np.ndarray:
     """Those that may be broken across lines, or have another spelling."""
     marked = np.flatnonzero(frequencies.text <= ord("\r"))
-    return _words_at(frequencies, np.sort(np.concatenate([marked, may_vary(frequencies.text)])))
+    return _words_at(
+        frequencies, np.sort(np.concatenate([marked, may_vary(frequencies.text, frequencies.offsets)]))
+    )
 
 
 def find_respellings(

@@ -17,18 +17,23 @@ _TONES = "[\u0300\u0301\u0303\u0309\u0323]"
 # Vietnamese has the tone mark on either vowel of a final oa, oe or uy.
 _TONE_FIRST = re.compile(f"([a-zđ]{{0,3}}(?:o(?=.[ae])|u(?=.y)))({_TONES})(.)", re.IGNORECASE)
 _TONE_LAST = re.compile(f"([a-zđ]{{0,3}}(?:o(?=[ae])|(?<!q)u(?=y)))(.)({_TONES})", re.IGNORECASE)
+_MAX_ONSET_BYTES = 4
 _ROMAN_NUMERAL = re.compile(f"[{UNDECIDED_I}vx]+")
 
 
-def may_vary(text: np.ndarray) -> np.ndarray:
+def may_vary(text: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The places in some words' UTF-8 at which one may have another spelling, and a few more."""
     at = np.flatnonzero(text[:-1] >= 0xC3)
     lead, pair = text[at], text[at].astype(np.int32) << 8 | text[at + 1]
-    is_toned = np.isin(lead, [0xC3, 0xC5, 0xE1])
-    beside = np.isin(text[at - 1], list(b"ouOU")) | np.isin(
-        text.take(at + 2 + (lead == 0xE1), mode="clip"), list(b"aeyAEY")
+    toned = at[np.isin(lead, [0xC3, 0xC5, 0xE1])]
+    words = np.searchsorted(offsets, toned, "right")
+    rest = offsets[words] - (toned + 2 + (text[toned] == 0xE1))  # bytes, to the word's end
+    is_last = (rest == 0) & np.isin(text[toned - 1], list(b"ouOU"))
+    is_first = (rest == 1) & np.isin(text[offsets[words] - 1], list(b"aeyAEY"))
+    persian = np.isin(pair, [int.from_bytes(letter.encode()) for letter in "يكیک"])
+    return np.concatenate(
+        [toned[(is_last | is_first) & (toned - offsets[words - 1] <= _MAX_ONSET_BYTES)], at[persian]]
     )
-    return at[(is_toned & beside) | np.isin(pair, [int.from_bytes(letter.encode()) for letter in "يكیک"])]
 
 
 def _turkish(word: str, count: Callable[[str], int]) -> str:

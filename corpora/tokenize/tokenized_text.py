@@ -11,7 +11,7 @@ from ptcm_scale.corpora.tokenize.normalisation import respelled
 from ptcm_scale.corpora.tokenize.word_frequencies import WordFrequencies
 from ptcm_scale.corpora.tokenize.word_table import WordTable
 from ptcm_scale.kernels import ABSENT_ID, RESET_ID
-from ptcm_scale.runtime import Pool, Scratch
+from ptcm_scale.runtime import Pool, Scratch, release_pages
 
 
 @dataclass
@@ -64,7 +64,9 @@ class TokenizedText:
 
         def renumber_piece(task: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
             out = np.empty(len(task[0]), np.int32)
-            return out[: kernels.hash_table.renumber(*task, out)]
+            size = kernels.hash_table.renumber(*task, out)
+            release_pages(task[0])
+            return out[:size]
 
         return EncodedCorpus(scratch.joined(pool.map(renumber_piece, tasks()), np.int32, lasting=True), size)
 

@@ -11,6 +11,7 @@ from ptcm_scale.errors import NoWordsError, option
 from ptcm_scale.runtime import Scratch
 
 BYTES_PER_WORD = 400  # a word in Python lists and dicts, and its place in the per-word arrays
+_MAX_SCANS = 20
 
 
 class Vocabulary:
@@ -19,6 +20,7 @@ class Vocabulary:
     def __init__(self, frequencies: WordFrequencies) -> None:
         self.frequencies, self.counts, self.size = frequencies, frequencies.counts.view(), frequencies.size
         self.counts.flags.writeable = False  # the array is exposed to users
+        self._scans = 0
 
     def __reduce__(self) -> tuple[type, tuple[WordFrequencies]]:
         return Vocabulary, (self.frequencies,)
@@ -31,8 +33,21 @@ class Vocabulary:
     def index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.words)}
 
+    def __getitem__(self, word: int) -> str:
+        if "words" in vars(self):
+            return self.words[word]
+        start, stop = self.frequencies.offsets[word : word + 2]
+        return self.frequencies.text[start:stop].tobytes().decode("utf-8", "surrogatepass")
+
+    def find(self, word: str) -> int | None:
+        """A word's id. For the first few words, a scan is quicker than making the index."""
+        self._scans += 1
+        if self._scans > _MAX_SCANS or "index" in vars(self):
+            return self.index.get(word)
+        return self.frequencies.find(word)
+
     def count(self, word: str) -> int:
-        return int(self.counts[self.index[word]]) if word in self.index else 0
+        return 0 if (found := self.find(word)) is None else int(self.counts[found])
 
     def ids_of(self, other: "Vocabulary") -> np.ndarray:
         """The id in this vocabulary of each word of `other`, or -1."""

@@ -53,6 +53,13 @@ class WordFrequencies(NamedTuple):
     def _own_text(self) -> np.ndarray:
         return self.text[self.offsets[0] : self.offsets[-1]]
 
+    def find(self, word: str) -> int | None:
+        spelled = encode(word)
+        candidates = np.flatnonzero(np.diff(self.offsets) == len(spelled))
+        for at, byte in enumerate(spelled if len(candidates) else b""):
+            candidates = candidates[self.text[self.offsets[candidates] + at] == byte]
+        return int(candidates[0]) if len(candidates) else None
+
     def decoded(self) -> tuple[str, np.ndarray]:
         """The words concatenated into one string, and their offsets in characters."""
         data, offsets = self._own_text, self.offsets - self.offsets[0]

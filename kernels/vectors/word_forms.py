@@ -13,7 +13,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 def _dot(first: Array, second: Array) -> float:
     total = np.float32(0)
     for i in range(len(first)):
-        total += first[i] * second[i]
+        total += np.float32(first[i]) * np.float32(second[i])
     return float(total)
 
 
@@ -21,7 +21,7 @@ def _dot(first: Array, second: Array) -> float:
 def _add(target: Array, source: Array, weight: float) -> None:
     factor = np.float32(weight)
     for i in range(len(target)):
-        target[i] += factor * source[i]
+        target[i] += factor * np.float32(source[i])
 
 
 @helper
@@ -103,21 +103,31 @@ def pair_up(stems: Array, affixes: Array, initials: Array, partners: int, additi
 
 
 @kernel
-def dots(vectors: Array, first: Array, second: Array, out: Array) -> None:
+def dots(vectors: Array, scales: Array, first: Array, second: Array, out: Array) -> None:
     for i in range(len(out)):
-        out[i] = _dot(vectors[first[i]], vectors[second[i]])
+        out[i] = _dot(vectors[first[i]], vectors[second[i]]) * scales[first[i]] * scales[second[i]]
 
 
 @kernel
-def add_rows(indptr: Array, indices: Array, data: Array, dense: Array, out: Array) -> None:
+def file_by_row(
+    rows: Array, columns: Array, values: Array, cursors: Array, indices: Array, data: Array
+) -> None:
+    for i in range(len(rows)):
+        indices[cursors[rows[i]]], data[cursors[rows[i]]] = columns[i], values[i]
+        cursors[rows[i]] += 1
+
+
+@kernel
+def add_rows(indptr: Array, indices: Array, data: Array, dense: Array, scales: Array, out: Array) -> None:
     for row in range(len(out)):
         for j in range(indptr[row], indptr[row + 1]):
-            _add(out[row], dense[indices[j]], data[j])
+            _add(out[row], dense[indices[j]], data[j] * scales[indices[j]])
 
 
 @kernel
 def blend(
     vectors: Array,
+    scales: Array,
     start: int,
     forms: Sparse,
     to_forms: Array,
@@ -132,11 +142,12 @@ def blend(
         for i in range(len(total)):
             total[i] = 0
         for j in range(forms[0][row], forms[0][row + 1]):
-            _add(total, vectors[forms[1][j]], forms[2][j])
+            if forms[2][j]:
+                _add(total, vectors[forms[1][j]], forms[2][j] * scales[forms[1][j]])
         _resize(total, to_forms[row])
         for j in range(rules[0][row], rules[0][row + 1]):
             _add(total, steps[rules[1][j]], to_steps[row] * rules[2][j])
-        _add(total, vectors[start + row], 1.0)
+        _add(total, vectors[start + row], scales[start + row])
         _resize(total, 1.0)
 
 

@@ -1,4 +1,4 @@
-"""The public functions load_vectors, compare, evaluate, export, plot and report."""
+"""The public functions compare, evaluate, export, plot and report."""
 
 import os
 from collections.abc import Iterable
@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from ptcm_scale.analysis import comparison, exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
-from ptcm_scale.analysis.evaluation.vector_files import read_vectors
 from ptcm_scale.analysis.pictures.plot import check_picture, draw_map
 from ptcm_scale.analysis.pictures.report import is_report, write_report
-from ptcm_scale.errors import plural, whole
-from ptcm_scale.methods import open_state
-from ptcm_scale.model import Model, imported_state
-from ptcm_scale.runtime import PathLike, Pool, Progress, log
+from ptcm_scale.api.opening import opened
+from ptcm_scale.errors import whole
+from ptcm_scale.model import Model
+from ptcm_scale.runtime import PathLike, Pool, Progress
 from ptcm_scale.settings import one_of
-from ptcm_scale.store import check_file, folders
+from ptcm_scale.store import check_file
 from ptcm_scale.tables import Table
 
 
@@ -29,43 +28,6 @@ class Score(NamedTuple):
     covered: int
     total: int
     coverage: float
-
-
-def load_vectors(path: PathLike, *, encoding: str = "utf-8") -> Model:
-    """Open a file of word2vec, GloVe or fastText as a model that answers queries by cosine.
-
-    Parameters
-    ----------
-    path : path
-        Text or binary, and may be compressed. fastText's own .bin needs the gensim extra.
-    encoding : str
-        That of the words.
-
-    Examples
-    --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "glove.txt").write_text("cat 1 0\\ndog 1 1\\n")
-    ...     round(load_vectors(Path(folder, "glove.txt")).similarity("cat", "dog"), 2)
-    0.71
-    """
-    words, vectors = read_vectors(name := os.fspath(path), encoding)
-    first = sorted({word: i for i, word in reversed(list(enumerate(words)))}.values())
-    notes = {}
-    if len(first) < len(words):
-        note = f"{name}: kept only the first vector of {plural(len(words) - len(first), 'repeated word')}"
-        log.warning(note)
-        notes[note] = ""
-        vectors = vectors[first]
-    return Model(imported_state([words[i] for i in first], vectors, name, notes))
-
-
-def opened(model: Model | PathLike) -> Model:
-    """A Model from a model, a model's folder or a file of vectors."""
-    if isinstance(model, Model):
-        return model
-    is_file = os.path.exists(model) and not os.path.isdir(model) and Path(model).name != "manifest.json"
-    return load_vectors(model) if is_file else Model(open_state(folders.read(model, "model")))
 
 
 def _listed(given: PathLike | Iterable[PathLike]) -> list[str]:

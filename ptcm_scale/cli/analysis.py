@@ -1,4 +1,4 @@
-"""Commands that export, evaluate or draw a model: export, evaluate, plot and report."""
+"""Commands that export, evaluate, compare or draw a model."""
 
 import sys
 from pathlib import Path
@@ -7,12 +7,14 @@ from typing import Any
 import click
 from cloup import argument, option
 
-from ptcm_scale import api
 from ptcm_scale.analysis import exports
 from ptcm_scale.analysis.evaluation import datasets, scoring
+from ptcm_scale.api import analysis as api
+from ptcm_scale.api.opening import opened
 from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
 from ptcm_scale.cli.printing import print_json, print_table
+from ptcm_scale.errors import printable
 from ptcm_scale.store import check_file
 
 
@@ -22,7 +24,7 @@ from ptcm_scale.store import check_file
 @option("--format", type=click.Choice(list(exports.FORMATS)), help="(guessed from the name)")
 def export(path: str, output: str, force: bool, format: str | None) -> None:
     """Write the vectors, or M0, in another tool's format."""
-    paths = exports.export(api.opened(path), output, format, force, replace_earlier=False)
+    paths = exports.export(opened(path), output, format, force, replace_earlier=False)
     print("wrote", ", ".join(map(str, paths)), file=sys.stderr)
 
 
@@ -69,3 +71,23 @@ def report(path: str, output: str, force: bool, words: int) -> None:
     """Write one web page, which works offline, for exploring the commonest words."""
     check_file(Path(output), force)
     api.report(path, output, words=words, force=True)
+
+
+@ptcm.command(epilog=example("compare model1900 model2000 -n 20"))
+@argument("paths", metavar="MODEL_A MODEL_B", type=opts.PATH, nargs=2)
+@argument("words", metavar="[WORD]...", nargs=-1, help="show these, whether or not they stand out")
+@opts.TOPN
+@opts.JSON
+@opts.MIN_COUNT
+def compare(paths: tuple[str, str], words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Align two models and list the words that differ by more than chance, with their neighbours."""
+    entries = [row._asdict() for row in api.compare(*paths, words, **options)]
+    if as_json:
+        print_json(entries)
+        return
+    if not entries:
+        print("no word differs by more than chance")
+    for entry in entries:
+        print(f"{printable(entry['word'])}  (score {entry['score']:.1f}, distance {entry['distance']:.2f})")
+        lists = (", ".join(entry[f"neighbours_{side}"]) for side in "ab")
+        print_table(list(zip(paths, map("{:,} times".format, entry["counts"]), lists, strict=True)), "  ")

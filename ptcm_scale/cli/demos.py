@@ -10,7 +10,7 @@ import click
 from cloup import option
 
 from ptcm_scale.analysis.paper.figures import redraw
-from ptcm_scale.api import train
+from ptcm_scale.api.training import train
 from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
 from ptcm_scale.cli.printing import print_json, print_table

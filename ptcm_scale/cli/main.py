@@ -1,6 +1,5 @@
 """The entry point: choose a command, and turn errors into one line and an exit status."""
 
-import gc
 import logging
 import math
 import os
@@ -15,14 +14,8 @@ from typing import NoReturn
 
 import click
 
-# Importing these adds their commands to `ptcm`.
-from ptcm_scale.cli import analysis, demos, grammar, groups, prediction, queries, training  # noqa: F401
-from ptcm_scale.cli.app import ptcm
+from ptcm_scale.cli.app import load_commands, ptcm
 from ptcm_scale.errors import PtcmError, UnknownWordError, spell_options_as_flags
-
-for _group in (ptcm, grammar.commands, groups.commands):
-    for _command in _group.commands.values():
-        _command.short_help = _command.help  # Click would cut it short in the list of commands
 
 
 def _fail(error: Exception, message: str = "", status: int = 1) -> int:
@@ -40,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with spell_options_as_flags(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: log.warning(message)
             arguments = list(sys.argv[1:] if argv is None else argv)
+            load_commands(*arguments[:1])
             with ptcm.make_context("ptcm", arguments, obj=handler) as context:
                 ptcm.invoke(context)
         sys.stdout.flush()
@@ -83,9 +77,8 @@ class _Interrupter:
 
 def run() -> NoReturn:
     if "_PTCM_COMPLETE" in os.environ:  # the shell asks for completions
+        load_commands()
         ptcm.main(prog_name="ptcm")
-    # Importing Numba makes the collector walk the same few objects over and over.
-    gc.set_threshold(200_000)
     interrupter = _Interrupter()
     sys.unraisablehook = interrupter.try_again
     signal.signal(signal.SIGINT, interrupter)

@@ -27,7 +27,8 @@ def precompile(folder: Path) -> int:
         (more := folder / "more.txt").write_text("more " + _text(*size), "utf-8")
         for command in (["train", text, "-o", model, "--force"], ["update", model, more]):
             statuses.append(main([*map(str, command), "--quiet", "--threads", "2"]))
-    return max(statuses)
+    (rows := folder / "rows.csv").write_text("text\n" + _text(*_SIZES["small"]).replace(" ", "\n"), "utf-8")
+    return max(*statuses, main(["train", str(rows), "-o", str(model), "--force", "--quiet"]))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 from cloup import argument, option
 
 from ptcm_scale.analysis.exports import table_cells
-from ptcm_scale.api import load
+from ptcm_scale.api.training import load
 from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
 from ptcm_scale.cli.printing import print_json, print_ranking, print_rankings

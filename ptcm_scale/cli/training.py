@@ -10,7 +10,8 @@ import click
 import cloup
 from cloup import argument, option
 
-from ptcm_scale import api
+from ptcm_scale.api import training as api
+from ptcm_scale.api.opening import opened
 from ptcm_scale.cli import options as opts
 from ptcm_scale.cli.app import example, ptcm
 from ptcm_scale.corpora import read_records
@@ -148,6 +149,6 @@ def shrink(path: str, output: str, force: bool, **options: Any) -> None:
     """Make a small model for serving, which answers neighbour queries only."""
     folders.check_destination(output, "model", force)
     with write_lock(output):
-        small = api.opened(path).shrink(**options)
+        small = opened(path).shrink(**options)
         small.save(output, force=force)
     print(f"{output}: {len(small):,} words in {small.vector_size} dimensions", file=sys.stderr)

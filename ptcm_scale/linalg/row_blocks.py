@@ -9,7 +9,7 @@ import numpy as np
 from ptcm_scale.linalg import products
 from ptcm_scale.linalg.csr import BLOCK_ENTRIES, Csr, CsrRows
 from ptcm_scale.linalg.quantized import QuantizedMatrix
-from ptcm_scale.runtime import DaskWorkers, Pool, Scratch, balanced_slices, release_pages, slices
+from ptcm_scale.runtime import DaskWorkers, Pool, Scratch, balanced_slices, placed, release_pages, slices
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -88,13 +88,11 @@ class DistributedRowBlocks(NamedTuple):
         return DistributedRowBlocks(self.workers, blocks, width, self.entries)
 
 
-def map_rows(matrix: RowBlocks, work: Work, width: int, scratch: Scratch) -> np.ndarray:
-    out, start = scratch.empty((matrix.size, width)), 0
-    for block in matrix.each(work):
-        out[start : start + len(block)] = block
-        start += len(block)
+def map_rows(matrix: RowBlocks, work: Work, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
+    out = scratch.empty((matrix.size, width))
+    pool.each(lambda block: out.__setitem__(*block), placed(matrix.each(work), len))
     return out
 
 
 def quantized_product(matrix: RowBlocks, dense: np.ndarray, pool: Pool, scratch: Scratch) -> np.ndarray:
-    return map_rows(matrix, QuantizedMatrix.of(dense, pool, scratch).times, dense.shape[1], scratch)
+    return map_rows(matrix, QuantizedMatrix.of(dense, pool, scratch).times, dense.shape[1], pool, scratch)

@@ -87,8 +87,8 @@ def _sum_into_buckets(buckets: np.ndarray, signs: np.ndarray, width: int, block:
     return out
 
 
-def sketch(matrix: RowBlocks, columns: int, width: int, scratch: Scratch) -> np.ndarray:
+def sketch(matrix: RowBlocks, columns: int, width: int, pool: Pool, scratch: Scratch) -> np.ndarray:
     """A CountSketch: each column is added, with a seeded random sign, to one of `width` buckets."""
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), columns)
     buckets = np.arange(columns, dtype=np.int32) % width
-    return map_rows(matrix, partial(_sum_into_buckets, buckets, signs, width), width, scratch)
+    return map_rows(matrix, partial(_sum_into_buckets, buckets, signs, width), width, pool, scratch)

@@ -21,7 +21,7 @@ def rotation_onto(vectors: np.ndarray, earlier: np.ndarray, ids: np.ndarray) -> 
     anchors = min(len(ids), _MAX_ANCHORS)
     weights = np.minimum(1, _FULL_WEIGHT_WORDS / np.arange(1, anchors + 1, dtype=np.float32))[:, None] ** 2
     target = _directions(earlier[:anchors], vectors.shape[1])
-    covariance = (weights * unit(vectors[ids[:anchors]])).T @ target
+    covariance = (weights * unit(vectors[ids[:anchors]].astype(np.float32))).T @ target
     return subspaces.nearest_rotation(covariance).astype(np.float32)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ptcm_scale.counting import CONTEXTS, CooccurrenceCounts
 from ptcm_scale.linalg import Csr, Operator, SparsePlusLowRank, reciprocal, summing_to_one, unit
-from ptcm_scale.methods.vector_packing import PACKED, unpack
+from ptcm_scale.methods.vector_packing import PACKED, cosines, packed_rows, unpack, widened
 from ptcm_scale.store import Arrays, Json, Lazy, StoredData
 
 SIDES = ("nearby", "before", "after")  # where a context stands, seen from its word
@@ -17,6 +17,7 @@ IMPORTED = "imported"  # in place of a method, for another tool's vectors
 CALIBRATION = "calibration"  # in a report: the weights that make a prediction a probability
 DOCUMENT_FREQUENCIES = "document_frequencies"  # an array: each word's, and last the number of documents
 TEXT_COLUMNS = "text_columns"  # an array: the words that have an entry of their own in a text's vector
+_MAX_SCANS = 4
 
 
 class ModelState:
@@ -40,6 +41,7 @@ class ModelState:
         self.arrays = Arrays(arrays, counts.arrays.origin)
         self.settings, self.vocabulary = counts.settings, counts.vocabulary
         self.size = counts.size
+        self._scans = 0
         if PACKED in self.arrays:
             self.arrays |= {"vectors": partial(unpack, self.arrays, self.size, self.settings.dim)}
 
@@ -67,6 +69,20 @@ class ModelState:
     def directions(self) -> np.ndarray:
         """The vectors at unit length."""
         return unit(self.arrays["vectors"])
+
+    def _unexpanded(self) -> np.ndarray | None:
+        if PACKED in self.arrays and callable(self.arrays.sources["vectors"]) and self._scans < _MAX_SCANS:
+            return packed_rows(self.arrays, self.size, self.settings.dim)
+        return None
+
+    def directions_of(self, words: Sequence[int] | np.ndarray) -> np.ndarray:
+        packed = self._unexpanded()
+        return self.directions[words] if packed is None else unit(widened(packed[words], self.settings.dim))
+
+    def cosines_with(self, query: np.ndarray, size: int) -> np.ndarray:
+        """Of the `size` commonest words. For the first few queries, a scan is quicker than unpacking."""
+        packed, self._scans = self._unexpanded(), self._scans + 1
+        return self.directions[:size] @ query if packed is None else cosines(packed[:size], query)
 
     @cached_property
     def weights(self) -> np.ndarray:

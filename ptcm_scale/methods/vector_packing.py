@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ptcm_scale.linalg import products, unit
+from ptcm_scale.linalg import products, reciprocal, unit
+from ptcm_scale.runtime import slices
 from ptcm_scale.store import Arrays
 
 NUMBER_TYPES = ("int4", "int8", "float16")
 PACKED = "packed"  # the array that stands in for "vectors"
+_CACHED_NUMBERS = 1 << 16
 _INT4_SCALES = (7, 9, 11, 14)  # what a row's largest entry may be scaled to, before it is clipped to 7
 
 
@@ -24,13 +26,36 @@ def pack(block: np.ndarray, dtype: str) -> np.ndarray:
     return nibbles[:, ::2] | nibbles[:, 1::2] << 4
 
 
+def widened(block: np.ndarray, dim: int) -> np.ndarray:
+    """Some packed rows in float32, with the directions of their vectors but not their lengths."""
+    if block.dtype == np.uint8:
+        block = (
+            np.stack([block & 15, block >> 4], 2)
+            .reshape(len(block), 2 * block.shape[1])[:, :dim]
+            .astype(np.int8)
+            - 8
+        )
+    return block.astype(np.float32)
+
+
+def packed_rows(arrays: Arrays, words: int, dim: int) -> np.ndarray:
+    packed = arrays[PACKED]
+    arrays.require(packed.shape == (words, -(-dim // 2) if packed.dtype == np.uint8 else dim), PACKED)
+    return packed
+
+
 def unpack(arrays: Arrays, words: int, dim: int) -> np.ndarray:
-    packed, vectors = arrays[PACKED], np.empty((words, dim), np.float32)
-    is_int4 = packed.dtype == np.uint8
-    arrays.require(packed.shape == (words, -(-dim // 2) if is_int4 else dim), PACKED)
+    packed, vectors = packed_rows(arrays, words, dim), np.empty((words, dim), np.float32)
     for rows in products.dense_slices(packed):
-        block = packed[rows]
-        if is_int4:
-            block = np.stack([block & 15, block >> 4], 2).reshape(len(block), -1)[:, :dim].astype(np.int8) - 8
-        vectors[rows] = unit(block.astype(np.float32))
+        vectors[rows] = unit(widened(packed[rows], dim))
     return vectors
+
+
+def cosines(packed: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Of each packed row with a unit vector, without unpacking more than fits in the cache."""
+    dots, squares = np.empty((2, len(packed)), np.float32)
+    for rows in slices(len(packed), _CACHED_NUMBERS // len(query) + 1):
+        block = widened(packed[rows], len(query))
+        np.matmul(block, query, out=dots[rows])
+        np.vecdot(block, block, out=squares[rows])
+    return dots * reciprocal(np.sqrt(squares))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ptcm_scale.corpora import TokenizerFunction, encode
+from ptcm_scale.corpora import TokenizerFunction
 from ptcm_scale.counting import CooccurrenceCounts
 from ptcm_scale.errors import PtcmError, UnknownWordError, option
 
@@ -53,9 +53,9 @@ class WordLookup:
         """The id of a word as given, or else as the tokenizer normalises it. None if it is unknown."""
         if not isinstance(word, str):
             return None
-        found = self.vocabulary.index.get(word)
+        found = self.vocabulary.find(word)
         if found is None:
-            found = self.vocabulary.index.get(self.spelling(word))
+            found = self.vocabulary.find(self.spelling(word))
         return found
 
     def spelling(self, word: str) -> str:
@@ -71,14 +71,8 @@ class WordLookup:
         return found
 
     def _times_seen(self, word: str) -> int:
-        seen, spelled = self._cooccurrences.seen, encode(word)
-        for part in seen.parts():
-            candidates = np.flatnonzero(np.diff(part.offsets) == len(spelled))
-            for at, byte in enumerate(spelled):
-                candidates = candidates[part.text[part.offsets[candidates] + at] == byte]
-            if len(candidates):
-                return int(part.counts[candidates[0]])
-        return 0
+        found = ((part, part.find(word)) for part in self._cooccurrences.seen.parts())
+        return next((int(part.counts[at]) for part, at in found if at is not None), 0)
 
     def _advice(self, word: object) -> str:
         if not isinstance(word, str):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ptcm_scale.corpora import Vocabulary
 from ptcm_scale.errors import PtcmError, option, whole
 from ptcm_scale.tables import Table
 
@@ -24,15 +25,21 @@ def candidate_count(counts: np.ndarray, min_count: int | None, restrict_vocab: i
     return size
 
 
-def top(scores: np.ndarray, words: Sequence[str], topn: int, without: Sequence[int] = ()) -> Ranking:
-    """The `topn` words with the highest finite scores, except the ids in `without`. Ties go by count."""
-    wanted = whole("topn", topn, 0) + len(without)
+def leading(scores: np.ndarray, wanted: int) -> np.ndarray:
+    """The places of the highest finite scores, in order. Ties go by place."""
     floor = -np.inf
     if 0 < wanted <= len(scores) // 64:
         # The k-th largest group maximum is a lower bound on the top k, and cheaper than a full partition.
         peaks = scores[: len(scores) // 64 * 64].reshape(64, -1).max(0)
         floor = np.partition(peaks, -wanted)[-wanted]
     best = np.flatnonzero(scores >= floor if np.isfinite(floor) else np.isfinite(scores))
-    best = best[np.argsort(-scores[best], kind="stable")[:wanted]]
+    return best[np.argsort(-scores[best], kind="stable")[:wanted]]
+
+
+def top(
+    scores: np.ndarray, words: Sequence[str] | Vocabulary, topn: int, without: Sequence[int] = ()
+) -> Ranking:
+    """The `topn` words with the highest finite scores, except the ids in `without`. Ties go by count."""
+    best = leading(scores, whole("topn", topn, 0) + len(without))
     rows = [(words[i], float(scores[i])) for i in best.tolist() if i not in without]
     return Table(rows[:topn], ("word", "score"))

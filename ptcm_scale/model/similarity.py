@@ -10,7 +10,7 @@ from ptcm_scale.errors import PtcmError, refuse, whole
 from ptcm_scale.linalg import one_hot, summing_to_one, unit
 from ptcm_scale.methods import SIDES, TEXT_COLUMNS, ModelState, responses
 from ptcm_scale.model.lookup import WordLookup
-from ptcm_scale.model.ranking import Ranking, choose_measure, top
+from ptcm_scale.model.ranking import Ranking, choose_measure, leading, top
 from ptcm_scale.runtime import slices
 from ptcm_scale.settings import one_of
 from ptcm_scale.tables import Table
@@ -118,13 +118,13 @@ class SimilarityQueries:
 
     def direction(self, item: object) -> np.ndarray:
         if not isinstance(item, np.ndarray):
-            return self._state.directions[self._lookup.id(item)]
-        dim = self._state.directions.shape[1]
+            return self._state.directions_of([self._lookup.id(item)])[0]
+        dim = self._state.directions_of([0]).shape[1]
         item = (
             item[:dim] if item.shape == (dim + len(self._state.arrays.get(TEXT_COLUMNS, ())),) else item
         )  # a text's
-        if item.shape != self._state.directions.shape[1:] or not np.isfinite(item).all():
-            raise PtcmError(f"a query vector must hold {self._state.directions.shape[1]} finite numbers")
+        if item.shape != (dim,) or not np.isfinite(item).all():
+            raise PtcmError(f"a query vector must hold {dim} finite numbers")
         return item.astype(np.float32)
 
     def mean_vector(self, words: Iterable[str], of_units: bool = False) -> np.ndarray:
@@ -145,14 +145,17 @@ class SimilarityQueries:
         measure = choose_measure(self._state.measures, measure or ("cosine" if by_vector else None))
         if measure == "cosine":
             query = unit(np.sum([sign * self.direction(item) for item, sign in terms], 0))
-            scores = self._state.directions[:size] @ query
+            scores = self._state.cosines_with(query, size)
+            best = leading(scores, whole("topn", topn, 0) + len(words))
+            # Scored again, so that no figure depends on whether the vectors were unpacked.
+            scores[:], scores[best] = -np.inf, np.einsum("ij,j->i", self._state.directions_of(best), query)
         elif by_vector:
             raise PtcmError(f"a vector can only be compared by cosine, not by measure={measure!r}")
         else:
             each = _scores(self._state, words, measure)[:size]
             with np.errstate(invalid="ignore"):
                 scores = (each * [sign for _, sign in terms]).mean(1)
-        return top(scores, self._lookup.vocabulary.words, topn, words)
+        return top(scores, self._lookup.vocabulary, topn, words)
 
     def neighbours(self, words: Words, topn: int, measure: str | None, size: int) -> dict[str, Ranking]:
         words = [words] if isinstance(words, str) or not isinstance(words, Iterable) else list(words)

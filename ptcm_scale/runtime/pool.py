@@ -128,3 +128,10 @@ def balanced_slices(costs: np.ndarray, cost: float) -> list[slice]:
     before = np.cumsum(costs) - costs
     edges = [0, *(np.flatnonzero(np.diff(before // cost)) + 1).tolist(), len(costs)]
     return [slice(start, stop) for start, stop in itertools.pairwise(edges) if stop > start]
+
+
+def placed(blocks: Iterable[Item], length: Callable[[Item], int]) -> Iterator[tuple[slice, Item]]:
+    """Each block, with the range that it takes when they are put end to end."""
+    start = 0
+    for block in blocks:
+        yield slice(start, start := start + length(block)), block

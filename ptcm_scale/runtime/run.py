@@ -35,5 +35,6 @@ def running(
         threads = min(available_cores(), max(1, affordable))
     with Pool(threads) as pool:
         scratch = Scratch(budget, pool.threads, tmp)
+        scratch.pool = pool
         with releasing_pages(above=0.9 * scratch.budget):
             yield Run(pool, scratch, Progress(bars), None if client is None else DaskWorkers(client))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError, option, plural
+from ptcm_scale.runtime.pool import SERIAL
 from ptcm_scale.runtime.resources import MB, default_budget, format_size
 from ptcm_scale.runtime.spool import Spool, disk_array
 
@@ -33,6 +34,7 @@ class Scratch:
         self.working_memory = self.budget - overhead
         self.require(_MIN_WORKING_BYTES, plural(threads, "thread"))
         self._lock = threading.Lock()
+        self.pool = SERIAL  # writes the spools
         self.name_files = False  # named files in `folder` can be linked into a model, not copied
         self._arrays: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 
@@ -58,7 +60,7 @@ class Scratch:
     def spool(self, dtype: DTypeLike, lasting: bool = False) -> Spool:
         """An append-only array. `lasting` means that it is likely to be saved."""
         named = lasting and self.name_files and self.folder
-        return Spool(dtype, self.folder, named / f"{uuid.uuid4().hex}.npy" if named else None)
+        return Spool(dtype, self.folder, named / f"{uuid.uuid4().hex}.npy" if named else None, self.pool)
 
     def joined(self, pieces: Iterable[np.ndarray], dtype: DTypeLike, lasting: bool = False) -> np.ndarray:
         """Concatenate the pieces, on disk if they are large."""

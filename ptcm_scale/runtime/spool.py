@@ -5,7 +5,9 @@ import os
 import tempfile
 import threading
 import weakref
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -15,6 +17,7 @@ from numpy.typing import DTypeLike
 
 from ptcm_scale.errors import PtcmError
 from ptcm_scale.runtime.memory_maps import map_file
+from ptcm_scale.runtime.pool import Pool
 
 IN_MEMORY_BYTES = 8 << 20
 _HEADER_BYTES = 128  # a one-dimensional .npy header has this size whatever the length
@@ -64,11 +67,15 @@ def disk_array(shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) ->
 
 
 class Spool:
-    """An append-only array. On disk it is a .npy file, which has no name unless `path` gives one."""
+    """An append-only array. On disk it is a .npy file, which has no name unless `path` gives one.
 
-    def __init__(self, dtype: DTypeLike, folder: Path | None, path: Path | None = None) -> None:
+    The pool's threads write it, so an array must not be changed once it is appended.
+    """
+
+    def __init__(self, dtype: DTypeLike, folder: Path | None, path: Path | None, pool: Pool) -> None:
         self.dtype, self.path, self.length = np.dtype(dtype), path, 0
-        self._folder = folder
+        self._folder, self._pool, self._lock, self._written = folder, pool, threading.Lock(), 0
+        self._writes: deque[tuple[Future[None], tuple[int, np.ndarray]]] = deque()
         self._pieces: list[np.ndarray] = []
         self._file: IO[bytes] | None = None
 
@@ -78,18 +85,32 @@ class Spool:
         if self._file is None and self.length * self.dtype.itemsize <= IN_MEMORY_BYTES:
             self._pieces.append(values.copy())
             return
-        with _writing_to(self._folder):
-            if self._file is None:
+        if self._file is None:
+            with _writing_to(self._folder):
                 self._file = self.path.open("x+b") if self.path else tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-                self._file.seek(_HEADER_BYTES)
-            for piece in (*self._pieces, values):
-                self._file.write(piece.data)
-            self._file.flush()
+        for piece in (*self._pieces, values):
+            task, self._written = (_HEADER_BYTES + self._written, piece), self._written + piece.nbytes
+            self._writes.append((self._pool.submit(self._write, task), task))
+            self._wait(2 * self._pool.threads)  # as many tasks may be ahead of a write
         self._pieces.clear()
+
+    def _write(self, task: tuple[int, np.ndarray]) -> None:
+        assert self._file
+        with self._lock, _writing_to(self._folder):
+            self._file.seek(task[0])
+            self._file.write(task[1].data)
+            self._file.flush()
+
+    def _wait(self, left: int) -> None:
+        """Make here the writes that no thread has taken up, since all may be waiting on this one."""
+        while self._writes and (len(self._writes) > left or self._writes[0][0].done()):
+            future, task = self._writes.popleft()
+            self._write(task) if future.cancel() else future.result()
 
     def finish(self) -> np.ndarray:
         if self._file is None:
             return np.concatenate([np.empty(0, self.dtype), *self._pieces])
+        self._wait(0)
         description = {"descr": self.dtype.str, "fortran_order": False, "shape": (self.length,)}
         with _writing_to(self._folder), self._file as file:
             file.seek(0)

@@ -167,6 +167,7 @@ def test_japanese_and_chinese_markup(data, text, tmp_path):
         "Open C:\\new\\table or read\n$\\nu + \\tau$ and\n\\textbf{this}.",
         "„Gruß“ an SÃO PAULO: été\xa0» and NÃO É…",
         "他读了《山羊》和《学校》，还有《青草》。",
+        "\\relative c' { g }\nUnix ends lines with '\\n'.",
         "b'nai b'rith met here",
     ],
 )

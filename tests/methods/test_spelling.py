@@ -76,7 +76,10 @@ def test_the_blend_equals_its_formula(verbs):
     trust = {
         p: np.interp((cosine[p] + others[p]) / 2, spelling._TRUSTED_COSINES, [0, 12 / few]) for p in pairs
     }
-    near, best = spelling._neighbourhood(verbs), np.quantile([others[a, b] for a, b in pairs if a < b], 0.9)
+    near, best = (
+        spelling._neighbourhood(spelling._Directions.of(verbs, SERIAL)),
+        np.quantile([others[a, b] for a, b in pairs if a < b], 0.9),
+    )
     vetoes = [(cosine, near, spelling._SHORT_SHARES), (others, best, spelling._INFLECTION_SHARES)]
     pull = {p: trust[p] for p in pairs}
     for p in (p for p in pairs if min(len(VERBS[word]) for word in p) <= 5):

@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from ptcm_scale import methods
 from ptcm_scale.grammar.learning.corpus import SentenceCorpus
-from ptcm_scale.linalg import margins
+from ptcm_scale.linalg import margins, unit
 from ptcm_scale.runtime import Run, slices
 
 DIMENSIONS = 64
@@ -33,7 +33,9 @@ def _word_vectors(corpus: SentenceCorpus, run: Run) -> np.ndarray:
     counts = methods.StoredContextCounts(pairs.matrix, adjacent)
     weighting = methods.PpmiWeighting(counts, sums, _RECIPE._replace(least=threshold))
     matrix = methods.WeightedMatrix(methods.LocalExecutor(weighting, run), run)
-    vectors = methods.embed(matrix, min(DIMENSIONS, corpus.vocabulary.size), 0.0, run)
+    vectors = unit(
+        methods.embed(matrix, min(DIMENSIONS, corpus.vocabulary.size), 0.0, run).astype(np.float32)
+    )
     return np.pad(vectors, ((0, 1), (0, 0)))
 
 

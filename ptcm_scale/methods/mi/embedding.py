@@ -1,11 +1,12 @@
 """Factorise the weighted matrix of `ptcm-mi`, with feedback, and project every word on the basis."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ptcm_scale import thresholds
+from ptcm_scale import kernels, thresholds
 from ptcm_scale.linalg import (
     CsrRows,
     LocalRowBlocks,
@@ -21,12 +22,13 @@ from ptcm_scale.linalg import (
     summing_to_one,
     unit,
 )
-from ptcm_scale.methods.mi import recipe, spelling
+from ptcm_scale.methods.mi import recipe
 from ptcm_scale.methods.mi.executors import LocalExecutor, Projected
 from ptcm_scale.methods.mi.recipe import Recipe
-from ptcm_scale.runtime import Pool, Run
+from ptcm_scale.runtime import Pool, Run, placed
 
 _FRAME_ROWS = 2000  # the commonest contexts, by which the axes are fixed
+_MEAN_WORDS, _MEAN_SHRINKAGE = 20_000, 30  # for the direction that all words share
 
 
 def product_with(matrix: RowBlocks, run: Run) -> Product:
@@ -73,7 +75,7 @@ def _fit(
         axes = _scaled_axes(basis, dim, plan.sigma_power, pool).astype(np.float32)
         return subspaces.rotate(basis, axes @ subspaces.canonical_rotation(basis[:_FRAME_ROWS] @ axes), pool)
 
-    basis = subspaces.sketch(columns, rows.size, min(products.padded(dim), rows.size), scratch)
+    basis = subspaces.sketch(columns, rows.size, min(products.padded(dim), rows.size), pool, scratch)
     for _ in range(passes):
         basis = forward(basis)  # a step at a time, so that the old one is freed
         basis = backward(subspaces.orthonormal(basis, pool))
@@ -91,6 +93,7 @@ class WeightedMatrix:
 
     def __init__(self, executor: LocalExecutor, run: Run) -> None:
         self._executor, self._run, self.information = executor, run, executor.weighting
+        self.size = self.information.sums.shape[1]
         with run.progress.stage("weight", len(self.information.fitted_spans)):
             self.fitted_rows, self.lengths = executor.row_blocks(self.information.fitted_spans)
 
@@ -100,24 +103,34 @@ class WeightedMatrix:
             yield product, self.lengths[start : start + len(product)]
             start += len(product)
 
-    def projected(self, projection: Callable[[], np.ndarray]) -> np.ndarray:
+    def blocks_times(self, projection: Callable[[], np.ndarray]) -> Iterator[tuple[slice, np.ndarray]]:
         """Every word's row times `projection()`, which is called here so it can be freed once quantized."""
-        weighting, run = self.information, self._run
-        dense, start = projection(), 0
-        with run.progress.stage("project", weighting.sums.shape[1]):
-            operand, contexts = QuantizedMatrix.of(dense, run.pool, run.scratch), weighting.widths[0]
-            vectors = run.scratch.empty((weighting.sums.shape[1], dense.shape[1]))
-            vectors[:contexts] = dense[:contexts]
+        weighting, run, dense = self.information, self._run, projection()
+
+        def with_itself(block: tuple[slice, Projected]) -> tuple[slice, np.ndarray]:
+            """A word is part of the context that it leaves behind, which draws together words that meet."""
+            rows, (product, lengths) = block
+            own = contexts[rows]
+            product = product if product.flags.writeable else product.copy()
+            product[: len(own)] += own * (weighting.plan.itself * lengths[: len(own), None])
+            return rows, product
+
+        with run.progress.stage("project", self.size):
+            operand = QuantizedMatrix.of(dense, run.pool, run.scratch)
+            contexts = run.scratch.empty((weighting.widths[0], dense.shape[1]))
+            contexts[:] = dense[: len(contexts)]
             del dense
             others = self._executor.products(weighting.other_spans, operand)
-            for product, lengths in itertools.chain(self._fitted_products(operand), others):
-                rows = slice(start, start := start + len(product))
-                # A word is part of the context that it leaves behind, which draws together words that meet.
-                itself = vectors[:contexts][rows]
-                itself *= weighting.plan.itself * lengths[: len(itself), None]
-                itself += product[: len(itself)]
-                vectors[rows][len(itself) :] = product[len(itself) :]
-                run.progress.advance(len(product))
+            found = placed(
+                itertools.chain(self._fitted_products(operand), others), lambda block: len(block[1])
+            )
+            for rows, block in run.pool.map(with_itself, found):
+                yield rows, block
+                run.progress.advance(len(block))
+
+    def projected(self, projection: Callable[[], np.ndarray], dim: int) -> np.ndarray:
+        vectors = self._run.scratch.empty((self.size, dim))
+        self._run.pool.each(lambda block: vectors.__setitem__(*block), self.blocks_times(projection))
         return vectors
 
 
@@ -128,14 +141,23 @@ def passes_for(matrix: WeightedMatrix) -> int:
 
 
 def embed(matrix: WeightedMatrix, dim: int, phi: float, run: Run) -> np.ndarray:
-    """A unit vector for each word, with the direction that they all share taken out."""
+    """Each word's direction in int8, with the direction that they all share taken out."""
     weighting, passes = matrix.information, passes_for(matrix)
 
     def projection() -> np.ndarray:
         with run.progress.stage("factorise", 2 * passes + (7 if phi else 0)):
             return _fit(matrix.fitted_rows, weighting.widths, dim, phi, passes, weighting.plan, run)
 
-    vectors = matrix.projected(projection)
-    with run.progress.stage("project"):
-        spelling.centre(vectors, run.pool)
-    return vectors
+    def finish(block: tuple[slice, np.ndarray]) -> None:
+        kernels.word_forms.centre(vectors := np.ascontiguousarray(block[1]), mean)
+        kernels.word_forms.quantise(vectors, out[block[0]])
+
+    blocks, first = matrix.blocks_times(projection), deque[tuple[slice, np.ndarray]]()
+    common = min(matrix.size, _MEAN_WORDS)
+    while not first or first[-1][0].stop < common:
+        first.append(next(blocks))
+    sums = run.pool.map(lambda block: unit(block[1][: common - block[0].start]).sum(0, np.float64), first)
+    mean = np.asarray(sum(sums) / (common + _MEAN_SHRINKAGE), np.float32)
+    out = run.scratch.empty((matrix.size, len(mean)), np.int8)
+    run.pool.each(finish, itertools.chain((first.popleft() for _ in range(len(first))), blocks))
+    return out

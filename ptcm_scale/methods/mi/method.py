@@ -86,7 +86,9 @@ class PpmiMethod(Method):
         forms = run.pool.submit(WordForms.of, words.frequencies) if weight else None  # in the background
         documents = document_arrays((training.added or counts).index, corpus_info, earlier)
         if earlier and training.added and corpus_info.pruned:
-            meanings = _updated_meanings(training.added, earlier, corpus_info, run, self.recipes)
+            meanings = _packed(
+                _updated_meanings(training.added, earlier, corpus_info, run, self.recipes), run
+            )
             report = earlier.report
         elif counts.index:
             spool = PairCountSpool(counts.counter().dtype, counts.settings.keep_counts, run.scratch)
@@ -97,7 +99,7 @@ class PpmiMethod(Method):
             meanings, report = _factorised(counts, run, self.recipes)
             if earlier:
                 old = _earlier_meanings(earlier)
-                meanings = aligned(meanings, corpus_info, old, earlier.corpus_info, run)
+                meanings = _packed(aligned(meanings, corpus_info, old, earlier.corpus_info, run), run)
         margins = _margins(counts)
         arrays = {"m.sums": margins[0], "mi.sums": channel_sums(margins, report["recipe"]["taken_out"])}
         with run.progress.stage("spelling"):
@@ -105,7 +107,7 @@ class PpmiMethod(Method):
                 blended = spelling.blending(meanings, forms.result(), words.counts, weight, run.pool)
                 arrays[PACKED] = _quantized(blended, meanings, run)
                 del blended
-            arrays["meanings" if forms else PACKED] = _quantized(meanings.__getitem__, meanings, run)
+            arrays["meanings" if forms else PACKED] = meanings
         return PpmiState(counts, arrays | documents, report)
 
 
@@ -166,6 +168,10 @@ def _quantized(vectors: Callable[[slice], np.ndarray], like: np.ndarray, run: Ru
     out, spans = run.scratch.empty(like.shape, np.int8), products.dense_slices(like)
     run.pool.each(lambda rows: kernels.word_forms.quantise(vectors(rows), out[rows]), spans)
     return out
+
+
+def _packed(vectors: np.ndarray, run: Run) -> np.ndarray:
+    return _quantized(vectors.__getitem__, vectors, run)
 
 
 def weighted_row(model: ModelState, word: int) -> np.ndarray:

@@ -34,8 +34,14 @@ class Recipe(NamedTuple):
         fitted, contexts, order_contexts = (min(cap, _MAX_CONTEXTS) for cap in caps)
         least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_RECIPE_FROM_TOKENS)
         taken_out = self.taken_out * min(1.0, tokens / thresholds.FULL_RECIPE_FROM_TOKENS)
+        passes = max(1, self.passes - (tokens >= thresholds.ONE_PASS_FEWER_FROM_TOKENS))
         return self._replace(
-            fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least, taken_out=taken_out
+            passes=passes,
+            fitted=fitted,
+            contexts=contexts,
+            order_contexts=order_contexts,
+            least=least,
+            taken_out=taken_out,
         )
 
 

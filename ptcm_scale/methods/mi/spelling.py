@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ptcm_scale import kernels
-from ptcm_scale.linalg import CsrRows, offsets_of, products, unit
+from ptcm_scale.linalg import CsrRows, lengths, offsets_of, products, reciprocal, unit
 from ptcm_scale.methods.mi.word_forms import WordForms
 from ptcm_scale.runtime import Pool, slices
 
@@ -38,27 +38,38 @@ _NEIGHBOURHOOD_WORDS = 200
 _BASE_FORM_SHARE = 0.4  # of a rule's offset, for its commoner side: offsets cost a word some of its meaning
 _SHRINKAGE = 5  # imagined zeros in each mean over a rule or a character, so that a rare one counts for little
 _HALF_WEIGHT_COUNT = 50  # a word of this count has half weight in its characters' vectors
-_MEAN_WORDS, _MEAN_SHRINKAGE = 20_000, 30  # for the mean direction that `centre` subtracts
 
 
-def centre(vectors: np.ndarray, pool: Pool) -> None:
-    """Normalise the vectors in place, and subtract the direction that all words share."""
-    common = vectors[:_MEAN_WORDS]
-    total = sum(pool.map(lambda rows: unit(common[rows]).sum(0), products.dense_slices(common)))
-    mean = np.asarray(total / (len(common) + _MEAN_SHRINKAGE), np.float32)
-    pool.each(lambda rows: kernels.word_forms.centre(vectors[rows], mean), products.dense_slices(vectors))
+class _Directions(NamedTuple):
+    """Rows of any type, and what scales each to unit length."""
+
+    rows: np.ndarray
+    scales: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, pool: Pool) -> Self:
+        norms = pool.map(lambda span: lengths(rows[span].astype(np.float32)), products.dense_slices(rows))
+        return cls(rows, reciprocal(np.concatenate(list(norms))))
+
+    def at(self, span: slice) -> np.ndarray:
+        return self.rows[span] * self.scales[span, None]
 
 
 def _matrix(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> CsrRows:
-    order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
-    indptr = offsets_of(np.bincount(rows, minlength=size))
-    return CsrRows(indptr, columns[order], values[order].astype(np.float32))
+    out = CsrRows.blank(size, len(rows))._replace(indptr=offsets_of(np.bincount(rows, minlength=size)))
+    entries = (
+        rows.astype(np.int32, copy=False),
+        columns.astype(np.int32, copy=False),
+        values.astype(np.float32),
+    )
+    kernels.word_forms.file_by_row(*entries, out.indptr[:-1].copy(), out.indices, out.data)
+    return out
 
 
-def _product(matrix: CsrRows, dense: np.ndarray, pool: Pool) -> np.ndarray:
-    out = np.zeros((matrix.size, dense.shape[1]), np.float32)
+def _product(matrix: CsrRows, vectors: _Directions, pool: Pool) -> np.ndarray:
+    out = np.zeros((matrix.size, vectors.rows.shape[1]), np.float32)
     spans = matrix.slices(1 << 16)
-    pool.each(lambda rows: kernels.word_forms.add_rows(*matrix.block(rows), dense, out[rows]), spans)
+    pool.each(lambda rows: kernels.word_forms.add_rows(*matrix.block(rows), *vectors, out[rows]), spans)
     return out
 
 
@@ -66,20 +77,24 @@ def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
     return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)
 
 
-def _neighbourhood(vectors: np.ndarray) -> float:
+def _neighbourhood(vectors: _Directions) -> float:
     """About the cosine of a common word with its 200th neighbour, from a sample of both."""
-    step = max(1, min(len(vectors) // 4000, 20))
-    cosines = vectors[: 5000 : max(1, min(len(vectors), 5000) // 32)] @ vectors[::step].T
-    share = min(_NEIGHBOURHOOD_WORDS / len(vectors), 0.1)
+    size = len(vectors.rows)
+    common, others = (
+        slice(0, 5000, max(1, min(size, 5000) // 32)),
+        slice(0, size, max(1, min(size // 4000, 20))),
+    )
+    cosines = vectors.at(common) @ vectors.at(others).T
+    share = min(_NEIGHBOURHOOD_WORDS / size, 0.1)
     return max(float(np.median(np.quantile(cosines, 1 - share, axis=1))), _TRUSTED_COSINES[1])
 
 
-def _trust(vectors: np.ndarray, forms: WordForms, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+def _trust(vectors: _Directions, forms: WordForms, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
     """The confidence, from 0 to 1, that each pair are forms of one word, and how far they draw together."""
     cosines = np.empty(len(forms.rules), np.float32)
     spans = slices(len(cosines), 1 << 15)
     first, second = forms.first, forms.second
-    pool.each(lambda at: kernels.word_forms.dots(vectors, first[at], second[at], cosines[at]), spans)
+    pool.each(lambda at: kernels.word_forms.dots(*vectors, first[at], second[at], cosines[at]), spans)
     sizes = np.bincount(forms.rules)
     others = (np.bincount(forms.cases, cosines)[forms.cases] - cosines) / (np.bincount(forms.cases) + 1)[
         forms.cases
@@ -101,8 +116,8 @@ class _RelatedForms(NamedTuple):
     evidence: np.ndarray  # the sum of each word's row of `forms`
 
     @classmethod
-    def of(cls, vectors: np.ndarray, forms: WordForms, counts: np.ndarray, pool: Pool) -> Self:
-        (trust, pull), size = _trust(vectors, forms, pool), len(vectors)
+    def of(cls, vectors: _Directions, forms: WordForms, counts: np.ndarray, pool: Pool) -> Self:
+        (trust, pull), size = _trust(vectors, forms, pool), len(vectors.rows)
         first, second, rules, trust, pull = (part[trust > 0] for part in (*forms[:3], trust, pull))
         logs = np.log1p(counts)
         first_is_base = (np.bincount(rules, trust * (logs[first] - logs[second])) > 0)[rules]
@@ -117,10 +132,11 @@ class _RelatedForms(NamedTuple):
 
 
 def blending(
-    vectors: np.ndarray, forms: WordForms, counts: np.ndarray, spelling: float, pool: Pool
+    meanings: np.ndarray, forms: WordForms, counts: np.ndarray, spelling: float, pool: Pool
 ) -> Callable[[slice], np.ndarray]:
     """A function that gives the blended unit vectors of a range of words. Any thread may call it."""
-    related, size = _RelatedForms.of(vectors, forms, counts, pool), len(vectors)
+    vectors, size = _Directions.of(meanings, pool), len(meanings)
+    related = _RelatedForms.of(vectors, forms, counts, pool)
     words, characters = forms.character_words, forms.characters
     sharers = np.bincount(characters)
     reliability = counts[words] / (counts[words] + _HALF_WEIGHT_COUNT)
@@ -134,11 +150,13 @@ def blending(
     def blend(rows: slice) -> np.ndarray:
         form_terms = (tuple(related.forms.block(rows)), to_forms[rows])
         rule_terms = (tuple(related.rules.block(rows)), to_steps[rows])
-        block = np.empty_like(vectors[rows])
-        kernels.word_forms.blend(vectors, rows.start, *form_terms, *rule_terms, related.steps, block)
+        block = np.empty(meanings[rows].shape, np.float32)
+        kernels.word_forms.blend(*vectors, rows.start, *form_terms, *rule_terms, related.steps, block)
         if by_character.block(rows).entries:
-            alike = -own_shares[rows, None].astype(np.float32) * vectors[rows]
-            kernels.word_forms.add_rows(*by_character.block(rows), sums, alike)
+            alike = -own_shares[rows, None].astype(np.float32) * vectors.at(rows)
+            kernels.word_forms.add_rows(
+                *by_character.block(rows), sums, np.ones(len(sums), np.float32), alike
+            )
             block[:] = unit(block + to_characters[rows, None] * unit(alike))
         return block
 

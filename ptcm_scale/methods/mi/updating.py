@@ -67,7 +67,7 @@ def updated(
         left = run.scratch.empty((fitted, old.shape[1]))
         np.multiply(vectors[:fitted], matrix.lengths[:, None], out=left)
         del vectors
-        vectors = matrix.projected(partial(backward, left))
+        vectors = matrix.projected(partial(backward, left), old.shape[1])
         _whiten(vectors, fitted, run.pool)
         average(old, before, vectors, added, run.pool)
     return vectors
