@@ -1,34 +1,43 @@
-"""Four workers, each capped at half the size of the counts, against one machine."""
+"""Four workers, each capped at less than the word ids, and one killed on the way, against one machine."""
 
-import shutil
+import os
+import signal
 import sys
 import time
+from typing import Any
+from unittest.mock import patch
 
 import ptcm_scale
 from bench import harness
 from bench.generated import generated
-from bench.harness import Bench, stored_bytes
+from bench.harness import Bench
+from ptcm_scale.linalg import DistributedRowBlocks
 from ptcm_scale.runtime import peak_memory
 
-_WORKERS, _TOKENS = 4, 10**8
+_WORKERS, _TOKENS = 4, 25 * 10**7
+_CAP = int(0.95 * 4 * _TOKENS)
 
 
 def measure(bench: Bench) -> None:
     from distributed import Client, LocalCluster
 
-    corpus, folder = generated(bench, "growing", _TOKENS), bench.work / "counts"
-    ptcm_scale.count(corpus, threads=bench.threads).save(folder)
-    cap = stored_bytes(folder) // 2
-    shutil.rmtree(folder)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "memory_limit": cap}
+    corpus, transposed = generated(bench, "growing", _TOKENS), DistributedRowBlocks.transposed
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "memory_limit": _CAP}
     with LocalCluster(n_workers=_WORKERS, **options) as cluster, Client(cluster) as client:
+
+        def losing_a_worker(*arguments: Any) -> DistributedRowBlocks:
+            os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
+            return transposed(*arguments)
+
         before, started = set(client.nthreads()), time.perf_counter()
-        spread = ptcm_scale.train(corpus, client=client, threads=bench.threads)
+        with patch.object(DistributedRowBlocks, "transposed", losing_a_worker):
+            spread = ptcm_scale.train(corpus, client=client, threads=bench.threads)
         seconds, peaks = time.perf_counter() - started, client.run(peak_memory)
-    print(f"{_WORKERS} workers: {seconds:.0f} s")
-    bench.target("workers that were restarted", len(before - peaks.keys()), most=0)
-    bench.target("the largest worker's peak, MB", max(peaks.values()) / 2**20, most=cap / 2**20)
-    alone = ptcm_scale.train(corpus, threads=bench.threads)
+    print(f"{_WORKERS} workers: {seconds:.0f} s; this process's peak: {peak_memory() >> 20} MB")
+    bench.target("workers that were lost", len(before - peaks.keys()), most=1)
+    bench.target("the largest worker's peak, MB", max(peaks.values()) / 2**20, most=_CAP / 2**20)
+    started, alone = time.perf_counter(), ptcm_scale.train(corpus, threads=bench.threads)
+    print(f"one machine: {time.perf_counter() - started:.0f} s, {len(alone):,} words")
     bench.target(
         "numbers that differ from one machine's", int((spread.vectors != alone.vectors).sum()), most=0
     )

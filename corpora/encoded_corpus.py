@@ -1,13 +1,17 @@
 """A text as word ids, which is the input to every kind of training."""
 
 import itertools
-from dataclasses import dataclass
+import os
+import shutil
+import tempfile
+import weakref
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ptcm_scale.corpora.archives import zstd
-from ptcm_scale.runtime import Scratch, release_pages, slices
+from ptcm_scale.runtime import DaskWorkers, Scratch, map_file, release_pages, slices
 
 _IDS_PER_BLOCK = 1 << 20  # ids that are compressed at once
 
@@ -16,6 +20,7 @@ _IDS_PER_BLOCK = 1 << 20  # ids that are compressed at once
 class EncodedCorpus:
     ids: np.ndarray  # int32, with RESET_ID at each boundary; mapped from disk unless they are few
     vocabulary_size: int
+    file: str | None = None  # a copy of the ids, which every worker of a cluster can open
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -31,9 +36,27 @@ class EncodedCorpus:
             offsets.append(offsets[-1] + len(piece))
         return spool.finish(), offsets
 
-    def __reduce__(self) -> tuple[object, tuple[np.ndarray, list[int], int]]:
-        """Pickle the ids compressed. A cluster's workers unpack them and map them from their own disks."""
+    def shared_with(self, workers: DaskWorkers, scratch: Scratch) -> "EncodedCorpus":
+        """If the workers see our temporary files, they map one copy of the ids, and none has to hold them."""
+        folder = tempfile.mkdtemp(prefix="ptcm-ids-", dir=scratch.folder)
+        shared = replace(self, file=(path := os.path.abspath(os.path.join(folder, "ids"))))
+        weakref.finalize(shared, shutil.rmtree, folder, ignore_errors=True)
+        with open(path, "wb") as out:
+            for span in slices(len(self) * workers.can_read(path), _IDS_PER_BLOCK):
+                out.write(self.ids[span].data)
+                release_pages(self.ids[span])
+            return shared if out.tell() else self
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        """Without a shared file, the workers get the ids compressed, and map them from their own disks."""
+        if self.file:
+            return _map_corpus, (self.file, len(self), self.vocabulary_size)
         return _decompress_corpus, (*self._compressed, self.vocabulary_size)
+
+
+def _map_corpus(path: str, length: int, vocabulary_size: int) -> EncodedCorpus:
+    with open(path, "rb") as file:
+        return EncodedCorpus(map_file(file, np.int32, length, 0), vocabulary_size, path)
 
 
 def _decompress_corpus(pieces: np.ndarray, offsets: list[int], vocabulary_size: int) -> EncodedCorpus:

@@ -22,7 +22,7 @@ from ptcm_scale.corpora import (
 from ptcm_scale.counting.cooccurrence_counts import CooccurrenceCounts
 from ptcm_scale.counting.vocabulary_rules import VocabularyRules
 from ptcm_scale.errors import PtcmError, option
-from ptcm_scale.runtime import SERIAL, DaskWorkers, Notes, Run, Scratch, running
+from ptcm_scale.runtime import SERIAL, DaskWorkers, Notes, Run, Scratch, running, worker_budget
 
 _MIN_PART_BYTES, _MAX_PART_BYTES = 1 << 18, 1 << 27
 
@@ -33,7 +33,7 @@ class _TokenizedPart(NamedTuple):
 
 
 def _read(part: InputPart, options: ReadingOptions, tokenizer: Tokenizer) -> _TokenizedPart:
-    with running(1) as run:
+    with running(1, worker_budget()) as run:
         tokens, structured = tokenize_part(part, options, tokenizer, run)
     return _TokenizedPart(tokens, (tokens.frequency_tables, run.progress.notes, structured))
 

@@ -12,7 +12,16 @@ from ptcm_scale import kernels
 from ptcm_scale.counting.context_drift import ContextDrift
 from ptcm_scale.counting.inverted_index import InvertedIndex, Occurrences
 from ptcm_scale.linalg import BLOCK_ENTRIES, CsrRows, CsrSpool
-from ptcm_scale.runtime import DaskWorkers, Pool, Run, Scratch, balanced_slices, running, slices
+from ptcm_scale.runtime import (
+    DaskWorkers,
+    Pool,
+    Run,
+    Scratch,
+    balanced_slices,
+    running,
+    slices,
+    worker_budget,
+)
 
 _MAX_SPANS_PER_TASK = 32  # a worker must search the whole text for their words
 _MAX_ROWS_PER_TASK = 1 << 13  # a worker may hold a dense row for each
@@ -120,7 +129,7 @@ def worker_batches(spans: list[slice], workers: DaskWorkers) -> list[list[slice]
 
 
 def _count_on_worker(counter: PairCounter, spans: list[slice]) -> list[PairCounts]:
-    with running(1) as run:
+    with running(1, worker_budget()) as run:
         return list(_blocks(counter, spans, run))
 
 

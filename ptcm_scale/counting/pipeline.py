@@ -70,6 +70,7 @@ def read_corpus(
     counts = CooccurrenceCounts.of(encoded)
     corpus_info = replace(counts.corpus_info, notes=rules.corpus_info.notes | run.progress.notes)
     corpus = EncodedCorpus(encoded.arrays["text"], counts.size)
+    corpus = corpus.shared_with(run.workers, run.scratch) if run.workers else corpus
     return replace(counts, corpus_info=corpus_info).reading(corpus, run)
 
 

@@ -7,4 +7,4 @@ from ptcm_scale.runtime.resources import MB, available_cores, peak_memory
 from ptcm_scale.runtime.run import Run, running
 from ptcm_scale.runtime.scratch import PathLike, Scratch
 from ptcm_scale.runtime.spool import file_of, flush_files, flush_in_background
-from ptcm_scale.runtime.workers import Cluster, DaskWorkers, connect
+from ptcm_scale.runtime.workers import Cluster, DaskWorkers, connect, worker_budget

@@ -1,6 +1,7 @@
 """Dask workers. All data on them is a task's result, so Dask can recompute it if a worker is lost."""
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from distributed import Client, Future
 
 _MAX_WAIT_SECONDS = 20  # seconds to wait for a worker when there is none; the scheduler gets half
+_USABLE_SHARE, _MIN_BUDGET = 0.6, 400 << 20  # of a worker's memory limit; the least that one thread needs
 
 Cluster: TypeAlias = "Client | None"
 
@@ -37,11 +39,19 @@ def _identity(value: object) -> object:
     return value
 
 
+def worker_budget() -> int | None:
+    """The memory that a task on this worker may plan for, if Dask sets a limit."""
+    from distributed import get_worker
+
+    limit = (worker := get_worker()).memory_manager.memory_limit
+    return max(_MIN_BUDGET, int(_USABLE_SHARE * limit) // worker.state.nthreads) if limit else None
+
+
 def _run_within_memory_limit(task: Callable[..., object], *inputs: object) -> object:
     """Run a task while releasing mapped pages: Dask counts them, and restarts a worker near its limit."""
     from distributed import get_worker
 
-    max_bytes = 0.6 * (get_worker().memory_manager.memory_limit or math.inf)
+    max_bytes = _USABLE_SHARE * (get_worker().memory_manager.memory_limit or math.inf)
     release_mapped_pages(max_bytes)
     with releasing_pages(max_bytes):
         result = task(*inputs)
@@ -70,6 +80,10 @@ class DaskWorkers:
             except TimeoutError:
                 raise PtcmError(f"{option('scheduler')}: the cluster has no workers") from None
             return int(sum(self._client.nthreads().values()))
+
+    def can_read(self, path: str) -> bool:
+        with self._translating_errors():
+            return bool(self.threads) and all(self._client.run(os.access, path, os.R_OK).values())
 
     def submit(self, function: Callable[..., object], *futures: "Future", **fixed: object) -> "Future":
         task = partial(_run_within_memory_limit, partial(function, **fixed))

@@ -72,7 +72,10 @@ def test_a_cluster_counts_as_one_machine_does(client, ptcm, zipf_file, tmp_path)
     assert "Windows-1252" in result.err
 
 
-def test_a_cluster_carries_context_over_boundaries(client, story_file):
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_cluster_carries_context_over_boundaries(shared, client, story_file, monkeypatch):
+    if not shared:  # the workers don't see our temporary files
+        monkeypatch.setattr("ptcm_scale.runtime.DaskWorkers.can_read", lambda *_: False)
     options = {"carry": 0.5, "boundary": "sentence", "dim": 9}
     ours, theirs = (ptcm_scale.train(story_file, client=each, **options) for each in (None, client))
     assert_same_counts(ours, theirs, rtol=0)

@@ -16,7 +16,7 @@ from ptcm_scale.linalg import (
     RowBlocks,
 )
 from ptcm_scale.methods.mi.weighting import PpmiWeighting, WeightedRows
-from ptcm_scale.runtime import DaskWorkers, Run, running
+from ptcm_scale.runtime import DaskWorkers, Run, running, worker_budget
 
 Projected = tuple[np.ndarray, np.ndarray]  # some rows times a dense matrix, and the rows' norms
 Keep = Callable[[list[PairCounts]], object]
@@ -56,7 +56,7 @@ class LocalExecutor:
 
 def _rows_on_worker(weighting: PpmiWeighting, spans: list[slice]) -> WeightedRows:
     pairs: list[PairCounts] = []
-    with running(1) as run:
+    with running(1, worker_budget()) as run:
         return WeightedRows(*LocalExecutor(weighting, run, pairs.extend).stacked(spans), pairs)
 
 
@@ -64,7 +64,7 @@ def _products_on_worker(
     weighting: PpmiWeighting, operand: QuantizedMatrix, spans: list[slice]
 ) -> tuple[list[Projected], list[PairCounts]]:
     pairs: list[PairCounts] = []
-    with running(1) as run:
+    with running(1, worker_budget()) as run:
         return list(LocalExecutor(weighting, run, pairs.extend).products(spans, operand)), pairs
 
 
