@@ -10,7 +10,7 @@ from ptcm_scale.corpora.demo_corpus import installed_docstrings
 from ptcm_scale.corpora.digests import NO_DIGESTS, file_digests, skip_learned_files
 from ptcm_scale.corpora.encoded_corpus import EncodedCorpus
 from ptcm_scale.corpora.formats import conllu
-from ptcm_scale.corpora.formats.decoded_file import Record
+from ptcm_scale.corpora.formats.decoded_file import Record, RowColumns
 from ptcm_scale.corpora.formats.python_rows import are_sentences, is_missing
 from ptcm_scale.corpora.formats.tables import split_rows
 from ptcm_scale.corpora.formats.text_field import field_key, find_field

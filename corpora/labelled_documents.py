@@ -73,18 +73,17 @@ def read_documents(
     texts: Texts | None,
     by: str | None,
     options: ReadingOptions,
-    orders: dict[str, list[str]],
+    row: RowColumns,
     progress: Progress,
 ) -> Iterator[Document]:
-    """Every input must have the column `by`. `orders` gets the categories of columns that are ordered."""
+    """Every input must have the column `by`."""
     reader = InputReader(options, RESET, progress)
-    reader.columns = row = RowColumns()
-    row.orders = orders
+    reader.columns = row
     if texts is not None and source is None:
         frame = cast(Any, texts)
         for name in frame.columns if hasattr(frame, "dtypes") and hasattr(frame, "columns") else ():
             if order := category_order(frame[name]):
-                orders[str(name)] = order
+                row.orders[str(name)] = order
         pieces = reader.pieces(python_inputs.text_records(texts, options.field, progress.note, row), "texts")
     elif inputs := TextSource(source, texts, options, progress).inputs:
         pieces = reader.read(inputs)

@@ -33,13 +33,14 @@ def _looks_like_path(text: object, alone: bool) -> bool:
     return os.path.exists(text) and bool(re.search(r"\w\.\w|\w/", text) or (alone and os.path.isfile(text)))
 
 
-def _strings(texts: Iterable[object], note: Note) -> Iterator[Record]:
+def _strings(texts: Iterable[object], note: Note, keeps_missing: bool) -> Iterator[Record]:
     missing = 0
     for text in texts:
         if isinstance(text, str):
             yield text
         elif is_missing(text):
             missing += 1
+            yield from [""] * keeps_missing
         else:
             raise PtcmError(f"texts holds a {type(text).__name__}: pass strings, or token lists as source")
     if missing:
@@ -74,7 +75,7 @@ def text_records(
         )
     if first and isinstance(first[0], Mapping):
         return read_rows(itertools.chain(first, rest), DecodedFile("texts", field, note, columns=columns))
-    return _strings(itertools.chain(first, rest), note)
+    return _strings(itertools.chain(first, rest), note, bool(columns and columns.keeps_missing))
 
 
 def check_source(source: object) -> None:

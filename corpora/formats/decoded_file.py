@@ -16,9 +16,10 @@ Record = str | list[str]  # a text, or tokens that are used as they are
 class RowColumns:
     """Where a reader puts a record's other fields, just before it yields the text."""
 
-    def __init__(self) -> None:
+    def __init__(self, orders: dict[str, list[str]], keeps_missing: bool) -> None:
         self.current: dict[str, str] | None = None
-        self.orders: dict[str, list[str]] = {}  # the categories of each column that says their order
+        self.orders = orders  # gets the categories of each column that says their order
+        self.keeps_missing = keeps_missing  # a missing text is an empty record
 
 
 class NotTextError(PtcmError):

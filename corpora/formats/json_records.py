@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, NotTextError, Record
-from ptcm_scale.corpora.formats.python_rows import read_rows
+from ptcm_scale.corpora.formats.python_rows import leaf_values, read_rows
 from ptcm_scale.corpora.formats.text_field import field_key, is_prose, is_text_field_name
 from ptcm_scale.errors import PtcmError
 
 _START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[?\s*"[^"\n]*"\s*,\s*"')
-# Comments and code fences may stand between records too.
-_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z)*+")
+# Comments and code fences may stand between records too, and Twitter's archive begins as a script.
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a]+|(?:#|//|```)[^\r\n]*[\r\n]|```\Z|window\.YTD\.[\w.]+ = )*+")
 _LARGE = 1 << 22  # characters; the buffer of a larger record is dropped as soon as it is parsed
 _PAGE_KEYS = {"data", "results", "items", "rows", "records", "statuses"}  # where an API puts its rows
 _JSON_LINE = re.compile(r'\s*(?:[][{}"#\x1e]|//|```|[-\d.]+,?\s*$|true|false|null)')
@@ -128,13 +128,27 @@ def _unwrapped(value: object, field: str | None) -> list[object]:
     def is_text(name: str) -> bool:
         return field_key(name) == field_key(last) if field else is_text_field_name(name)
 
-    if not isinstance(value, dict) or field in value or (not path and any(map(is_text, value))):
+    if not isinstance(value, dict) or field in value or (field and not path and any(map(is_text, value))):
         return [value]
+    # A page of an API may repeat its rows elsewhere, as Twitter's does in "includes".
+    page = {key: inner for key, inner in value.items() if key in _PAGE_KEYS and _is_rows(inner) and not path}
+    rows = list(_wrapped_rows(page, path, is_text)) or list(_wrapped_rows(value, path, is_text))
+    if field:
+        return rows or [value]
     lists = [inner for inner in value.values() if _is_rows(inner)]
-    has_prose = any(isinstance(inner, str) and is_prose([inner]) for inner in value.values())
-    return list(_wrapped_rows(value, path, is_text)) or (
-        lists[0] if len(lists) == 1 and not (has_prose or field) else [value]
+    rows = rows or (lists[0] if len(lists) == 1 else [])
+    # An article is no wrapper for its comments, and a status such as "OK" is no text.
+    own = [
+        text for key, text in value.items() if isinstance(text, str) and (is_text(key) or is_prose([text]))
+    ]
+    has_tokens = any(
+        is_text(key) and not _is_rows(inner) and isinstance(inner, list) for key, inner in value.items()
     )
+    outweighed = sum(map(len, own)) < sum(len(text) for row in rows for _, text, _ in leaf_values(row))
+    is_article = any(
+        is_text(key) and isinstance(text, str) and is_prose([text]) for key, text in value.items()
+    )
+    return rows if outweighed and not (is_article or has_tokens) else [value]
 
 
 def _rows(file: DecodedFile) -> Iterator[object]:

@@ -35,14 +35,14 @@ def is_missing(value: object) -> bool:
     return value is None or is_nan or type(value).__name__ == "NAType"
 
 
-def _leaf_values(value: object, path: str = "", in_list: bool = False) -> Iterator[tuple[str, str, bool]]:
+def leaf_values(value: object, path: str = "", in_list: bool = False) -> Iterator[tuple[str, str, bool]]:
     """Yield each nested value's dotted path, its text, and whether it is an item of a list."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
-            yield from _leaf_values(inner, f"{path}.{key}" if path else str(key))
+            yield from leaf_values(inner, f"{path}.{key}" if path else str(key))
     elif isinstance(value, list | tuple | np.ndarray):
         for inner in value:
-            yield from _leaf_values(inner, path, True)
+            yield from leaf_values(inner, path, True)
     elif not is_missing(value):
         yield path, str(value), in_list
 
@@ -57,7 +57,7 @@ def sample_rows(rows: Iterator[object]) -> list[object]:
     first, size = [], 0
     for row in rows:
         first.append(row)
-        size += sum(len(text) for _, text, _ in _leaf_values(row))
+        size += sum(len(text) for _, text, _ in leaf_values(row))
         if len(first) == _MAX_SAMPLE_ROWS or size > _MAX_SAMPLE_CHARACTERS:
             break
     return first
@@ -65,7 +65,7 @@ def sample_rows(rows: Iterator[object]) -> list[object]:
 
 def choose_text_field(first: Sequence[object], file: DecodedFile) -> ChosenField:
     samples, items = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-    for path, text, in_list in (found for row in first for found in _leaf_values(row)):
+    for path, text, in_list in (found for row in first for found in leaf_values(row)):
         samples[path].append(text[:1000])
         items[path] += [text[:1000]] * in_list
     if len(first) == 1 and not file.named and file.field is None and _is_configuration(samples):
@@ -87,15 +87,16 @@ def extract_records(rows: Iterable[object], chosen: ChosenField, file: DecodedFi
     for row in rows:
         if file.columns:
             file.columns.current = others = dict[str, str]()
-            for path, value, _ in _leaf_values(row):
+            for path, value, _ in leaf_values(row):
                 if path != chosen.path:
                     others[path] = f"{others[path]}, {value}" if path in others else value
         if isinstance(row, dict) and isinstance(text := row.get(chosen.path), str):
             yield text
-        elif texts := [text for path, text, _ in _leaf_values(row) if path == chosen.path]:
+        elif texts := [text for path, text, _ in leaf_values(row) if path == chosen.path]:
             yield texts if chosen.are_tokens else "\n".join(texts)
         else:
             missing += 1
+            yield from [""] * bool(file.columns and file.columns.keeps_missing)
     if missing:
         skipped = plural(missing, "record")
         file.note(f"{file.name}: skipped {skipped} without text in the field {chosen.path!r}")
@@ -111,14 +112,25 @@ def with_whole_text(row: object) -> object:
     """A row whose text is one string, where it was cut short as in tweets, or in pieces as in Telegram."""
     if not isinstance(row, dict):
         return row
+    for key in ("tweet", "data"):  # Twitter's archive and stream wrap each tweet
+        if (
+            isinstance(inner := row.get(key), dict)
+            and "text" not in row
+            and inner.keys() & {"text", "full_text"}
+        ):
+            row = {name: value for name, value in row.items() if name != key} | inner
     for key in row.keys() & _PIECED_FIELDS:
         if isinstance(pieces := row[key], list) and any(
             isinstance(_at(piece, "text"), str) for piece in pieces
         ):
             texts = [piece if isinstance(piece, str) else _at(piece, "text") for piece in pieces]
-            separator = "" if key == "text" else "\n"  # Telegram's pieces have their own spaces
+            is_typed = all(isinstance(piece, str) or _at(piece, "type") for piece in pieces)
+            separator = "" if key == "text" and is_typed else "\n"  # Telegram's have their own spaces
             row = row | {key: separator.join(text for text in texts if isinstance(text, str))}
-    if ("text" in row or "id_str" in row) and not _TWEET_FIELDS.isdisjoint(row):
+    for other in row["referenced_tweets"] if isinstance(row.get("referenced_tweets"), list) else ():
+        if _at(other, "type") == "retweeted" and _at(other, "text"):  # as twarc flattens a retweet
+            row = row | {"retweeted_status": {"text": _at(with_whole_text(other), "text")}}
+    if ("text" in row or "id_str" in row or "source" in row) and not _TWEET_FIELDS.isdisjoint(row):
         wholes = (_at(row, path) for path in (*WHOLE_TEXT_FIELDS, "text"))
         return row | {"text": next((text for text in wholes if text and isinstance(text, str)), None)}
     return row

@@ -14,7 +14,7 @@ _TEXT_FIELD_NAMES = frozenset(
 
 # Where a tweet is whole, if `text` has only its start.
 WHOLE_TEXT_FIELDS = ["retweeted_status.extended_tweet.full_text", "retweeted_status.full_text"]
-WHOLE_TEXT_FIELDS += ["extended_tweet.full_text", "note_tweet.text", "full_text"]
+WHOLE_TEXT_FIELDS += ["retweeted_status.text", "extended_tweet.full_text", "note_tweet.text", "full_text"]
 
 
 class NoTextFieldError(NotTextError):
@@ -32,7 +32,7 @@ def is_text_field_name(name: str) -> bool:
 
 def is_prose(values: Sequence[str]) -> bool:
     filled = [value for value in values if value.strip()]
-    return sum(len(re.findall(r"[^\W\d_]+(?:\s|$)", value)) for value in filled) >= 3 * max(len(filled), 1)
+    return sum(len(re.findall(r"[^\W\d_](?:\s|$)", value)) for value in filled) >= 3 * max(len(filled), 1)
 
 
 def find_field(asked: str, names: Collection[str]) -> str | None:

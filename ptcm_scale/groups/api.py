@@ -319,7 +319,7 @@ class Groups:
         """
         wanted, groups = self._selection(words, topn, fdr, 0, None, names, describe), self._groups(group)
         if against is None:
-            compared = design.all_groups(self._state, covariates, every=describe or words is not None)
+            compared = design.all_groups(self._state, covariates, every=True)
         elif group is None:
             raise PtcmError(f"{option('against')} needs {option('group')}")
         else:
@@ -459,8 +459,9 @@ class Groups:
             if not all(ends):
                 raise PtcmError(f"{word!r} has no neighbours that tell the groups apart: give pairs of words")
         else:
-            if not (listed := list(pairs)) or any(isinstance(pair, str) or len(pair) != 2 for pair in listed):
-                refuse("pairs", listed, "a list of pairs of words")
+            listed = list(pairs) if isinstance(pairs, Iterable) else []
+            if not listed or any(np.shape(np.array(pair, object))[:1] != (2,) for pair in listed):
+                refuse("pairs", pairs, "a list of pairs of words")
             ends = list(zip(*listed, strict=True))
 
         poles = [list(map(self._target, end)) for end in ends]
@@ -501,7 +502,7 @@ class Groups:
         sets, unknown, level = list[list[Target]](), list[str](), fraction("level", level)
         for name, words in zip("xyab", (x, y, a, b), strict=True):
             sets.append([])
-            for word in [words] if isinstance(words, str) else words:
+            for word in words if isinstance(words, Iterable) and not isinstance(words, str) else [words]:
                 try:
                     sets[-1] += [self._target(word)]
                 except UnknownWordError:

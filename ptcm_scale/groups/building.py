@@ -2,21 +2,21 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ptcm_scale.corpora import (
     Document,
     ReadingOptions,
+    RowColumns,
     Source,
     Texts,
     TextSource,
     combine,
     find_field,
-    is_missing,
     path_labels,
     read_documents,
     vocabulary,
@@ -194,18 +194,10 @@ def learn_state(
     rules, orders = rules_for({**asked, **_FIXED_SETTINGS}, None, run.progress), dict[str, list[str]]()
     division = division._replace(bins=check_bins(division.bins))
     by = division.by if isinstance(division.by, str) else None
-    if (
-        isinstance(texts, Iterable)
-        and not hasattr(texts, "columns")
-        and not isinstance(texts, Mapping | str)
-        and division.by is not None
-        and by is None
-    ):
-        texts = cast(
-            Texts, ("" if is_missing(text) else text for text in texts)
-        )  # so that they keep step with the labels
+    is_listed = any(not isinstance(choice, str | None) for choice in (division.by, division.cluster))
+    row = RowColumns(orders, keeps_missing=is_listed)  # so that the texts keep step with the list
     found = _collect(
-        read_documents(source, texts, by, reading, orders, run.progress), orders, texts is None, run
+        read_documents(source, texts, by, reading, row, run.progress), orders, texts is None, run
     )
     grouping, arrays = _resolved(found.columns, division, len(found.sources), run.progress)
     cooccurrences = read_corpus(found.texts(run.progress), rules, run)

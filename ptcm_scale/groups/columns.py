@@ -16,7 +16,7 @@ from ptcm_scale.store import Arrays
 ColumnChoice = str | Iterable[object] | None  # a column's name, or a value for each document
 
 _MISSING = {"", "nan", "NaN", "NaT", "None", "NULL", "null", "N/A", "n/a", "#N/A", "<NA>", "\\N"}
-_MISSING |= {"__HIVE_DEFAULT_PARTITION__"}
+_MISSING |= {"__HIVE_DEFAULT_PARTITION__", "0000-00-00", "0000-00-00 00:00:00"}
 _MISSING_NUMBER = re.compile(r"n/?a|nan|none|null|unknown|undated|n\.? ?d\.?|[-.?]", re.IGNORECASE)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}\b")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?((?:\d\d){1,2})\b")
 _QUARTER = re.compile(r"(\d{4})\W?Q([1-4])|Q([1-4])\W?(\d{4})", re.IGNORECASE)
 _YEAR_AND_MONTH = re.compile(r"(\d{4})[-/._M](\d\d?)|(\d\d?)[-/._](\d{4})")
 _SHORT_YEAR = re.compile(r"^([A-Za-z]{3})[-' ]+(\d\d)$")  # Excel's Jan-20
@@ -27,21 +27,29 @@ def _written(label: str, day_first: bool) -> datetime:
     if re.fullmatch(r"\d{4}", label):
         return datetime(int(label), 1, 1)
     label = _SHORT_YEAR.sub(r"1 \1 \2", label).replace("_", "-")
-    day_first &= bool(_DAY_AND_MONTH.match(label))  # it would swap those of 2020/3/4 too
+    day_first &= bool(_DAY_AND_MONTH.search(label))  # it would swap those of 2020/3/4 too
     date = parse(label, default=datetime(4, 1, 1), ignoretz=True, dayfirst=day_first)
     if date.year == 4:  # the default's: the label has no year
         raise ValueError(label)
-    return date
+    # Of a year with two digits, dateutil takes the nearest, but no document is from the future.
+    is_future = date.year > datetime.now().year and str(date.year) not in label
+    return date.replace(year=date.year - 100 * is_future)
 
 
 def written_dates(labels: Sequence[str]) -> list[list[datetime]]:
-    """Each way to read all the labels: none, one, or two if the day and the month can't be told apart."""
-    matches = [match for match in map(_DAY_AND_MONTH.match, labels) if match]
+    """Each way to read all the labels: none, one, or more if day, month and year can't be told apart."""
+    matches = [match for match in map(_DAY_AND_MONTH.search, labels) if match]
     day_first = any(int(match[1]) > 12 or match[2] == "." for match in matches)
     month_first = any(int(match[3]) > 12 for match in matches)
     orders = [False] if not matches else [day_first] if day_first != month_first else [False, True]
     try:
-        return [[_written(label, order) for label in labels] for order in orders]
+        readings = [[_written(label, order) for label in labels] for order in orders]
+        if month_first and any(int(match[1]) > 12 for match in matches) and len(matches[0][4]) > 2:
+            return []  # both orders in one column
+        if matches and all(match[2] == "-" and len(match[4]) == 2 for match in matches):
+            with suppress(ValueError):
+                readings.append([datetime.strptime(label[:8], "%y-%m-%d") for label in labels])
+        return readings
     except (ValueError, OverflowError):
         return []
 
@@ -68,7 +76,7 @@ def _since(epoch: datetime, seconds: float) -> Callable[[float], datetime]:
     return lambda number: epoch + timedelta(seconds=number * seconds)
 
 
-# What numbers stand for if they all lie in a range. The first that fits is taken.
+# What numbers stand for if they lie in a range. The first that fits is taken.
 _NUMBERED_DATES = {
     "years and months": (1500_00, 2100_00, _digits("%Y%m")),
     "years, months and days": (1500_00_00, 2100_00_00, _digits("%Y%m%d")),
@@ -84,7 +92,8 @@ _NUMBERED_DATES = {
 def numbered_dates(numbers: Sequence[float]) -> tuple[str, list[datetime]] | None:
     """What kind of dates the numbers seem to be, and those dates."""
     for kind, (low, high, read) in _NUMBERED_DATES.items():
-        if low <= min(numbers) and max(numbers) < high:
+        least = sorted(numbers)[-1 if "1970" in kind else 0]  # such times may be of any day since, or before
+        if low <= least and max(map(abs, numbers)) < high:
             with suppress(ValueError):
                 return kind, list(map(read, numbers))
     return None

@@ -25,6 +25,10 @@ class Design(NamedTuple):
     predictor: np.ndarray | None  # a number whose slope is tested, in place of all the groups' differences
     testable: bool  # there are enough units
 
+    def takes_part(self, groups: int) -> np.ndarray:
+        """Whether each of so many groups is compared."""
+        return np.bincount(self.groups[self.groups >= 0], minlength=groups) > 0
+
 
 def _stratum_codes(column: Column) -> np.ndarray:
     known = column.codes >= 0
@@ -38,10 +42,10 @@ def _stratum_codes(column: Column) -> np.ndarray:
 def _strata(
     state: GroupsState, covariates: Covariates, groups: np.ndarray, compared: np.ndarray
 ) -> np.ndarray | None:
+    if covariates is None:
+        return None
     asked = (
-        [covariates]
-        if isinstance(covariates, str) or not isinstance(covariates, Iterable | None)
-        else covariates or ()
+        covariates if isinstance(covariates, Iterable) and not isinstance(covariates, str) else [covariates]
     )
     if not (names := [state.columns.name_of(name, "covariates") for name in asked]):
         return None
@@ -94,5 +98,8 @@ def over_time(state: GroupsState, covariates: Covariates) -> Design:
     design = _design(
         state, state.labels, (state.times - state.times[state.labels >= 0].min()) / span, covariates
     )
-    units = np.unique(state.units[(design.groups >= 0) & (state.sizes > 0)])
+    kept = (design.groups >= 0) & (state.sizes > 0)
+    if len(np.unique(state.times[kept])) < 3:  # a contrast by another name
+        return design
+    units = np.unique(state.units[kept])
     return design._replace(testable=len(units) >= 2 * MIN_UNITS)  # a group may well be one document

@@ -46,20 +46,22 @@ class Quoter:
     def __init__(self, state: GroupsState, neighbours: Neighbours, lookup: WordLookup) -> None:
         self._state, self._neighbours, self._lookup = state, neighbours, lookup
 
-    def _tokenized_spans(self, text: str, word: str) -> list[tuple[int, int]]:
+    def _tokenized_spans(self, text: str, word: str) -> Iterator[tuple[int, int]]:
         """Where a word of the vocabulary stands in a text, however it is written there."""
         tokenizer, spans, stop = self._lookup.tokenizer, [], 0
-        tokens = tokenizer.split(text)
+        tokens, stopwords = tokenizer.split(text), set(self._state.cooccurrences.corpus_info.stopword_list)
         spelled = {token: tokenizer.spelling(token, self._state.words.count) for token in set(tokens)}
         for token in tokens:
-            spans.append((start := text.index(token, stop), stop := start + len(token)))
-        return [
-            (spans[i][0], spans[i + size - 1][1])
-            for size in {1, word.count("_") + 1}
-            for i in range(len(tokens) - size + 1)
-            if word.startswith(spelled[tokens[i]])
-            and "_".join(spelled[token] for token in tokens[i : i + size]) == word
-        ]
+            start, stop = (at := text.index(token, stop)), at + len(token)
+            spans += [(start, stop, spelled[token])] * (spelled[token] not in stopwords)
+        parts = iter(spans)
+        for joined in self._lookup.with_phrases([part for *_, part in spans]):
+            start, stop, so_far = next(parts)
+            while so_far != joined:
+                _, stop, part = next(parts)
+                so_far += "_" + part
+            if joined == word:
+                yield start, stop
 
     def _span(self, text: str, document: int, position: int) -> tuple[int, int] | None:
         """Where the word at a position of the ids stands in its document."""
@@ -73,7 +75,7 @@ class Quoter:
         pattern = rf"{re.escape(word)}(?![-'’]?\w)(?<!\w{'.' * len(word)})(?<!\w[-'’]{'.' * len(word)})"
         spans = [match.span() for match in re.finditer(pattern, lowered)] if len(lowered) == len(text) else []
         if len(spans) != len(uses):  # a search is far quicker, and most often enough
-            spans = sorted(self._tokenized_spans(text, word))
+            spans = list(self._tokenized_spans(text, word))
         return spans[min(int(np.searchsorted(uses, position - start)), len(spans) - 1)] if spans else None
 
     def _quote(self, document: int, position: int, length: int) -> Sentence | None:

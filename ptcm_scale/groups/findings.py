@@ -19,6 +19,7 @@ from ptcm_scale.tables import Table
 MIN_CHANGE = 0.04
 _HALF_ATTESTED = 6e-5  # a word with this share of the tokens ranks as if it differed half as much
 _MIN_TESTED_UNITS = 2  # on the side that has fewer
+_UNITS_FOR_POWER = 40
 
 
 class _Change(NamedTuple):
@@ -65,6 +66,13 @@ def warn_of_few_units(can_describe: bool = True) -> None:
     log.warning(f"too few independent units for a test, which needs {MIN_UNITS} in two groups{advice}")
 
 
+def warn_of_little_power(state: GroupsState, design: Design) -> None:
+    """For a search of all words that found none."""
+    if design.testable and (units := len(np.unique(state.units[design.groups >= 0]))) < _UNITS_FOR_POWER:
+        advice = f"ask about a few by name, or rank them all with {option('describe')}"
+        log.warning(f"with {units} independent units, a test of all words misses most differences: {advice}")
+
+
 def fit_words(state: GroupsState, design: Design, targets: Sequence[Target] | None) -> Fit:
     is_stored = design.strata is None and design.predictor is None and "test.squares" in state.arrays
     if is_stored and targets is None:
@@ -95,6 +103,8 @@ def selected(
         log.warning(f"no word has the {MIN_USES} uses that a test needs")
     ranked = ranking(state, np.where(np.isnan(q), fit.effect(), fit.effect(-3)), fit.effect(), wanted.names)
     shown = fit.units >= 0 if wanted.describe else q <= wanted.fdr
+    if not shown.any():
+        warn_of_little_power(state, design)
     ranked = ranked[shown[ranked] & (ranked < wanted.candidates)][: wanted.topn]
     return [(word, state.word(word)) for word in ranked.tolist()]
 
@@ -104,9 +114,10 @@ def changes(
 ) -> Table[Change]:
     q, rows = change_test.false_discovery_rates(p_values(fit, design, wanted.least)), []
     effects, is_ordered = np.where(fit.units < 0, np.nan, fit.effect()), state.times is not None
+    compared = design.takes_part(len(state.names))
     for i, target in selected(state, fit, q, design, wanted):
-        group, further, nearer = neighbours.shift(target)
-        figures = float(effects[i]), float(q[i]), int(neighbours.by_group(target)[0].sum())
+        group, further, nearer = neighbours.shift(target, compared)
+        figures = float(effects[i]), float(q[i]), int(neighbours.by_group(target)[0][compared].sum())
         rows.append(row := Change(target.name, *figures, *((further, nearer) if is_ordered else ((), ()))))
         row.group, row.nearer, row.further = None if group is None else state.names[group], nearer, further
     return Table(rows, Change._fields if is_ordered else (*Change._fields[:4], "group", "nearer", "further"))

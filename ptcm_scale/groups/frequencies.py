@@ -7,7 +7,7 @@ import numpy as np
 
 from ptcm_scale.groups.change_test import false_discovery_rates
 from ptcm_scale.groups.design import Design
-from ptcm_scale.groups.findings import Selection, ranking, warn_of_few_units
+from ptcm_scale.groups.findings import Selection, ranking, warn_of_few_units, warn_of_little_power
 from ptcm_scale.groups.state import GroupsState, indicators
 from ptcm_scale.groups.targets import Target
 from ptcm_scale.groups.units import MIN_UNITS, merged
@@ -110,13 +110,16 @@ class PoissonRegression:
 
     def fit(self, by_document: "csc_array", level: float) -> np.ndarray:
         """For each column, rows of: the log ratio, its limits, the score test's p, and each side's uses."""
-        from scipy.special import ndtr, stdtrit
+        from scipy.special import betainc, stdtrit
 
         counts = self._to_cells @ by_document
         uses = (self._to_halves @ counts).toarray().reshape(2, self._strata, -1)
         log_ratio = self._log_ratio(uses)
         score, variance, informed = self._score(counts, uses, 0 * log_ratio)
-        p = 2 * ndtr(-np.abs(score) / np.sqrt(variance + 1e-9 * informed + 1e-300))
+        # Student's test that the units' scores have a mean of zero.
+        freedom = max(1, self._to_units.shape[0] - 1)
+        explained = score**2 / (freedom * variance + 1e-9 * informed + 1e-300)
+        p = betainc(freedom / 2, 0.5, np.clip(1 - explained, 0, 1))
         _, variance, information = self._score(counts, uses, log_ratio, _LEEWAY)
         variance = np.where(uses.sum(1).all(0), variance, np.maximum(variance, information))
         margin = (
@@ -139,7 +142,9 @@ def keywords(
     state: GroupsState, design: Design, groups: Sequence[int], wanted: Selection, level: float
 ) -> Iterator[Keyword]:
     """For each group, a row for each target, or else for each common word that it uses more, surest first."""
-    targets, groups = wanted.targets, [group for group in groups if (design.groups == group).any()]
+    targets, present = wanted.targets, design.takes_part(len(state.names))
+    others = present & (state.unit_counts >= MIN_UNITS * design.testable)  # a group of a few is no measure
+    groups = [group for group in groups if (present if targets or wanted.describe else others)[group]]
     if not (design.testable and groups) and targets is None and not wanted.describe:
         warn_of_few_units()
         return
@@ -151,12 +156,15 @@ def keywords(
         [],
     )
     for group in groups:
-        side = np.where((design.groups < 0) | (state.sizes == 0), -1, design.groups == group)
+        side = np.where(design.groups == group, 1, np.where(others[design.groups], 0, -1))
+        side[(design.groups < 0) | (state.sizes == 0)] = -1
         model = PoissonRegression(state.sizes.astype(float), side, strata, state.units)
         parts = [model.fit(counts[:, span], level) for span in slices(counts.shape[1], model.batch)]
         found.append(np.hstack([np.zeros((6, 0)), *parts]))
         millions.append(1e6 * reciprocal(model.exposure.sum(1)))
     rates = false_discovery_rates(np.array([own[3] for own in found]))
+    if targets is None and not wanted.describe and not (rates <= wanted.fdr).any():
+        warn_of_little_power(state, design)
     for group, own, q, per_million in zip(groups, found, rates, millions, strict=True):
         rows = np.column_stack([own[:4].T, q, own[5], (own[4:] * per_million)[::-1].T])
         order = np.arange(len(rows))

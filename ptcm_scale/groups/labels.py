@@ -79,10 +79,11 @@ def _only_reading(
     labels: Sequence[str],
     setting: str,
 ) -> list[datetime]:
-    """The dates, if it makes no difference to `key` whether the day or the month is written first."""
-    if key(readings[0]) != key(readings[-1]):
-        example = next(label for label, a, b in zip(labels, *readings, strict=True) if a != b)
-        problem = f"gives dates such as {example!r}, in which either the day or the month may come first"
+    """The dates, if it makes no difference to `key` which part is written first."""
+    for other in (other for other in readings[1:] if key(other) != key(readings[0])):
+        example, a, b = next(row for row in zip(labels, readings[0], other, strict=True) if row[1] != row[2])
+        part = "month" if a.year == b.year else "year"
+        problem = f"gives dates such as {example!r}, in which either the day or the {part} may come first"
         raise PtcmError(f"{option(setting)} {problem}: write them as 2020-12-31")
     return readings[0]
 
@@ -123,7 +124,8 @@ def _binned(labels: list[str], bins: int | str | list[int], note: Note) -> tuple
         numbers = [float(year[1]) for year in years if year]
     if found and isinstance(bins, str):
         return names(found), list(map(dates.in_years, found))
-    numbers, bins = list(map(dates.in_years, found)) if found else numbers, 1 if bins == "year" else bins
+    numbers = list(map(dates.in_years, found)) if found else numbers
+    bins = 1 if bins == "year" and max(numbers or [0]) < _MAX_YEAR else bins
     if not numbers or isinstance(bins, str):
         odd = next(
             (label for label in labels if not _NUMBER.fullmatch(label) and not dates.is_date(label)),
@@ -153,11 +155,13 @@ def grouped(column: Column, bins: int | str | list[int] | None, order: Order, no
     names = column.values
     if bins is not None:
         names, times = _binned(names, bins, note)
-    elif order is None and (times := positions(column, "by")):
+    elif order is None and (times := positions(column, "by")) and not _numbers(names, "by"):
         spellings = dict(zip(times[::-1], names[::-1], strict=True))  # one date may be written in two ways
         names = [spellings[time] for time in times]
     if isinstance(order, Iterable):
         times = _in_order(names, order if isinstance(order, str) else list(order))
+    elif bins is None and times and (numbered := dates.numbered_dates(_numbers(names, "by") or [0])):
+        note(f"{option('by')} gives numbers that seem to be {numbered[0]}, so they are read as dates")
     places = dict(zip(names, times or _ranks(list(map(_natural_key, names))), strict=True))
     if len(places) > MAX_GROUPS:
         raise PtcmError(f"{option('by')} gives more than {MAX_GROUPS:,} groups: set {option('bins')}")

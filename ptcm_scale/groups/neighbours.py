@@ -66,8 +66,11 @@ class Neighbours:
         sides = (np.where(a > b, 2 * a - b, -np.inf), first), (np.where(b > a, 2 * b - a, -np.inf), second)
         return [tuple(dict(self._top(scores, target, groups, _LISTED))) for scores, groups in sides]
 
-    def shift(self, target: Target) -> Shift:
+    def shift(self, target: Target, compared: np.ndarray | None = None) -> Shift:
+        """`compared` is true for the groups that take part. By default all do."""
         times, sums = self.by_group(target)
+        if compared is not None:
+            times, sums = times * compared, sums * compared[:, None]
         using = np.flatnonzero(times).tolist()
         if len(using) < 2:
             return Shift(None, (), ())

@@ -32,10 +32,10 @@ def _rounded(value: float) -> float | None:
     return None if np.isnan(value) else float(f"{value:.3g}")
 
 
-def _entry(groups: "Groups", tokens: np.ndarray, target: Target) -> dict[str, Json]:
+def _entry(groups: "Groups", tokens: np.ndarray, compared: np.ndarray, target: Target) -> dict[str, Json]:
     """A word's rate, place and neighbours in each group, and sentences from some."""
     state, neighbours = groups._state, groups._neighbours
-    times, (group, further, nearer) = neighbours.by_group(target)[0], neighbours.shift(target)
+    times, (group, further, nearer) = neighbours.by_group(target)[0], neighbours.shift(target, compared)
     entry: dict[str, Json] = {
         "word": target.name,
         "uses": int(times.sum()),
@@ -108,9 +108,8 @@ def write_report(
     if own := [target.name for target in chosen if target.name not in tests]:
         tests |= {row.word: row[1:3] for row in groups.changes(words=own, covariates=covariates)}
     tokens = np.bincount(state.labels + 1, state.sizes, len(state.names) + 1)[1:]
-    entries = list(
-        run.progress.track("report", run.pool.map(partial(_entry, groups, tokens), targets), len(targets))
-    )
+    entry_of = partial(_entry, groups, tokens, design.takes_part(len(state.names)))
+    entries = list(run.progress.track("report", run.pool.map(entry_of, targets), len(targets)))
     for entry in entries:
         entry["change"], entry["q"] = map(_rounded, tests.get(entry["word"], (np.nan, np.nan)))
     data: dict[str, Json] = {

@@ -1,12 +1,13 @@
 """Find the units that are independent of each other: documents, or clusters of them such as authors."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
 
 from ptcm_scale import kernels
 from ptcm_scale.corpora import PATH_COLUMNS
-from ptcm_scale.errors import option
+from ptcm_scale.errors import PtcmError, option
 from ptcm_scale.groups.columns import Column, Columns
 from ptcm_scale.runtime import Pool, balanced_slices
 
@@ -15,6 +16,7 @@ DOCUMENT = "document"  # the value of `cluster` that takes documents to be indep
 
 _BATCH_TOKENS = 1 << 20
 _NESTED, _ASSOCIATED = 0.5, 0.05  # of `_nesting`: such a column is used, or pointed out
+_SERIAL_NUMBER = re.compile(r"[\da-f]{8}[\da-f-]*|\d+")
 _MIN_Z = 3  # less nesting than this many standard errors is chance
 
 
@@ -52,6 +54,13 @@ def _same_partition(first: np.ndarray, second: np.ndarray) -> bool:
     return all(len(np.unique(side)) == pairs.shape[1] for side in pairs)
 
 
+def _are_shards(column: Column, groups: np.ndarray) -> bool:
+    """Whether files or folders are a few numbered parts of one table for each group, and no authors."""
+    kinds = column.recoded([_SERIAL_NUMBER.sub("0", name) for name in column.values]).codes
+    few = len(np.unique(column.codes)) < MIN_UNITS * (groups.max() + 1)
+    return few and np.unique(np.stack([groups, kinds]), axis=1).shape[1] == len(np.unique(groups))
+
+
 def unit_codes(column: Column | None, originals: np.ndarray) -> np.ndarray:
     """Each document's unit. One without a value is a unit of its own, and a copy joins its original."""
     own = np.arange(len(originals))
@@ -66,14 +75,14 @@ def nested_column(
     kept = (groups >= 0) & (originals == np.arange(len(originals)))  # copies share their columns anyway
     groups, labels, nested = groups[kept], columns[by].tidied().codes[kept], {}
     for name, column in columns.items() if kept.any() else ():
-        codes = column.tidied().codes[kept]
+        codes = (column := column.tidied()).codes[kept]
         units = len(np.unique(codes[codes >= 0])) + int((codes < 0).sum())
-        is_shards = name in PATH_COLUMNS and units < MIN_UNITS * (groups.max() + 1)  # of one large table
+        is_shards = name in PATH_COLUMNS and _are_shards(column._replace(codes=codes), groups)
         nesting = 0 if is_shards else _nesting(codes, groups)
         if nesting < _ASSOCIATED or any(_same_partition(codes, same) for same in (groups, labels)):
             continue
         if nesting >= _NESTED:
-            nested[name] = units
+            nested[name] = units, codes
         else:
             advice = (
                 f"hold it fixed with {option('covariates')}, or resample it whole with {option('cluster')}"
@@ -81,9 +90,15 @@ def nested_column(
             note(f"the groups differ in the column {name!r}, which may be why their words do: {advice}", "")
     if not nested:
         return None
-    name = min(nested, key=nested.__getitem__)
+    name = min(nested, key=lambda name: nested[name][0])
+    for other, (_, codes) in nested.items():
+        if other != name and _nesting(codes, nested[name][1] + 1) < _NESTED:
+            problem = (
+                f"the columns {name!r} and {other!r} are nested in the groups, and cut across each other"
+            )
+            raise PtcmError(f"{problem}: say which is the independent unit with {option('cluster')}")
     advice = f"{option('cluster')} picks another, or {DOCUMENT!r} for none"
-    message = f"the column {name!r} is nested in the groups, so its {nested[name]:,} values are the units"
+    message = f"the column {name!r} is nested in the groups, so its {nested[name][0]:,} values are the units"
     note(f"{message}; {advice}", message)
     return name
 

@@ -100,9 +100,12 @@ class WordLookup:
             records = [list(text) if isinstance(text, Iterable) else [text]]
             if not all(isinstance(token, str) for token in records[0]):
                 raise PtcmError("a text must be a string, or a list of string tokens")
+        return list(map(self.with_phrases, records))
+
+    def with_phrases(self, tokens: list[str]) -> list[str]:
         for phrases, longest in self._phrase_rounds:
-            records = [_with_phrases(record, phrases, longest) for record in records]
-        return records
+            tokens = _with_phrases(tokens, phrases, longest)
+        return tokens
 
     def all_records(self, texts: Iterable[str | Iterable[str]]) -> list[list[str]]:
         records = [record for text in texts for record in self.records(text)] or [[]]

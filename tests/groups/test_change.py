@@ -170,3 +170,15 @@ def test_names_rank_after_ordinary_words(groups):
     after = [row.word for row in capitalised.changes(None, describe=True)]
     assert after.index("mouse") > after.index("bread") and after[0] == before[1]
     assert capitalised.changes(names=True)[0].word == before[0] == "mouse"
+
+
+def test_a_phrase_is_found_inside_longer_ones():
+    lines = ["the united nations general assembly met", "a general assembly is no general store"]
+    texts = [f"{story(9, seed)} {lines[seed % 2]}. {story(3, seed + 99)}" for seed in range(60)]
+    groups = learn(texts=texts, by=np.arange(60) // 30, phrases=True)
+    assert any("assembly" in word and "_" in word for word in groups._state.words.words)
+    assert groups.contrast(0, 1, ["general assembly"])[0].uses == 60
+    quoted = [row.text[slice(*row.span)] for row in groups.evidence("general assembly", topn=9)]
+    assert quoted and all(
+        "general assembly" in text and any(text in line for line in lines) for text in quoted
+    )

@@ -69,6 +69,9 @@ def test_other_labels_have_none_unless_it_is_given():
         ([1990, 2000], {"bins": "month"}, "needs dates"),
         (["01/02/2020", "02/01/2020"], {}, "the day or the month"),
         (["01/02/2020", "03/04/2020"], {"bins": "month"}, "the day or the month"),
+        (["20-01-15", "21-02-16"], {"bins": "year"}, "the day or the year"),
+        (["13/02/2020", "03/14/2020"], {"bins": "month"}, "needs dates"),
+        ([5000, 9000], {"bins": "year"}, "needs dates"),
         ([2020.1, 2020.9, 2020.11], {}, "both January and October"),
         (["a", "b"], {"order": ["a"]}, "each group once"),
     ],
@@ -76,6 +79,20 @@ def test_other_labels_have_none_unless_it_is_given():
 def test_labels_that_are_refused(labels, options, message):
     with pytest.raises(ptcm_scale.PtcmError, match=message):
         groups_of(labels, **options)
+
+
+@pytest.mark.parametrize(
+    "labels, bins, names",
+    [
+        (["12/31/65", "12/31/94"], 1, ["1965", "1994"]),
+        (["Mon, 03/04/2020", "Fri, 13/04/2020"], "month", ["2020-04"]),
+        ([-1000, 1e7, 1e9], "year", ["1969", "1970", "2001"]),
+        (["0000-00-00", "2020-01-01"], "year", ["2020"]),
+        (["1.1", "1.10", "1.2"], None, ["1.1", "1.10", "1.2"]),
+    ],
+)
+def test_labels_that_are_easily_misread(labels, bins, names):
+    assert groups_of(labels, bins).names == names
 
 
 def test_twins_are_one_group_and_missing_labels_none():
@@ -118,3 +135,5 @@ def test_what_paths_say(files, by, names, tmp_path):
 def test_a_missing_text_leaves_the_labels_in_step():
     texts = [None, *(row["text"] for row in speeches()[:3])]
     assert learn(texts=texts, by=list("abbc")).evidence("the", group="c")[0].text in texts[3]
+    frame = pd.DataFrame({"text": texts, "party": list("abbc")})
+    assert learn(texts=frame, by=frame.party).evidence("the", group="c")[0].text in texts[3]

@@ -1,5 +1,7 @@
 """Documents that are not independent must give no false finding."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -105,3 +107,40 @@ def test_a_covariate_is_held_fixed(groups, caplog):
     assert groups.trend(covariates="country")[0].word == "mouse"
     with pytest.raises(ptcm_scale.PtcmError, match="nothing is left to compare"):
         groups.changes(covariates="year")
+
+
+def test_a_few_files_are_units_unless_they_are_numbered_parts(tmp_path):
+    rows = by_authors(8)
+    for folder, names in (("people", "klmnopqr"), ("parts", range(8))):
+        for at, name in enumerate(names):
+            (path := tmp_path / folder / "ab"[at % 2] / f"{name}.jsonl").parent.mkdir(
+                exist_ok=True, parents=True
+            )
+            path.write_text("\n".join(json.dumps({"text": row["text"]}) for row in rows[8 * at : 8 * at + 8]))
+    people = learn(tmp_path / "people", by="folder")
+    assert people.info()["unit"] == "file" and people.changes() == people.keyness() == []
+    assert learn(tmp_path / "parts", by="folder").info()["unit"] == "document"
+
+
+def test_two_nested_columns_that_cross_are_a_question():
+    rows = [row | {"party": at // 8 % 2} for at, row in enumerate(by_authors())]
+    crossed = [row | {"term": f"{row['party']} {row['page']}"} for row in rows]
+    with pytest.raises(ptcm_scale.PtcmError, match="'term' and 'wer' .* cluster"):
+        learn(texts=crossed, by="party")
+    coarser = [row | {"town": at // 8 % 12} for at, row in enumerate(rows)]
+    assert learn(texts=coarser, by="party").info()["unit"] == "town"
+
+
+def test_a_group_that_is_left_out_takes_no_part_in_a_finding(groups):
+    labels = ["few"] * 2 + ["early"] * 58 + ["late"] * 28 + ["few"] * 2
+    three = groups.regroup(labels, cluster="document")
+    two = groups.regroup([None if label == "few" else label for label in labels], cluster="document")
+    assert three.changes() == two.changes() != [] and three.changes()[0].group == two.changes()[0].group
+    listed = three.keyness("late")[0]
+    assert three.keyness("late", words=[listed.word])[0][:6] == pytest.approx(listed[:6])
+    pair = groups.regroup([1] * 2 + [2] * 88, cluster="document")
+    assert np.isnan(pair.trend(["cat"])[0].p)
+
+
+def test_a_search_with_few_units_says_that_it_is_weak(authors, caplog):
+    assert authors.regroup(parties(0)).changes() == [] and "24 independent units" in caplog.text
