@@ -42,7 +42,7 @@ _HEADER = rb"(?:[!-9;-~]+:|[ \t])[^\n]*\n"
 _MAIL_STARTS = [
     rb"From \S+ [^\n]*\d:\d\d[^\n]*\n[!-9;-~]+:",
     rb"(?:Return-Path|Delivered-To): <?[^\s@]*@|Received: (?:from|by) [^\n]*\n" + _HEADER,
-    rb"(?=(?:%b)*?From:[^\n]*@)(?:%b)*?(?:Date|Message-ID|MIME-Version|Content-Type|Lines):"
+    rb"(?=(?:%b)*?From:[^\n]*@)(?:%b)*?(?:Date|Message-ID|MIME-Version|Content-Type|Lines|Organization|Newsgroups):"
     % (_HEADER, _HEADER),
 ]
 _MAIL = rb"(?i)(?:\xef\xbb\xbf)?(?:%b)" % b"|".join(_MAIL_STARTS)
@@ -117,7 +117,9 @@ def container_kind(head: bytes) -> str | None:
 
 
 def document_kind(head: bytes) -> str | None:
-    return next((kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head[:8192])), None)
+    return next(
+        (kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head[: 1 << 16])), None
+    )
 
 
 def unpacked_xml_bytes(document: IO[bytes]) -> int:

@@ -13,15 +13,18 @@ from ptcm_scale import kernels
 # UTF-8 that was read as Windows-1252 or Latin-1, as Windows-1251, or as Mac Roman. ftfy has the last word.
 _FOLLOWER = b"(?:\xc2[\x80-\xbf]|" + "|".join("€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ").encode() + b")"
 _MOJIBAKE = re.compile(
-    b"\xc3[\x82-\x9f]%b|\xc3[\xa0-\xb4]%b%b|" % ((_FOLLOWER,) * 3)
+    b"(?!(?<=[A-Z]{2})\xc3\x83(?:\xe2\x80\x9d|\xc2[\xbb\xa0]))"  # the end of a Portuguese word: “IRMÃ”
+    b"\xc3[\x82-\x9f]%b|\xc3[\xa0-\xb4]%b%b|"
+    % ((_FOLLOWER,) * 3)
     + "Р(?:°|µ|»)|√(?:©|®|†|§|∂|º|±|≥|°|≠|ü)|‚Ä".encode()
 )
-_ESCAPE = re.compile(rb"""\\(?:[nrt'"\\/]|u[\da-fA-F]{4}|x[\da-fA-F]{2})""")
+_ESCAPE = re.compile(rb"""\\(?:[nrt'"\\/]|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|x[\da-fA-F]{2})""")
 _SURE_ESCAPE = re.compile(rb"\\(?:[nrt]|u[\da-fA-F]{4}|x[\da-fA-F]{2}\\x)")
 _PATH_OR_LATEX = re.compile(
-    rb"\b[A-Za-z]:\\|(?<!\S)(?:\.\.?|\\\\\w+)\\|\\[a-z]{2,}[{[_^$]|\$[^$\s]*\\[a-z]{2}"
-    rb"""|^\s*\\[a-z]{2}|\\[a-z]{2,} [^\\]{0,20}\{|['"`]\\[nrt]['"`]"""
-    rb"|\\(?:nu|neq?|nabla|newline|newpage|noindent|nonumber|tau|theta|times|rho|rightarrow)\b"
+    rb"\b[A-Za-z]:\\|(?<!\S)(?:\.\.?\\(?!n)|\\\\\w+\\)|\\[a-z]{2,}[{[_^$]|\$(?!\d)[^$\s]*\\[a-z]{2}"
+    rb"""|^\s*\\(?!n)[a-z]{2}|\w\\[rt][a-z]+\\[rt][a-z]|\\[a-z]{2,} [^\\]{0,20}\{|['"`]\\[nrt]['"`]"""
+    rb"|\\(?:nu|neq?|nabla|newline|newpage|noindent|nonumber|tau|theta|times|rho|right\w*)\b"
+    rb"|\\(?:to|tan|ref|text\w+)\b"
 )
 _BYTES_LITERAL = re.compile(
     rb"""^b(['"])((?:[ -\[\]-~]|\\[nrt'"\\]|\\x[\da-f]{2})*)\1(?=\r?$)""", re.MULTILINE
@@ -56,6 +59,8 @@ def _lines_at(text: bytes, places: Iterable[int]) -> Iterator[slice]:
             )
             while stop < len(text) and text[stop] & 0xC0 == 0x80:
                 stop += 1
+            while stop >= high and (follower := re.compile(_FOLLOWER).match(text, stop)):
+                stop = follower.end()
             yield slice(start, stop)
 
 

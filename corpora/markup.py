@@ -23,6 +23,7 @@ _ATTRIBUTE = rb"""\s{1,99}(?:[\w:.-]+ ?= ?(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"
 _ATTRIBUTE += rb"|nowrap|controls|checked|selected|hidden|disabled)"
 _TAG = re.compile(
     rb"<!--(?:[^-<\n]++|-(?!->)|<(?!!--)|%b)*+-->|<(script|style)\b[^<>]*>(?:[^<\n]++|<(?!/?\1)|%b)*+</\1>"
+    rb"|<[@#][!&]?[A-Z\d]{8,20}(?:\|[^<>]*)?>|<!(?:here|channel)>|<a?:\w+:\d{15,}>"  # Slack, Discord
     rb"|</?([\w:]{1,10})(?:%b)*+\s{0,99}/?>" % (_SAME_PARAGRAPH, _SAME_PARAGRAPH, _ATTRIBUTE),
     re.IGNORECASE,
 )

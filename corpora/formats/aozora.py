@@ -7,10 +7,12 @@ from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 
 # Chinese has the same brackets round titles, but no kana in them.
 _RUBY = "(?<=[^\\s、。])《[ぁ-ヿ／″＼ ]+》"
-_SIGN = re.compile(f"【テキスト中に現れる記号について】|［＃[^［］\n]+］|(?:[一-鿿]{_RUBY}[^《]*){{3}}")
+_SIGN = re.compile("【テキスト中に現れる記号について】|［＃[^［］\n]+］|(?:[一-鿿]《[ぁ-ゖ]+》[^《]*+){3}")
 _LEGEND = re.compile(r"^-{20,}\s*\n【テキスト中に現れる記号について】.*?^-{20,}", re.MULTILINE | re.DOTALL)
-_COLOPHON = re.compile(r"^底本[：:].*?(?:ボランティアの皆さんです。|\Z)", re.MULTILINE | re.DOTALL)
-_MARKS = re.compile(f"※?［＃(?:[^［］]|［[^［］]*］)*］|｜(?=[^《\n]*《)|{_RUBY}")
+_COLOPHON = re.compile(
+    r"^底本[：:]\s*「.{0,5000}?(?:ボランティアの皆さんです。|\Z)", re.MULTILINE | re.DOTALL
+)
+_MARKS = re.compile(f"※?［＃(?:[^［］]|［[^［］]*］)*］|｜(?=[^《｜\n]{{0,100}}《)|{_RUBY}")
 
 
 def read(file: DecodedFile) -> Iterator[Record] | None:

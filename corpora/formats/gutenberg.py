@@ -6,19 +6,21 @@ from collections.abc import Iterable, Iterator
 from ptcm_scale.corpora.formats.decoded_file import DecodedFile, Record
 
 _START = re.compile(
-    r"^\s*(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT)", re.I | re.M
+    r"^[ \t]*(?:\*{3} ?START OF TH(?:E|IS) (?:COPYRIGHTED )?PROJECT GUTENBERG|\*END[* ] ?THE SMALL PRINT)",
+    re.I | re.M,
 )
-_END = re.compile(r"\s*(?:\*{3} ?END OF|End of) (?:th(?:e|is) )?Project Gutenberg", re.I)
-_HEADER = re.compile(r"\W*(?:The )?Project Gutenberg(?:'s| e-?(?:book|text))", re.I)
+_END = re.compile(r"\s*(?:\*{3} ?END OF|End of) (?:th(?:e|is) )?(?:COPYRIGHTED )?Project Gutenberg", re.I)
+_HEADER = re.compile(r"\W*(?:The )?Project Gutenberg(?:['’]s| e-?(?:book|text))", re.I)
 _LICENCE_END = re.compile(r"newsletter to hear about new eBooks")
 _CREDIT = re.compile(
-    r"\A(?:[^\n*]*\*{3})?\s*(?:(?:Produced|E-?text prepared|Transcribed) (?:by|from) (?:.+\n)+(?=\s*\n))?"
+    r"\A(?:[^\n*]*\*{3})?\s*"
+    r"(?:(?:Produced|This e\w+ was \w+|E-?text prepared|Transcribed) (?:by|from) (?:.+\n)+(?=\s*\n))?"
 )
 
 
 def is_book(head: str) -> bool:
     """Text about such books may quote the line that starts one, but has no such header before it."""
-    start = "GUTENBERG" in head and _START.search(head)
+    start = ("GUTENBERG" in head or "*END" in head) and _START.search(head)
     return bool(
         start and (not head[: start.start()].strip() or _HEADER.search(head[: min(300, start.start())]))
     )
@@ -29,7 +31,7 @@ def books(lines: Iterable[str]) -> Iterator[str]:
     kept: list[str] = []
     inside = is_other = False
     for line in lines:
-        marked = "utenberg" in line or "UTENBERG" in line or "*END*" in line
+        marked = "utenberg" in line or "UTENBERG" in line or "*END" in line
         starts = marked and bool(_START.match(line))
         if starts or (marked and (_END.match(line) or (is_other and _HEADER.match(line)))):
             if text := _CREDIT.sub("", "".join(kept).replace("\r\n", "\n")).strip():

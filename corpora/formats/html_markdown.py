@@ -45,7 +45,9 @@ def _strip_invisible(markup: str) -> str:
     comment = r"<!--(?:(?!<!--).)*?-->"
     element = rf"<({closed or '(?!)'})(?=[\s>])[^<>]*(?<!/)>.*?</\1\s*>"
     markup = re.sub(f"{comment}|{element}", "", markup, flags=re.I | re.S)
-    return re.sub(rf"<(?:{_INVISIBLE_TAGS})\b[^<>]*>|<!--|(?<=</a>)(?=<a\s)", " ", markup, flags=re.I)
+    return re.sub(
+        rf"<(?:{_INVISIBLE_TAGS})\b[^<>]*>|<!\[[^<>]*\]>|<!--|(?<=</a>)(?=<a\s)", " ", markup, flags=re.I
+    )
 
 
 def html_to_text(markup: str, name: str) -> str:

@@ -14,14 +14,17 @@ from ptcm_scale.corpora.formats.html_markdown import html_to_text
 from ptcm_scale.corpora.limits import MAX_RECORD_BYTES
 from ptcm_scale.errors import PtcmError, plural
 
-_SEPARATOR = re.compile(rb"From \S+ .*\d:\d\d.*\d{4}")
+_SEPARATOR = re.compile(rb"From \S.{0,200}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{0,20}\d:\d\d")
+# What mailers write under these names.
+_SUPERSETS = {"iso-8859-1": "cp1252", "iso-2022-jp": "iso2022_jp_2004", "gb2312": "gb18030"}
+_STUB_RATIO = 5  # a plain part so many times shorter than its HTML twin only points to it
 _COLUMNS = ("from", "to", "date", "subject")
 
 
 def _messages(data: IO[bytes], file: DecodedFile) -> Iterator[Message]:
     message = bytearray()
     for line in file.limit.watching(iter(lambda: data.readline(MAX_RECORD_BYTES), b"")):
-        if message and line.startswith(b"From ") and _SEPARATOR.match(line):
+        if line.startswith(b"From ") and b"From " in message[:8] and _SEPARATOR.match(line):
             yield email.message_from_bytes(message.removeprefix(b"\xef\xbb\xbf"))
             message.clear()
         message += line
@@ -31,13 +34,16 @@ def _messages(data: IO[bytes], file: DecodedFile) -> Iterator[Message]:
 def _decoded(data: bytes, charset: str | None, file: DecodedFile) -> str:
     """A charset that is unknown, or cannot be right, is guessed."""
     try:
-        return data.decode(charset or "utf-8")
+        return data.decode(_SUPERSETS.get(charset or "", charset or "utf-8"))
     except (LookupError, ValueError):
         return b"".join(decoding.to_utf8([data], file.name, file.encoding, file.note)).decode()
 
 
 def _header(message: Message, name: str, file: DecodedFile) -> str:
-    parts = decode_header(message.get(name, ""))
+    try:
+        parts = decode_header(message.get(name, ""))
+    except MessageError:  # its base64 is damaged
+        return ""
     return " ".join(
         "".join(
             part if isinstance(part, str) else _decoded(part, charset, file) for part, charset in parts
@@ -46,15 +52,19 @@ def _header(message: Message, name: str, file: DecodedFile) -> str:
 
 
 def _texts(part: Message, file: DecodedFile) -> Iterator[str | None]:
-    """The text of each part, or None for an attachment. Of alternatives, the first that has any."""
+    """The text of each part, or None for an attachment. Of alternatives, the first that is no stub."""
     payload = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
     if isinstance(payload, list):
         found = [list(_texts(inner, file)) for inner in payload if isinstance(inner, Message)]
         if part.get_content_subtype() == "alternative":
-            found = [own for own in found if any(text and text.strip() for text in own)][:1]
+            sizes = [sum(len(text.split()) for text in own if text) for own in found]
+            found = [own for own, size in zip(found, sizes, strict=True) if _STUB_RATIO * size > max(sizes)][
+                :1
+            ]
         yield from (text for own in found for text in own)
-    elif part.get_content_type() in ("text/plain", "text/html") and isinstance(payload, bytes):
+    elif re.match("text/(plain|html)|multipart/", part.get_content_type()) and isinstance(payload, bytes):
         text = _decoded(payload, part.get_content_charset(), file)
+        text = re.sub(r" \r?\n", "", text) if str(part.get_param("delsp")).lower() == "yes" else text
         yield html_to_text(text, file.name) if part.get_content_subtype() == "html" else text
     else:
         yield None

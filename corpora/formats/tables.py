@@ -164,14 +164,16 @@ def _is_header(names: list[str], above: list[list[str]], below: list[list[str]],
     return not by_number or (not has_prose and bool(over_numbers or any(map(is_text_field_name, names))))
 
 
-def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
+def find_table(
+    head: str, suffix: str, field: str | None, delimiters: str = _DELIMITERS
+) -> TableLayout | None:
     """The layout of the table that `head` begins, or None if it is running text."""
     lines = list(itertools.islice(io.StringIO(head, newline=""), 400))
     named, by_number = suffix in _SUFFIXES and bool(head.strip()), (field or "").isdigit()
-    if layout := _r_table_layout(lines):
+    if delimiters == _DELIMITERS and (layout := _r_table_layout(lines)):
         return layout
     best: tuple[tuple[float, ...], TableLayout] | None = None
-    for delimiter in _DELIMITERS:
+    for delimiter in delimiters:
         if not named and field is None and delimiter not in "".join(lines[:40]):
             continue
         rows = [row for _, row in split_rows(lines, delimiter)]
@@ -203,20 +205,20 @@ def find_table(head: str, suffix: str, field: str | None) -> TableLayout | None:
                 best = rank, _layout(delimiter, at + 1, names, below)
     if best:
         return best[1]
-    return _headerless_layout(lines, named) if named or by_number else None
+    return _headerless_layout(lines, named, delimiters) if named or by_number else None
 
 
-def _headerless_layout(lines: list[str], named: bool) -> TableLayout | None:
+def _headerless_layout(lines: list[str], named: bool, delimiters: str) -> TableLayout | None:
     """The layout of a table without a header, whose columns are named 1, 2 and so on."""
-    for delimiter in "\t;|,":
+    for delimiter in sorted(delimiters, key=",".__eq__):  # prose has commas, so they come last
         rows = [row for _, row in split_rows(lines, delimiter)]
         if rows and len(rows[0]) > 1 and sum(len(row) == len(rows[0]) for row in rows) > 0.9 * len(rows):
             return _layout(delimiter, 0, [""] * len(rows[0]), rows)
     return _layout(",", 0, [""], [row for _, row in split_rows(lines, ",")]) if named else None
 
 
-def read(file: DecodedFile) -> Iterator[Record] | None:
-    layout = find_table(file.head, file.suffix, file.field)
+def read(file: DecodedFile, delimiters: str = _DELIMITERS) -> Iterator[Record] | None:
+    layout = find_table(file.head, file.suffix, file.field, delimiters)
     return layout and _records(file, layout)
 
 

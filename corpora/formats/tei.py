@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html.entities import html5
 from xml.etree import ElementTree
 
 from ptcm_scale.corpora.archives import as_file
@@ -12,52 +13,14 @@ _ROOT = re.compile(
     r"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>\s*)*+<(?:\w+:)?(?:TEI|teiCorpus)[\s>.]",
     re.S,
 )
-_HIDDEN = {
-    "teiHeader",
-    "facsimile",
-    "standOff",
-    "note",
-    "fw",
-    "del",
-    "desc",
-    "figDesc",
-    "speaker",
-    "rdg",
-    "rt",
-    "formula",
-}
-_REPLACED = {"sic", "abbr", "orig"}  # in a choice, by the editor's reading
-_INLINE = {
-    "hi",
-    "emph",
-    "choice",
-    "corr",
-    "expan",
-    "reg",
-    "ex",
-    "add",
-    "supplied",
-    "unclear",
-    "g",
-    "c",
-    "seg",
-    "subst",
-}
-_INLINE |= {
-    "name",
-    "persName",
-    "placeName",
-    "rs",
-    "ref",
-    "foreign",
-    "term",
-    "app",
-    "lem",
-    "ruby",
-    "rb",
-    *_REPLACED,
-}
-_JOIN = "\0"  # no XML has it
+_HIDDEN = {"teiHeader", "facsimile", "standOff", "note", "fw", "del", "desc", "figDesc", "speaker"}
+_HIDDEN |= {"rt", "formula"}
+_REPLACED = {"sic", "abbr", "orig", "rdg"}  # by the editor's reading, if there is one
+_INLINE = {"hi", "emph", "choice", "corr", "expan", "reg", "ex", "add", "supplied", "unclear", "g", "c"}
+_INLINE |= {"seg", "subst", "name", "persName", "placeName", "orgName", "rs", "ref", "foreign", "term"}
+_INLINE |= {"title", "date", "anchor", "app", "lem", "ruby", "rb", *_REPLACED}
+_GAPS = dict.fromkeys(_INLINE, "") | dict.fromkeys(("p", "div", "u"), "\n\n")
+_JOIN, _LINE = "\0", "\1"  # no XML has them
 
 
 def _tag(element: ElementTree.Element) -> str:
@@ -65,24 +28,13 @@ def _tag(element: ElementTree.Element) -> str:
 
 
 def _text(element: ElementTree.Element) -> Iterator[str]:
-    is_choice = _tag(element) == "choice"
+    is_choice, children = _tag(element) in ("choice", "app"), list(element)
+    if is_choice:
+        children = [child for child in children if _tag(child) not in _REPLACED | _HIDDEN][:1] or children[:1]
     yield "" if is_choice else element.text or ""
-    children = (
-        [child for child in element if _tag(child) not in _REPLACED][:1] or element[:1]
-        if is_choice
-        else element
-    )
     for child in children:
         tag = _tag(child)
-        gap = (
-            _JOIN
-            if child.get("break") == "no"
-            else ""
-            if tag in _INLINE
-            else "\n\n"
-            if tag in ("p", "div", "u")
-            else "\n"
-        )
+        gap = _JOIN if child.get("break") == "no" else _GAPS.get(tag, _LINE if tag == "lb" else "\n")
         if tag not in _HIDDEN:
             yield from (gap, *_text(child), gap * bool(len(child) or child.text))
         yield "" if is_choice else child.tail or ""
@@ -90,10 +42,12 @@ def _text(element: ElementTree.Element) -> Iterator[str]:
 
 def _documents(file: DecodedFile) -> Iterator[Record]:
     parser = ElementTree.XMLParser(encoding="utf-8")  # whatever it declares, it is that by now
+    parser.entity.update({name[:-1]: text for name, text in html5.items() if name[-1] == ";"})  # as DTDs do
     try:
         for _, element in ElementTree.iterparse(as_file(file.blocks), ("end",), parser):
             if _tag(element) in ("TEI", "TEI.2"):
-                *broken, last = "".join(_text(element)).split(_JOIN)
+                lines = (line.strip(" \t\r\n") for line in "".join(_text(element)).split(_LINE))
+                *broken, last = "\n".join(lines).replace("¬\n", _JOIN).split(_JOIN)
                 yield "".join(part.strip().rstrip("-¬") for part in broken) + last.lstrip()
                 element.clear()
     except (ElementTree.ParseError, RecursionError) as error:

@@ -24,7 +24,7 @@ _IS_MEDIA = re.compile(
 )
 # A dump lists one name of a namespace at most, and wikis take several.
 _CATEGORY_NAMES = """category kategorie catégorie categoría categoria categorie kategoria kategori kategória
-    luokka категория категорія категорија κατηγορία קטגוריה
+    luokka flokkur kategorija категория категорія категорија κατηγορία קטגוריה
     تصنيف رده श्रेणी หมวดหมู่ 分类 分類 カテゴリ 분류"""
 # In any language, links with a prefix that stand alone on a line are categories, files or other wikis.
 _LINKS_ALONE = re.compile(r"^(?:\[\[[^\s:|\[\]]+(?: \w+)?:[^\s\[\]][^\[\]\n]*\]\][ \t]*)+$", re.MULTILINE)
@@ -33,6 +33,8 @@ _SWITCH = re.compile(r"__[^\W_a-z]+(?:_[^\W_a-z]+)*__")
 _CONVERSION = re.compile(r"-\{(?:([A-Z;-]*)\|)?([^{}]*)\}-")
 _VARIANT = re.compile(r"(?:^|;)\s*(?:[^;=]*=>)?([a-z]{2,3}(?:-[a-z]+)*)\s*:([^;]*)")
 _REFERENCE = re.compile(r"<ref\b[^<>]*(?:/>|>(?:[^<]|<(?!/?ref\b))*+</ref\s*>)", re.IGNORECASE)
+# In L'''homme'' the first of the marks is an apostrophe.
+_ELISION = re.compile(r"(?i)(?<![\w'])([cdjlmnst]|(?:jus|lors|puis)?qu|(?:[dns]?[aeu]|co)ll|un)'(?='{2,3}\w)")
 # What the parser leaves as text: bold and italics, and the rows of a table that a template opened.
 _LEFT_OVER = re.compile(r"'{2,}|^[ \t]*(?:[|!]|\{\|).*", re.MULTILINE)
 
@@ -94,7 +96,8 @@ def _articles(file: DecodedFile) -> Iterator[Record]:
                 if element.findtext("{*}ns", "0") == "0" and not redirects:
                     text = _without_switches(_LINKS_ALONE.sub("", _REFERENCE.sub("", text)))
                     code = mwparserfromhell.parse(text, skip_style_tags=True)
-                    yield _LEFT_OVER.sub("", "".join(_prose(code, hidden)))
+                    text = _without_switches("".join(_prose(code, hidden)))
+                    yield _LEFT_OVER.sub("", _ELISION.sub(r"\1’", text))
                 root.clear()
     except ElementTree.ParseError as error:
         raise PtcmError(f"{file.name}: this MediaWiki dump is truncated or damaged: {error}") from None

@@ -47,7 +47,7 @@ def _sheets(data: IO[bytes], file: DecodedFile) -> Iterator[tuple[str, str]]:
     try:
         book = CalamineWorkbook.from_filelike(data)
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python()
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             csv.writer(table := io.StringIO()).writerows(map(_cell_text, row) for row in rows)
             yield name, table.getvalue()
     except CalamineError as error:
@@ -62,9 +62,8 @@ def read(data: IO[bytes], file: DecodedFile) -> Iterator[Record]:
     for name, table in _sheets(data, file):
         sheet = file._replace(name=f"{file.name}: sheet {name!r}", suffix=".csv", head=table[: 1 << 16])
         try:
-            yield from (
-                records := tables.read(sheet._replace(blocks=iter([table.encode(errors="replace")]))) or ()
-            )
+            records = tables.read(sheet._replace(blocks=iter([table.encode(errors="replace")])), ",")
+            yield from records or ()
             found |= bool(records)
         except NoTextFieldError as error:
             problems.append(error)

@@ -20,7 +20,8 @@ def pack_words(words: str) -> np.ndarray:
 _DOMAINS = pack_words("com org net edu gov info io uk eu de fr nl ch ru cn jp ca au")
 # French, Italian and Catalan words that lose their last vowel before another
 _ELIDED = pack_words("""c d j l m n s t v qu jusqu lorsqu puisqu quoiqu un gl all dall dell nell sull coll
-    agl dagl degl negl sugl quest quell nessun ciascun qualcun anch senz tutt com cos dov quand""")
+    agl dagl degl negl sugl quest quell nessun ciascun qualcun anch senz tutt com cos dov quand
+    bell sant mezz vent trent nient dev quant buon grand""")
 _UNIFORM = [(0x3400, 0x4D00), (0x4E00, 0x9F00), (0xAC00, 0xD700), (0x20000, 0x2A600)]  # Han and Hangul
 
 

@@ -38,9 +38,9 @@ def may_vary(text: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def _turkish(word: str, count: Callable[[str], int]) -> str:
     dotted, dotless = word.replace(UNDECIDED_I, "i"), word.replace(UNDECIDED_I, "ı")
-    if count(dotted) or count(dotless):
+    is_turkish = (count("bir") and count("bir") + count("ve") > count("the")) or re.search("[ığ]", word)
+    if count(dotted) or (count(dotless) and (is_turkish or len(word) > 2)):
         return max(dotted, dotless, key=count)
-    is_turkish = count("bir") + count("ve") > count("the") or bool(re.search("[ığ]", word))
     return dotless if is_turkish and not _ROMAN_NUMERAL.fullmatch(word) else dotted
 
 

@@ -133,6 +133,30 @@ CLEAN = {
     "survey.csv": table(
         [("when", "What did you see today?"), *((f"2021-03-0{i + 1}", x) for i, x in enumerate(LINES))]
     ),
+    "article.json": json.dumps({"title": "Goats", "story": TEXT, "comments": [{"text": "nice post"}]}),
+    "envelope.json": json.dumps({"code": 200, "message": "OK", "data": ROWS, "includes": {"tweets": ROWS}}),
+    "stream.jsonl": "\n".join(json.dumps({"data": row}) for row in ROWS[1:])
+    + json.dumps({"data": {"text": "Zo…", "note_tweet": ROWS[0]}}),
+    "tweets.js": "window.YTD.tweets.part0 = "
+    + json.dumps([{"tweet": {"full_text": line, "source": "an app for phones"}} for line in LINES]),
+    "retweets.jsonl": "\n".join(json.dumps({"text": "RT @a: …", "retweeted_status": row}) for row in ROWS[:3])
+    + "\n".join(
+        json.dumps({"text": "…", "referenced_tweets": [row | {"type": "retweeted"}]}) for row in ROWS[3:]
+    ),
+    "segments.jsonl": json.dumps({"text": [{"text": line[:-1]} for line in LINES]}),
+    "vietnamese.txt": each("21:{1}, 02/01/2023 - An: {0}"),
+    "canadian.txt": each("2023-01-02 21 h {1} - Ann: {0}"),
+    "irssi.log": "--- Log opened Mon Jan 02\n" + each("09:{1} < ann> {0}") + "--- Log closed Mon Jan 02\n",
+    "slack.txt": each("<@U02DEF34A> {0} <:goat:123456789012345678>"),
+    "latin.eml": mail(TEXT, "cp1252", "8bit").replace(b"cp1252", b"iso-8859-1"),
+    "subject.eml": b"Subject: =?utf-8?b?abcde?=\n" + mail(TEXT),
+    "two.txt": "".join(f"ParlaMint-GB_2021.u{i}\t{' '.join(LINES[:3])} [[Applause]]\n" for i in (1, 2)),
+    "lines.xml": '<!DOCTYPE TEI SYSTEM "tei.dtd"><TEI><p>'
+    + TEXT.replace("poster", "pos-<lb/>\nter", 1)
+    .replace("ë", "&euml;")
+    .replace("road", "ro<anchor/>ad")
+    .replace("geese", "<app><rdg>geese</rdg><rdg>gees</rdg></app>")
+    + "</p></TEI>",
     "binary.parquet": parquet([line.encode() for line in LINES]),
     "invalid.parquet": parquet(pa.array([line.encode() + b"\xff" for line in LINES]).view(pa.string())),
 }
@@ -169,10 +193,32 @@ def test_japanese_and_chinese_markup(data, text, tmp_path):
         "他读了《山羊》和《学校》，还有《青草》。",
         "\\relative c' { g }\nUnix ends lines with '\\n'.",
         "b'nai b'rith met here",
+        "Please list three birds.\n1." + "_" * 60 + "\nThank you.\n",
+        "Ela é a minha “IRMÃ” e vem «AMANHÃ».",
+        "Use \\textit to stress, as x \\to 0.\nIt is in src\\tests\\readme now.",
+        "画家《ヒマワリ》と作品《モナリザ》と絵画《ゲルニカ》",
+        "01/02/2023 09:00 - Weather: dry\n02/02/2023 09:00 - Fed the goats.\n03/02/2023 09:00 - Weather: wet",
     ],
 )
 def test_text_that_only_looks_wrapped_or_damaged_is_untouched(text, tmp_path):
     assert words_of(text, "a.txt", tmp_path) == words(texts=[text]) == words(texts=[text], plain=True)
+
+
+def test_what_only_looks_like_a_boundary_cuts_nothing(tmp_path):
+    body = "From Monday at 9:30 until June 2024 we are closed.\nNote: goats stay."
+    assert words_of(mail(body, transfer="8bit"), "a.eml", tmp_path) == words(texts=[body])
+    book, cells = openpyxl.Workbook(), ["goats climb; over the wall", "and then; they lie on it"]
+    for cell in cells:
+        book.active.append([cell])
+    book.save(tmp_path / "a.xlsx")
+    assert words(tmp_path / "a.xlsx") == words(texts=cells)
+    assert words_of(dump("L'''homme'' et l''''eau'''"), "a.xml", tmp_path) == words(
+        texts=["l'homme et l'eau"]
+    )
+    assert words(texts=[(CHINESE * 200).encode().decode("latin-1")]) == words(texts=[CHINESE * 200])
+    assert words(texts=["good .\\nthe end costs $5\\nand so on"]) == words(
+        texts=["good the end costs 5 and so on"]
+    )
 
 
 def test_wrapped_rows_are_documents(tmp_path):
@@ -195,6 +241,7 @@ def test_wrapped_rows_are_documents(tmp_path):
             "KAPI kapı Irmak ve bir İnce Internet internet III",
             "kapı kapı ırmak ve bir ince internet internet iii",
         ),
+        ("I think ı is dotless, and we 've Iraq", "i think ı is dotless and we ve iraq"),
         ("I saw the Kadıköy pier In the rain", "i saw the kadıköy pier in the rain"),
     ],
 )
