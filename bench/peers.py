@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -65,10 +66,15 @@ def train(name: str, tokens: Path, vectors: Path, threads: int) -> Result:
 
 def write_tokens(corpus: str, tokens: str, version: str) -> None:
     """Our tokens in lines of 1,000 words: gensim's best case."""
-    from ptcm_scale.corpora import ReadingOptions, TextSource, Tokenizer, WordFrequencies
+    from ptcm_scale.corpora import ReadingOptions, TextSource, Tokenizer, WordFrequencies, damage
     from ptcm_scale.runtime import running
 
-    with running(1) as run, open(tokens, "w", encoding="utf-8") as out:
+    # Without repairs, whose improvement would change a few tokens and so outdate every score.
+    with (
+        running(1) as run,
+        open(tokens, "w", encoding="utf-8") as out,
+        patch.object(damage, "repaired", bytes),
+    ):
         text = TextSource(corpus, None, ReadingOptions(), run.progress)
         read = text.tokens(Tokenizer(version=int(version)), run)
         words = sorted({word for frequencies in read.frequency_tables for word in frequencies.words()})

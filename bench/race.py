@@ -69,6 +69,10 @@ def check(bench: Bench, results: dict[str, dict[str, Result]]) -> None:
         walls = [results.get(size, {}).get(name, {}).get("wall", 0) for name in ("skip-gram", "default")]
         if all(walls):
             bench.target(f"default against skip-gram, {size}, the goal", walls[0] / walls[1], least)
+    for size in ("whole", "wikipedia"):
+        peaks = [results.get(size, {}).get(name, {}).get("peak", 0) for name in ("default", "skip-gram")]
+        if all(peaks):
+            bench.target(f"peak memory over skip-gram's, {size}", peaks[0] / peaks[1], most=1.5)
     for ours, floors in {"default": (0.72, 0.44, 0.48), "best": (0.74, 0.46, 0.55)}.items():
         for score, floor in zip(("wordsim", "simlex", "analogies"), floors, strict=True):
             if ours in whole:

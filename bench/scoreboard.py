@@ -14,7 +14,7 @@ import numpy as np
 import ptcm_scale
 from bench import harness, peers
 from bench.harness import Bench, Result, print_table
-from bench.judgements import HALVES, SIMILARITY, judge
+from bench.judgements import HALVES, SIMILARITY, judge, leads
 from ptcm_scale.analysis.evaluation.vector_files import read_vectors
 from ptcm_scale.runtime import Pool
 
@@ -103,14 +103,22 @@ def _peer(bench: Bench, name: str, peer: str, words: list[str], train: bool, poo
 
 def _measure(bench: Bench, name: str, presets: list[str], half: str, train: bool) -> tuple[int, Board]:
     """The number of tokens, and the scores."""
-    board = {}
+    board, vectors, language = {}, {}, CORPORA[name].language
     with Pool(bench.threads) as pool:
         for preset in presets:
             model = trained(bench, name, preset)
-            board[preset] = judge(bench.data, CORPORA[name].language, model.words, model.vectors, half, pool)
+            vectors[preset] = model.vectors
+            board[preset] = judge(bench.data, language, model.words, model.vectors, half, pool)
         for peer in peers.TITLES:
             if entry := _peer(bench, name, peer, model.words, train, pool):
                 board[peer] = entry[half]
+        rival = max(board.keys() & peers.TITLES, key=lambda peer: board[peer]["similarity"], default=None)
+        if rival and (theirs := peer_vectors(bench, name, rival, model.words, train)) is not None:
+            rows = (
+                [p, *leads(bench.data, language, model.words, (vectors[p], theirs), half, pool)]
+                for p in presets
+            )
+            print_table([f"{name}: lead over {peers.TITLES[rival]}", "Similarity", "Analogies"], rows)
     if len({json.dumps(row["covered"]) for row in board.values()}) > 1:
         sys.exit(f"{name}: the systems cover different items; remove its entry from {_KEPT}")
     return model.info()["tokens"], board
@@ -139,10 +147,10 @@ def _check(bench: Bench, boards: dict[str, Board]) -> None:
 
     for name, board in boards.items():
         bench.target(f"{name}, peers scored", len(board.keys() & peers.TITLES), len(peers.TITLES))
-        lead(name, "default", "similarity", 0.05 if name == "en" else 1e-4)
+        lead(name, "default", "similarity", {"en": 0.05, "de": 0.03, "zh": 0.03}.get(name, 1e-4))
         lead(name, "default", "analogies", 1e-4 if name in GROWING else -0.02)
         for score in ("similarity", "analogies") if name in _CONTESTS else ():
-            lead(name, "best", score)
+            lead(name, "best", score, 0.05 if score == "similarity" and name != "english" else 1e-4)
     ours = {name: board["default"] for name, board in boards.items() if "default" in board}
     for score, least in {"SimLex": 0.45, "analogies": 0.68}.items() if "en" in ours else ():
         bench.target(f"en, default, {score}", ours["en"][score], least)

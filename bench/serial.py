@@ -3,11 +3,14 @@
 On one thread, time counts as parallel if it is spent in a task that a pool could have given to any thread.
 """
 
+import shutil
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 from bench import harness
@@ -41,13 +44,18 @@ def measure(bench: Bench) -> None:
         spent = int(1e6 * (time.perf_counter() - started))
         whole.update({stages.pop(): spent, stages[-1]: -spent})
 
-    corpus, started = str(text_of(bench, "en")), time.perf_counter()
+    def train(corpus: Path) -> None:
+        main(["train", str(corpus), "-o", f"{bench.work}/model", "--force", "-q", "--threads", "1"])
+
+    train(bench.corpus(0, harness.SMALL_BYTES))  # start-up: it imports the modules, and loads the kernels
+    shutil.rmtree(bench.work / "model")
+    corpus, started = text_of(bench, "en"), time.perf_counter()
     with (
         patch.object(Progress, "stage", stage),
         patch.object(Pool, "map", lambda pool, work, items: usual_map(pool, partial(timed, work), items)),
         patch.object(Pool, "submit", lambda pool, work, item: usual_submit(pool, partial(timed, work), item)),
     ):
-        main(["train", corpus, "-o", f"{bench.work}/model", "--force", "-q", "--threads", "1"])
+        train(corpus)
     whole["other"] += int(1e6 * (time.perf_counter() - started))
     rows = []
     for name, total, part in [
@@ -58,7 +66,9 @@ def measure(bench: Bench) -> None:
         gains = (f"{1 / (serial + (1 - serial) / cores):.1f}" for cores in _CORES)
         rows.append([name, f"{total / 1e6:.1f}", f"{serial:.0%}", *gains])
     print_table(["Stage", "Seconds", "Serial", *(f"Projected on {cores} cores" for cores in _CORES)], rows)
+    bench.target("the serial share, start-up aside", 1 - shared.total() / whole.total(), most=0.06)
 
 
 if __name__ == "__main__":
-    measure(Bench(harness.parser(__doc__).parse_args()))
+    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    sys.exit(run.missed > 0)

@@ -1,10 +1,10 @@
-"""What a small model costs in quality, on English Wikipedia."""
+"""What a query costs in time, and a small model in quality, on English Wikipedia."""
 
 import sys
 from pathlib import Path
 
 from bench import harness, scoreboard
-from bench.harness import Bench, Result, print_table, stored_bytes
+from bench.harness import PTCM, Bench, Result, median, output_of, print_table, stored_bytes, timed
 from bench.judgements import judge
 from ptcm_scale.runtime import Pool
 
@@ -20,6 +20,21 @@ _SMALL: dict[str, Result] = {
 
 def _megabytes(folder: Path) -> float:
     return stored_bytes(folder) / 1e6
+
+
+def neighbours(bench: Bench) -> None:
+    """A query from the command line, beside a Python that only imports NumPy and SciPy."""
+    bench.train(scoreboard.text_of(bench, "en"))
+    commands = (
+        [*PTCM, "neighbours", bench.work / "model", "bread"],
+        [sys.executable, "-c", "import numpy, scipy.sparse"],
+    )
+    ours, floor = map(median, zip(*(list(map(timed, commands)) for _ in range(15)), strict=True))
+    info = output_of([*PTCM, "info", bench.work / "model", "--json"])
+    vectors = info["vocabulary"] * info["settings"]["dim"] / 2**20
+    print(f"neighbours: {ours['wall']:.2f} s and {ours['peak']:.0f} MB")
+    bench.target("neighbours, time over the imports'", ours["wall"] / floor["wall"], most=1)
+    bench.target("neighbours, peak MB", ours["peak"], most=floor["peak"] + vectors)
 
 
 def measure(bench: Bench) -> None:
@@ -40,5 +55,8 @@ def measure(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    measure(run := Bench(harness.parser(__doc__).parse_args()))
+    neighbours(
+        run := Bench(harness.parser(__doc__).parse_args())
+    )  # first: a child's peak starts at its parent's
+    measure(run)
     sys.exit(run.missed > 0)

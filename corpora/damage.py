@@ -23,7 +23,7 @@ _SURE_ESCAPE = re.compile(rb"\\(?:[nrt]|u[\da-fA-F]{4}|x[\da-fA-F]{2}\\x)")
 _PATH_OR_LATEX = re.compile(
     rb"\b[A-Za-z]:\\|(?<!\S)(?:\.\.?\\(?!n)|\\\\\w+\\)|\\[a-z]{2,}[{[_^$]|\$(?!\d)[^$\s]*\\[a-z]{2}"
     rb"""|^\s*\\(?!n)[a-z]{2}|\w\\[rt][a-z]+\\[rt][a-z]|\\[a-z]{2,} [^\\]{0,20}\{|['"`]\\[nrt]['"`]"""
-    rb"|\\(?:nu|neq?|nabla|newline|newpage|noindent|nonumber|tau|theta|times|rho|right\w*)\b"
+    rb"|\\(?:nu|neq?|nabla|new|newline|newpage|noindent|nonumber|tau|theta|times|rho|right\w*)\b"
     rb"|\\(?:to|tan|ref|text\w+)\b"
 )
 _BYTES_LITERAL = re.compile(

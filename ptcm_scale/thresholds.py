@@ -10,13 +10,11 @@ SHORT_UPDATE_TOKENS = 100  # up to which an update of the paper's methods adds a
 # ptcm-mi
 FULL_PHI_TOKENS, NO_PHI_TOKENS = 2e6, 12e6  # between which phi="auto" falls to zero
 MORE_DIMENSIONS_FROM_TOKENS = (10e6, 30e6)
-FULL_RECIPE_FROM_TOKENS = 10e6  # a smaller text keeps smaller weights, and more of adjacent words as nearby
+FULL_WEIGHT_CUTOFF_FROM_TOKENS = 10e6  # a smaller text keeps smaller weights
 MORE_CONTEXTS_FROM_TOKENS = 16e6
 ONE_PASS_FEWER_FROM_TOKENS = 30e6  # the matrix is then so little noisy that the iteration converges sooner
 MORE_PASSES_UNDER_ENTRIES = 3 * 10**6  # of the weighted matrix
-COLLECTION_FROM_DOCUMENTS = (
-    200  # from which text vectors use document frequencies, and have columns for words
-)
+COLLECTION_FROM_DOCUMENTS = 200  # text vectors then use document frequencies, and have columns for words
 UPDATE_FACTORISED_FROM_RATIO = 1.5  # of the new text to the earlier one
 UPDATE_UNAVERAGED_FROM_SHARE = 0.3  # of new text, from which an update from full counts keeps no old vector
 

@@ -1,7 +1,8 @@
 """Threaded sparse products, sums and transposes. Blocks are fixed, so results don't depend on threads."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import DTypeLike
 from ptcm_scale import kernels
 from ptcm_scale.kernels import PANEL
 from ptcm_scale.linalg.csr import BLOCK_ENTRIES, CsrRows, offsets_of
-from ptcm_scale.runtime import Pool, Scratch, balanced_slices, slices
+from ptcm_scale.runtime import SERIAL, Pool, Scratch, balanced_slices, slices
 
 MAX_SMALL_ENTRIES = 1 << 19  # up to this size, a dense matrix is as cheap to process in float64
 _PANEL_CACHE_BYTES = 1 << 19  # how much of a panel is in use at one time
 _MIN_ENTRIES_PER_STEP = 64  # per sparse row, on average, in each step over the columns
 _CACHE_LINE_BYTES = 64
+_STRIPS_PER_BATCH = 16
 
 
 def padded(width: int) -> int:
@@ -111,17 +113,20 @@ class ColumnStrip(NamedTuple):
         return self.transposed_into(*CsrRows.blank(0, self.entries, self.matrix.data.dtype)[1:])
 
 
-def strips(matrix: CsrRows, spans: Iterable[slice]) -> Iterator[ColumnStrip]:
+def strips(matrix: CsrRows, spans: Sequence[slice], pool: Pool = SERIAL) -> Iterator[ColumnStrip]:
     """Cut a matrix with sorted rows into consecutive column ranges, which any thread can then transpose."""
-    starts = matrix.indptr[:-1]
-    for number, span in enumerate(spans):
-        stops = starts.copy()
-        if span.start and not number:
-            kernels.products.advance(matrix.indptr, matrix.indices, stops, span.start)
-            starts = stops.copy()
-        kernels.products.advance(matrix.indptr, matrix.indices, stops, span.stop)
-        yield ColumnStrip(matrix, span, starts, stops)
-        starts = stops
+    cursors = matrix.indptr[:-1].copy()
+
+    def advance(columns: list[int], edges: np.ndarray, rows: slice) -> None:
+        for column, edge in zip(columns, edges, strict=True):
+            kernels.products.advance(matrix.indptr[rows.start :], matrix.indices, cursors[rows], column)
+            edge[rows] = cursors[rows]
+
+    for batch in (spans[each] for each in slices(len(spans), _STRIPS_PER_BATCH)):
+        columns = [batch[0].start, *(span.stop for span in batch)]
+        edges = np.empty((len(columns), matrix.size), np.int64)
+        pool.each(partial(advance, columns, edges), slices(matrix.size, max(2048, matrix.size // 16)))
+        yield from map(partial(ColumnStrip, matrix), batch, edges, edges[1:])
 
 
 def transposed(matrix: CsrRows, costs: np.ndarray, pool: Pool, scratch: Scratch) -> CsrRows:
@@ -133,4 +138,6 @@ def transposed(matrix: CsrRows, costs: np.ndarray, pool: Pool, scratch: Scratch)
         return strip.transposed_into(indices[tail], data[tail]).lengths
 
     spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * matrix.size))
-    return CsrRows(offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans))))), indices, data)
+    return CsrRows(
+        offsets_of(np.concatenate(list(pool.map(fill, strips(matrix, spans, pool))))), indices, data
+    )

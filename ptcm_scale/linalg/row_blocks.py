@@ -48,7 +48,8 @@ class LocalRowBlocks:
         return self._pool.map(lambda rows: _apply(work, self._matrix.block(rows).trimmed()), spans)
 
     def transposed(self, costs: np.ndarray) -> "LocalRowBlocks":
-        strips = products.strips(self._matrix, balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * self.size)))
+        spans = balanced_slices(costs + 1, max(BLOCK_ENTRIES, 8 * self.size))
+        strips = products.strips(self._matrix, spans, self._pool)
         blocks = self._pool.map(products.ColumnStrip.transposed, strips)
         result = CsrRows.stacked(blocks, np.float32, self._scratch)
         release_pages(*self._matrix[1:])

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import ptcm_scale
-from ptcm_scale import thresholds
 from ptcm_scale.corpora import ReadingOptions, TextSource
 from ptcm_scale.counting import read_corpus
 from ptcm_scale.linalg.csr import CsrRows
@@ -17,6 +16,7 @@ from ptcm_scale.settings import Settings
 from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
 
 PLAN = recipe.RECIPES["default"]
+TAKEN_OUT = PLAN.taken_out * (1 - 0.75)
 
 
 def dense_information(model, contexts, order_contexts):
@@ -28,15 +28,13 @@ def dense_information(model, contexts, order_contexts):
 
     drift, adjacent = (counted(model, name).toarray().astype(float) for name in ("drift", "adjacent"))
     order = [PLAN.order_weight * channel(counts, order_contexts) for counts in (adjacent, adjacent.T)]
-    taken_out = PLAN.taken_out * (1 - 0.75) * min(1, model.counts.sum() / thresholds.FULL_RECIPE_FROM_TOKENS)
-    rows = np.hstack([channel(drift + drift.T - taken_out * (adjacent + adjacent.T), contexts), *order])
+    rows = np.hstack([channel(drift + drift.T - TAKEN_OUT * (adjacent + adjacent.T), contexts), *order])
     return rows / np.linalg.norm(rows, axis=1, keepdims=True) ** PLAN.evenness
 
 
 @pytest.mark.parametrize("from_text", [False, True])
 def test_the_weighted_matrix_equals_dense_mutual_information(from_text, monkeypatch, register):
     monkeypatch.setattr("ptcm_scale.counting.inverted_index._MAX_ADDITIONS_PER_CALL", 500)
-    monkeypatch.setattr(thresholds, "FULL_RECIPE_FROM_TOKENS", 8000)
     recipes = {"default": recipe.Recipe(50, 90, 40, 0, 2, 0)}
     register(PpmiMethod(recipes))
     tokens = zipf_tokens(6000, 120)
@@ -80,8 +78,7 @@ def test_automatic_phi_falls():
 
 
 def test_caps_and_dimensions_grow_with_the_text(register, zipf_file):
-    assert PLAN.grown(5 * 10**6) == PLAN._replace(least=PLAN.least / 2, taken_out=PLAN.taken_out / 2)
-    assert PLAN.grown(10**7) == PLAN
+    assert PLAN.grown(10**6) == PLAN._replace(least=PLAN.least / 10) and PLAN.grown(10**7) == PLAN
     assert PLAN.grown(64 * 10**6)[:3] == tuple(2 * cap for cap in PLAN[:3])
     assert PLAN.grown(10**10)[:3] == (3 * PLAN.fitted, 65_534, 3 * PLAN.order_contexts)
     counts = ptcm_scale.count(zipf_file, max_vocab=520)

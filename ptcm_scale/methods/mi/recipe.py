@@ -32,16 +32,10 @@ class Recipe(NamedTuple):
         growth = min(_MAX_GROWTH, max(1, tokens / thresholds.MORE_CONTEXTS_FROM_TOKENS) ** 0.5)
         caps = (cap if growth == 1 else int(round(growth * cap, -1)) for cap in self[:3])
         fitted, contexts, order_contexts = (min(cap, _MAX_CONTEXTS) for cap in caps)
-        least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_RECIPE_FROM_TOKENS)
-        taken_out = self.taken_out * min(1.0, tokens / thresholds.FULL_RECIPE_FROM_TOKENS)
+        least = self.least * min(1.0, (weighted or tokens) / thresholds.FULL_WEIGHT_CUTOFF_FROM_TOKENS)
         passes = max(1, self.passes - (tokens >= thresholds.ONE_PASS_FEWER_FROM_TOKENS))
         return self._replace(
-            passes=passes,
-            fitted=fitted,
-            contexts=contexts,
-            order_contexts=order_contexts,
-            least=least,
-            taken_out=taken_out,
+            passes=passes, fitted=fitted, contexts=contexts, order_contexts=order_contexts, least=least
         )
 
 
