@@ -28,7 +28,7 @@ _SPELLING: dict[str, Result] = {
 _FITTING: dict[str, Result] = {
     "More dimensions for more text": {"more_dimensions_from_tokens": ()},
     "More rows and columns for more text": {"_MAX_GROWTH": 1},
-    "Adjacent words left to the before and after channels": {"taken_out": 0},
+    "Adjacent words left to the before and after channels": {"ADJACENT_OUT": 0},
     "Rows of more even length": {"evenness": 0},
 }
 

@@ -15,8 +15,7 @@ from ptcm_scale.runtime.scratch import Scratch
 from ptcm_scale.settings import Settings
 from tests.samples import TOPICS, assert_same_counts, counted, zipf_tokens
 
-PLAN = recipe.RECIPES["default"]
-TAKEN_OUT = PLAN.taken_out * (1 - 0.75)
+PLAN, TAKEN_OUT = recipe.RECIPES["default"], recipe.ADJACENT_OUT * (1 - 0.75)
 
 
 def dense_information(model, contexts, order_contexts):

@@ -120,7 +120,7 @@ def weighted_matrix(
 ) -> WeightedMatrix:
     """The PPMI matrix of counts that come from `tokens` tokens."""
     plan = recipes[counts.settings.preset].grown(counts.corpus_info.tokens, tokens)
-    plan = plan._replace(taken_out=plan.taken_out * counts.corpus_info.drift.newest_weight)
+    plan = plan._replace(taken_out=recipe.ADJACENT_OUT * counts.corpus_info.drift.newest_weight)
     if counts.index:
         weighting = PpmiWeighting(CorpusContextCounts(counts.counter()), _margins(counts), plan)
     else:

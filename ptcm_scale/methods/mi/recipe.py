@@ -7,6 +7,7 @@ import numpy as np
 from ptcm_scale import thresholds
 
 SMOOTHING = 0.92  # exponent on context frequencies in the mutual information
+ADJACENT_OUT = 0.9  # the share of an adjacent word's weight that is left to the order channels
 NEIGHBOURS, CANDIDATES = 30, 4_000  # the sparse S: neighbours kept, among so many of the commonest words
 NEIGHBOUR_DIMENSIONS = 128  # the leading ones, in which neighbours are searched
 _MAX_GROWTH = 3  # of the numbers of rows and contexts, which grow with the root of the size
@@ -25,7 +26,7 @@ class Recipe(NamedTuple):
     half_trusted: float = 0.08  # a count of this size keeps half of its squared weight
     sigma_power: float = 0.35  # on the singular values
     evenness: float = 0.7  # a row is divided by its length to this power, so that common words don't rule
-    taken_out: float = 0.9  # of an adjacent word's weight in the drifting channel, which the others have
+    taken_out: float = 0.0  # of each adjacent pair, from the drifting channel
 
     def grown(self, tokens: int, weighted: int | None = None) -> "Recipe":
         """The recipe with its caps scaled to `tokens`, and its cutoff to the `weighted` tokens among them."""
