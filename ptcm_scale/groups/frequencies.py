@@ -116,10 +116,10 @@ class PoissonRegression:
         uses = (self._to_halves @ counts).toarray().reshape(2, self._strata, -1)
         log_ratio = self._log_ratio(uses)
         score, variance, informed = self._score(counts, uses, 0 * log_ratio)
-        # Student's test that the units' scores have a mean of zero.
+        # Student's test that the units' scores have a mean of zero. Their signs can't be rarer than all alike.
         freedom = max(1, self._to_units.shape[0] - 1)
         explained = score**2 / (freedom * variance + 1e-9 * informed + 1e-300)
-        p = betainc(freedom / 2, 0.5, np.clip(1 - explained, 0, 1))
+        p = np.maximum(betainc(freedom / 2, 0.5, np.clip(1 - explained, 0, 1)), 0.5**freedom)
         _, variance, information = self._score(counts, uses, log_ratio, _LEEWAY)
         variance = np.where(uses.sum(1).all(0), variance, np.maximum(variance, information))
         margin = (

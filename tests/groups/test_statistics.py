@@ -101,3 +101,9 @@ def test_a_bursty_word_that_a_small_group_lacks_is_no_keyword():
     model = PoissonRegression(np.full(300, 1000.0), side, 0 * side, np.arange(300))
     fisher = stats.fisher_exact([[0, 30], [20, 250]]).pvalue
     assert fisher / 3 < model.fit(sparse.csc_array(counts), 0.95)[3, 0]
+
+
+def test_a_few_units_that_agree_exactly_are_no_proof():
+    side = np.arange(10) % 2
+    model = PoissonRegression(np.full(10, 1000.0), side, 0 * side, np.arange(10))
+    assert model.fit(sparse.csc_array(5 * side[:, None]), 0.95)[3, 0] == stats.binomtest(10, 10).pvalue
