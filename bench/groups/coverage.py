@@ -47,10 +47,10 @@ def coverage(bench: Bench) -> None:
     words = np.random.default_rng(0).choice(common, (_MEASURED, 2)).tolist()
     for pair in words[::2]:  # half of the pairs are related
         pair[1] = whole.most_similar(pair[0], topn=5)[-1][0]
+    for name, groups, unit in (("speeches", 4, None), ("countries", 3, "country")):
+        draws = [[whole.regroup(speeches.at_random(rows, groups, seed, unit))] for seed in range(_DRAWS)]
+        _check(bench, f"{name} in one space", draws, words, 0.93)
     quarter = speeches.at_random(rows, 4, 0)
-    _check(bench, "speeches in one space", [[whole.regroup(quarter)]], words, 0.93)
-    draws = [[whole.regroup(speeches.at_random(rows, 3, seed, "country"))] for seed in range(_DRAWS)]
-    _check(bench, "countries in one space", draws, words, 0.93)
     samples = ([row["text"] for row in itertools.compress(rows, quarter == i)] for i in range(4))
     alone = [ptcm_scale.groups.learn(texts=texts, threads=bench.threads) for texts in samples]
     _check(bench, "each sample learned alone", [alone], words, 0.92)
