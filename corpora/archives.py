@@ -117,9 +117,8 @@ def container_kind(head: bytes) -> str | None:
 
 
 def document_kind(head: bytes) -> str | None:
-    return next(
-        (kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head[: 1 << 16])), None
-    )
+    head = head[: 1 << 16] if b"\n" in head else head[: 1 << 16].replace(b"\r", b"\n")
+    return next((kind for sign, kind in _DOCUMENT_SIGNATURES.items() if re.match(sign, head)), None)
 
 
 def unpacked_xml_bytes(document: IO[bytes]) -> int:

@@ -26,11 +26,15 @@ _REMARK = re.compile(r"\u200e[^\u200e\n]* omitted\s*$|\u200e?<[^<>]*>\s*$")
 _LOG_NOTICE = re.compile(r"^--- (?:Log|Day) .*\n", re.MULTILINE)  # irssi's
 
 
+def _stamp(line: str) -> re.Match[str] | None:
+    return _STAMP.match(line.replace("\xa0", " "))
+
+
 def _messages(file: DecodedFile) -> Iterator[Record]:
     lines: list[str] = []
     columns: dict[str, str] = {}
     for line in itertools.chain(file.lines(), [None]):
-        if line is not None and not (stamp := _STAMP.match(line)):
+        if line is not None and not (stamp := _stamp(line)):
             lines.append(_LOG_NOTICE.sub("", line))
             continue
         if (
@@ -45,9 +49,9 @@ def _messages(file: DecodedFile) -> Iterator[Record]:
 
 
 def read(file: DecodedFile) -> Iterator[Record] | None:
-    if not _STAMP.match(_LOG_NOTICE.sub("", file.head[:1000])):
+    if not _stamp(_LOG_NOTICE.sub("", file.head[:1000])):
         return None
-    stamps = list(filter(None, map(_STAMP.match, file.head.splitlines())))
+    stamps = list(filter(None, map(_stamp, file.head.splitlines())))
     senders = [stamp[4] or stamp[5] for stamp in stamps if stamp[4] or stamp[5]]
     # A diary has a heading here and there, and a log a new one on each line.
     least = 0.3 if len(set(senders)) > 1 and len(senders) > 2 * len(set(senders)) else 0.7

@@ -20,10 +20,14 @@ _CREDIT = re.compile(
 
 def is_book(head: str) -> bool:
     """Text about such books may quote the line that starts one, but has no such header before it."""
-    start = ("GUTENBERG" in head or "*END" in head) and _START.search(head)
+    start = ("GUTENBERG" in head or "*END" in head) and _START.search(head.replace("\r", "\n"))
     return bool(
         start and (not head[: start.start()].strip() or _HEADER.search(head[: min(300, start.start())]))
     )
+
+
+def _without_credit(lines: list[str]) -> str:
+    return _CREDIT.sub("", re.sub(r"\r\n?", "\n", "".join(lines))).strip()
 
 
 def books(lines: Iterable[str]) -> Iterator[str]:
@@ -34,14 +38,14 @@ def books(lines: Iterable[str]) -> Iterator[str]:
         marked = "utenberg" in line or "UTENBERG" in line or "*END" in line
         starts = marked and bool(_START.match(line))
         if starts or (marked and (_END.match(line) or (is_other and _HEADER.match(line)))):
-            if text := _CREDIT.sub("", "".join(kept).replace("\r\n", "\n")).strip():
+            if text := _without_credit(kept):
                 yield text
             kept, inside, is_other = [], starts, False
         elif inside:
             kept.append(line)
         elif _LICENCE_END.search(line):
             inside = is_other = True
-    if text := _CREDIT.sub("", "".join(kept).replace("\r\n", "\n")).strip():
+    if text := _without_credit(kept):
         yield text
 
 

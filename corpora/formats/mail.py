@@ -23,11 +23,13 @@ _COLUMNS = ("from", "to", "date", "subject")
 
 def _messages(data: IO[bytes], file: DecodedFile) -> Iterator[Message]:
     message = bytearray()
-    for line in file.limit.watching(iter(lambda: data.readline(MAX_RECORD_BYTES), b"")):
+    blocks = file.limit.watching(iter(lambda: data.readline(MAX_RECORD_BYTES), b""))
+    for line in (line for block in blocks for line in block.splitlines(keepends=True)):
         if line.startswith(b"From ") and b"From " in message[:8] and _SEPARATOR.match(line):
             yield email.message_from_bytes(message.removeprefix(b"\xef\xbb\xbf"))
             message.clear()
-        message += line
+        text = line.rstrip(b"\r\n")  # spaces after a soft line break are padding (RFC 2045)
+        message += (text.rstrip() if text.rstrip().endswith(b"=") else text) + b"\n" * (text != line)
     yield email.message_from_bytes(message.removeprefix(b"\xef\xbb\xbf"))
 
 

@@ -116,7 +116,7 @@ class PoissonRegression:
         uses = (self._to_halves @ counts).toarray().reshape(2, self._strata, -1)
         log_ratio = self._log_ratio(uses)
         score, variance, informed = self._score(counts, uses, 0 * log_ratio)
-        # Student's test that the units' scores have a mean of zero. Their signs can't be rarer than all alike.
+        # Student's test that the units' scores have a mean of zero. No p is below that of all signs alike.
         freedom = max(1, self._to_units.shape[0] - 1)
         explained = score**2 / (freedom * variance + 1e-9 * informed + 1e-300)
         p = np.maximum(betainc(freedom / 2, 0.5, np.clip(1 - explained, 0, 1)), 0.5**freedom)

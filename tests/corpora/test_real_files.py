@@ -113,6 +113,10 @@ CLEAN = {
     + "02.03.21, 10:00 - Bo: <Medien ausgeschlossen>\n",
     "iphone.txt": each("[3/2/21, 9:{1}:00\u202fPM] Ann Lee: {0}")
     + "\u200e[3/2/21, 9:30:00 PM] Bo: \u200eimage omitted",
+    "pasted.txt": each("02.03.21,\xa009:{1}\xa0- Ann: {0}"),
+    "mac-book.txt": BOOK.format(TEXT).replace("\n", "\r"),
+    "mac.eml": mail(TEXT).replace(b"\n", b"\r"),
+    "padded.eml": mail(TEXT.replace("\n", " "), transfer="quoted-printable").replace(b"=\n", b"=  \n"),
     "irc.log": each("[09:{1}] <ann> {0}"),
     "8bit.eml": mail(TEXT, "cp1252", "8bit"),
     "html.eml": mail(TEXT, html_only=True),
