@@ -134,6 +134,7 @@ def test_scikit_learn_s_own_checks_and_a_generator():
 
 @pytest.mark.parametrize("imported", [False, True])
 def test_each_of_gensim_s_names_gives_gensim_s_result(imported, model, tmp_path):
+    gensim_models()
     theirs = model.to_gensim()
     if imported:
         theirs.vectors *= np.random.default_rng(0).uniform(0.1, 9, (len(model), 1)).astype(np.float32)
