@@ -27,7 +27,7 @@ _K1, _B = 1.2, 0.75  # of BM25
 
 
 def _rows(bench: Bench, name: str) -> list[Result]:
-    return list(map(json.loads, bench.corpus(file=f"documents/{name}.jsonl").read_text("utf-8").splitlines()))
+    return list(map(json.loads, bench.corpus(file=f"documents/{name}.jsonl").read_bytes().splitlines()))
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -14,7 +14,7 @@ from ptcm_scale import kernels
 _FOLLOWER = b"(?:\xc2[\x80-\xbf]|" + "|".join("€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ").encode() + b")"
 _MOJIBAKE = re.compile(
     b"(?!(?<=[A-Z]{2})\xc3\x83(?:\xe2\x80\x9d|\xc2[\xbb\xa0]))"  # the end of a Portuguese word: “IRMÃ”
-    b"\xc3[\x82-\x9f]%b|\xc3[\xa0-\xb4]%b%b|"
+    b"\xc3[\x82-\x9e]%b|\xc3[\xa0-\xb4]%b%b|"
     % ((_FOLLOWER,) * 3)
     + "Р(?:°|µ|»)|√(?:©|®|†|§|∂|º|±|≥|°|≠|ü)|‚Ä".encode()
 )

@@ -2,11 +2,12 @@
 
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from ptcm_scale import kernels
 from ptcm_scale.corpora import encode
 from ptcm_scale.linalg import Csr, lengths, reciprocal, unit
 from ptcm_scale.methods import DOCUMENT_FREQUENCIES, TEXT_COLUMNS, ModelState
@@ -19,7 +20,7 @@ _SENTENCE_WORDS = 10  # without documents, a word's weight is about its surprisa
 _UNSEEN_DOCUMENTS = 3  # the document frequency that an unseen word is taken to have
 _MAX_BURSTINESS, _PRIOR_USES = 4, 2  # of uses per document that has the word
 _MEANING_SHARE = 0.6  # of the squared length, where words have columns too
-_MIN_GUESS_WEIGHT = 0.25
+_MIN_GUESS_WEIGHT, _MIN_IN_COLLECTION = 0.05, 0.25  # a collection brings its words, so speed comes first
 _GUESSED_IDENTITY = 0.5  # the length of an unseen word's own direction, beside its guess
 _RANDOM_ROWS = 509  # a word's own direction is the sum of two of so many
 _BATCH_TEXTS = 1 << 15
@@ -31,6 +32,7 @@ class TextEmbedder:
         self._state, self._lookup, self._guesser = state, lookup, guesser
         self._columns = state.arrays.get(TEXT_COLUMNS, np.zeros(0, np.int32))
         state.arrays.require(((self._columns >= 0) & (self._columns < state.size)).all(), TEXT_COLUMNS)
+        self._is_collection = DOCUMENT_FREQUENCIES in state.arrays
         self.dim = state.directions.shape[1]
         self.length = self.dim + len(self._columns)
 
@@ -38,7 +40,7 @@ class TextEmbedder:
     def _weights(self) -> np.ndarray:
         """Each word's weight in the meaning and in its own column; and last, an unseen word's."""
         counts = np.maximum(np.append(self._state.vocabulary.counts, self._state.vocabulary.counts[-1]), 1)
-        if DOCUMENT_FREQUENCIES not in self._state.arrays:
+        if not self._is_collection:
             return np.tile(np.log1p(counts[:-1].sum() / (_SENTENCE_WORDS * counts)), (2, 1)).astype(
                 np.float32
             )
@@ -78,9 +80,11 @@ class TextEmbedder:
         if not words or corpus_info.settings.vocabulary is not None:  # then they were left out on purpose
             return np.zeros((len(words), self.dim), np.float32)
         guesses = self._guesser.weights(
-            ["" if _DIGIT.search(word) else word for word in words], _MIN_GUESS_WEIGHT
+            ["" if _DIGIT.search(word) else word for word in words],
+            _MIN_IN_COLLECTION if self._is_collection else _MIN_GUESS_WEIGHT,
         )
-        vectors = _product(guesses, self._state.directions.__getitem__)
+        guesses, used = _compact(guesses)
+        vectors = guesses @ self._state.directions[used]
         vectors *= (reciprocal(lengths(vectors)) / _GUESSED_IDENTITY)[:, None]
         vectors += self._own_directions(words)
         stopwords = set(corpus_info.stopword_list)
@@ -95,16 +99,12 @@ class TextEmbedder:
         has_known = np.bincount(rows, ids < max_words, len(texts)) > 0
         frequencies = (1 + np.log(counts.data)) * (has_known[rows] & ((ids < max_words) | (ids >= size)))
         counts.data, own = frequencies * self._weights[:, np.minimum(ids, size)]
-
-        def vectors(used: np.ndarray) -> np.ndarray:
-            return np.vstack(
-                [
-                    self._known_vectors(used[used < size]),
-                    self._unseen_vectors([unseen[i - size] for i in used[used >= size].tolist()]),
-                ]
-            )
-
-        meanings, rest = unit(_product(counts, vectors)), np.zeros(len(texts))
+        weights, used = _compact(counts)
+        known, others = used[used < size], [unseen[i - size] for i in used[used >= size].tolist()]
+        vectors = np.vstack([self._known_vectors(known), self._unseen_vectors(others)])
+        if not self._is_collection:
+            _share_weights(weights, rows, vectors)
+        meanings, rest = unit(weights @ vectors), np.zeros(len(texts))
         if out.shape[1] > self.dim:
             column_of: np.ndarray = np.full(counts.shape[1], -1)
             column_of[self._columns] = self.dim + np.arange(len(self._columns))
@@ -122,11 +122,16 @@ class TextEmbedder:
         return out
 
 
-def _product(matrix: Csr, rows_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """A sparse matrix times a dense one, of which only the rows in use are made."""
+def _compact(matrix: Csr) -> tuple[Csr, np.ndarray]:
+    """A matrix without its empty columns, and the numbers of the others."""
     is_used = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
-    compact = type(matrix)(
-        (matrix.data, (np.cumsum(is_used) - 1)[matrix.indices], matrix.indptr),
-        (matrix.shape[0], is_used.sum()),
-    )
-    return compact @ rows_of(np.flatnonzero(is_used))
+    entries = matrix.data, (np.cumsum(is_used) - 1)[matrix.indices], matrix.indptr
+    return type(matrix)(entries, (matrix.shape[0], is_used.sum())), np.flatnonzero(is_used)
+
+
+def _share_weights(weights: Csr, rows: np.ndarray, vectors: np.ndarray) -> None:
+    """Similar words share their weight, so that a text's main topic does not drown out the others."""
+    both, along = np.vstack([vectors, weights @ vectors], dtype=np.float32), np.empty(len(rows), np.float32)
+    pairs = weights.indices.astype(np.int32), (len(vectors) + rows).astype(np.int32)
+    kernels.word_forms.dots(both, np.ones(len(both), np.float32), *pairs, along)
+    weights.data *= np.sqrt(weights.data * reciprocal(np.maximum(along, weights.data)))

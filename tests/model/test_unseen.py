@@ -44,6 +44,7 @@ def test_embed_equals_its_formula(model):
     times = {"the": 3, "bread": 2, "cake": 1, "cat": 1}
     vectors, shares = model[times], model.counts[[model.key_to_index[w] for w in times]] / model.counts.sum()
     weights = np.log(1 + 0.1 / shares) * (1 + np.log(list(times.values())))
+    weights *= np.sqrt(weights / np.maximum(vectors @ vectors.T @ weights, weights))
     found = model.embed("The bread, the cake, the cat: Bread!")
     np.testing.assert_allclose(found, unit(weights @ vectors), atol=1e-5)
 
