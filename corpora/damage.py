@@ -12,6 +12,7 @@ from ptcm_scale import kernels
 
 # UTF-8 that was read as Windows-1252 or Latin-1, as Windows-1251, or as Mac Roman. ftfy has the last word.
 _FOLLOWER = b"(?:\xc2[\x80-\xbf]|" + "|".join("€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ").encode() + b")"
+_match_follower = re.compile(_FOLLOWER).match
 _MOJIBAKE = re.compile(
     b"(?!(?<=[A-Z]{2})\xc3\x83(?:\xe2\x80\x9d|\xc2[\xbb\xa0]))"  # the end of a Portuguese word: “IRMÃ”
     b"\xc3[\x82-\x9e]%b|\xc3[\xa0-\xb4]%b%b|"
@@ -59,7 +60,7 @@ def _lines_at(text: bytes, places: Iterable[int]) -> Iterator[slice]:
             )
             while stop < len(text) and text[stop] & 0xC0 == 0x80:
                 stop += 1
-            while stop >= high and (follower := re.compile(_FOLLOWER).match(text, stop)):
+            while stop >= high and (follower := _match_follower(text, stop)):
                 stop = follower.end()
             yield slice(start, stop)
 

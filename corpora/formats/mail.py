@@ -60,9 +60,8 @@ def _texts(part: Message, file: DecodedFile) -> Iterator[str | None]:
         found = [list(_texts(inner, file)) for inner in payload if isinstance(inner, Message)]
         if part.get_content_subtype() == "alternative":
             sizes = [sum(len(text.split()) for text in own if text) for own in found]
-            found = [own for own, size in zip(found, sizes, strict=True) if _STUB_RATIO * size > max(sizes)][
-                :1
-            ]
+            whole = [own for own, size in zip(found, sizes, strict=True) if _STUB_RATIO * size > max(sizes)]
+            found = whole[:1]
         yield from (text for own in found for text in own)
     elif re.match("text/(plain|html)|multipart/", part.get_content_type()) and isinstance(payload, bytes):
         text = _decoded(payload, part.get_content_charset(), file)

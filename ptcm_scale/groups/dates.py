@@ -91,9 +91,10 @@ _NUMBERED_DATES = {
 
 def numbered_dates(numbers: Sequence[float]) -> tuple[str, list[datetime]] | None:
     """What kind of dates the numbers seem to be, and those dates."""
+    first, last = min(numbers), max(numbers)
     for kind, (low, high, read) in _NUMBERED_DATES.items():
-        least = sorted(numbers)[-1 if "1970" in kind else 0]  # such times may be of any day since, or before
-        if low <= least and max(map(abs, numbers)) < high:
+        # Unix times may be of any day since 1970, or before, so the latest shows their unit.
+        if low <= (last if "1970" in kind else first) and max(-first, last) < high:
             with suppress(ValueError):
                 return kind, list(map(read, numbers))
     return None
